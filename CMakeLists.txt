@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(testberth VERSION 0.1.0 DESCRIPTION "A ctest replacement that knows about memory" LANGUAGES CXX)
+
+option(TESTBERTH_DEVELOP "Build the tests and the benchmarks, and make warnings errors" ${PROJECT_IS_TOP_LEVEL})
+set(TESTBERTH_SANITIZE "" CACHE STRING "A value for -fsanitize=, for all but the code that is loaded into tests")
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${TESTBERTH_DEVELOP})
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # GCC 12 raises it inside std::string's operator+
+endif()
+
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(SQLite3 3.35 REQUIRED)
+find_package(tl-expected REQUIRED)
+find_package(Threads REQUIRED)
+find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
+find_path(VULKAN_INCLUDE_DIR vulkan/vk_layer.h REQUIRED)
+
+# The program finds everything else in ../lib/testberth, in the build tree as in an installation.
+set(TESTBERTH_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
+set(TESTBERTH_LIB_DIR ${PROJECT_BINARY_DIR}/lib/testberth)
+
+add_subdirectory(probes)
+add_subdirectory(src)
+
+if(TESTBERTH_DEVELOP)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,60 @@
+# One target for each room. Arrows point one way: a room may include only the rooms that it USES, and theirs.
+function(room name)
+  cmake_parse_arguments(PARSE_ARGV 1 room "" "" "SOURCES;USES;LIBRARIES")
+  list(TRANSFORM room_SOURCES PREPEND ${name}/)
+  list(TRANSFORM room_USES PREPEND testberth_)
+  add_library(testberth_${name} STATIC ${room_SOURCES})
+  target_link_libraries(testberth_${name} PUBLIC ${room_USES} ${room_LIBRARIES})
+endfunction()
+
+room(core LIBRARIES fmt::fmt tl::expected
+  SOURCES regex.cpp regex_matcher.cpp run_record.cpp text.cpp units.cpp)
+target_include_directories(testberth_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+if(TESTBERTH_SANITIZE)
+  target_compile_options(testberth_core PUBLIC -fsanitize=${TESTBERTH_SANITIZE} -fno-sanitize-recover=all)
+  target_link_options(testberth_core PUBLIC -fsanitize=${TESTBERTH_SANITIZE})
+endif()
+
+room(os USES core
+  SOURCES files.cpp scratch_folder.cpp spawn.cpp)
+room(plan USES core
+  SOURCES admission.cpp eviction.cpp growth.cpp leftovers.cpp need.cpp order.cpp packing.cpp planner.cpp
+          settlement.cpp state.cpp)
+room(judge USES core
+  SOURCES evidence.cpp findings.cpp output_match.cpp verdict.cpp)
+room(suite USES os
+  SOURCES build_tree.cpp cmake_values.cpp condition.cpp ctest_reader.cpp declarations.cpp dependencies.cpp
+          expansion.cpp native_reader.cpp properties.cpp script.cpp selection.cpp suite.cpp)
+room(devices USES os LIBRARIES probe_headers
+  SOURCES device_list.cpp host_memory.cpp vulkan_survey.cpp)
+room(ledger USES os
+  SOURCES ledger.cpp)
+room(process USES os LIBRARIES Threads::Threads
+  SOURCES event_loop.cpp shepherds.cpp tree.cpp tree_sampler.cpp)
+room(history USES core LIBRARIES SQLite::SQLite3
+  SOURCES database.cpp history.cpp sample.cpp)
+room(journal USES os LIBRARIES nlohmann_json::nlohmann_json
+  SOURCES codec.cpp journal.cpp)
+room(report USES os LIBRARIES nlohmann_json::nlohmann_json
+  SOURCES console.cpp ctest_console.cpp ctest_words.cpp json_report.cpp listing.cpp live_console.cpp live_frame.cpp
+          memory_summary.cpp style.cpp)
+room(attempt USES process judge LIBRARIES probe_headers
+  SOURCES attempt.cpp device_account.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp test_environment.cpp)
+room(run USES attempt devices history journal ledger plan report suite
+  SOURCES archive.cpp installation.cpp machine.cpp run_folder.cpp runner.cpp)
+room(cli USES run
+  SOURCES commands.cpp flags.cpp options.cpp terminal.cpp)
+target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
+target_compile_definitions(testberth_cli PRIVATE TESTBERTH_VERSION="${PROJECT_VERSION}")
+
+add_executable(berth-shepherd process/shepherd_main.cpp)
+target_link_libraries(berth-shepherd PRIVATE testberth_process)
+
+add_executable(berth-survey devices/survey_main.cpp)
+target_link_libraries(berth-survey PRIVATE vulkan_facts ${CMAKE_DL_LIBS})
+set_target_properties(berth-shepherd berth-survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_LIB_DIR})
+
+add_executable(testberth cli/main.cpp)
+target_link_libraries(testberth PRIVATE testberth_cli)
+set_target_properties(testberth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_BIN_DIR})
+add_dependencies(testberth berth-shepherd berth-survey testberth_vulkan)

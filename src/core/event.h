@@ -1,0 +1,181 @@
+// Everything that happens in a run. The planner turns facts into actions, the journal stores both, and every report
+// is computed from them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/outcome.h"
+#include "core/profile.h"
+#include "core/test.h"
+
+namespace testberth {
+
+using AttemptId = size_t;  // counts from 0 in the order of starting
+
+struct ListedTest {
+  int number = 0;
+  int occurrence = 0;
+  std::string name;
+  std::vector<std::string> labels;
+  int processors = 1;
+  bool sets_up_fixture = false;
+  std::vector<Profile> profiles;
+};
+
+// ---- Facts ----
+
+struct RunBegan {
+  std::string directory;
+  std::string cmake_version;  // of the CMake that configured the tree; empty if none did
+  int jobs = 1;
+  int last_number = 0;  // of all the tests that have a number, selected or not
+  std::vector<ListedTest> tests;
+};
+
+struct DeviceFound {
+  Device device;
+  Bytes limit = 0;  // the most that this run may reserve on it
+};
+
+// How much of a pool is taken by others than this run.
+struct PoolSeen {
+  PoolId pool = 0;
+  Bytes used_outside = 0;  // by any other process, as far as the driver or the kernel tells
+  Bytes peers_reserved = 0;
+  Bytes peers_used = 0;  // other testberth runs, by the ledger
+
+  bool operator==(const PoolSeen&) const = default;
+};
+
+// The attempt's process is running.
+struct Launched {
+  AttemptId attempt = 0;
+  std::string executable;
+  std::optional<Seconds> timeout;
+  std::string log;  // empty if it could not be created
+};
+
+struct Sampled {
+  AttemptId attempt = 0;
+  std::vector<Bytes> used;  // by pool
+  bool has_gpu_open = false;
+};
+
+// An allocation waits, for the attempt would then use `wanted` in the pool. Until it is answered, the attempt
+// allocates nothing else there. It replaces the attempt's earlier request in that pool.
+struct Requested {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+  Bytes used = 0;
+  Bytes wanted = 0;
+  bool can_never_fit = false;
+};
+
+// The process that waited is gone.
+struct RequestDropped {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+};
+
+struct Ended {
+  AttemptId attempt = 0;
+  Verdict verdict;
+  Evidence evidence;
+  Measurement measurement;
+  bool stopped = false;                   // by a Stop, so its verdict says nothing about the test
+  std::vector<std::string> left_running;  // names of processes; they keep the lease until LeftoversEnded
+};
+
+struct LeftoversEnded {
+  AttemptId attempt = 0;
+};
+
+struct Interrupted {
+  int signal = 0;
+};
+
+// Time has passed. The only event that the journal leaves out.
+struct Tick {};
+
+struct RunEnded {};
+
+// ---- Actions ----
+
+struct Start {
+  AttemptId attempt = 0;
+  TestId test = 0;
+  std::vector<Bytes> reserved;  // by pool
+  std::vector<TestId> failed_setups;
+  bool alone = false;
+};
+
+// Sets the attempt's reservation, and lets its waiting allocations try again.
+struct Grant {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+  Bytes reserved = 0;
+  bool let_through = false;  // the request goes to the driver even if the reservation does not cover it
+  Bytes held_outside = 0;    // if it goes because waiting for others to free this much was in vain
+};
+
+// The request waits. Meanwhile the attempt keeps only `reserved`.
+struct Hold {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+  Bytes reserved = 0;
+  Bytes wanted = 0;
+};
+
+// Lowers a reservation that was a guess, or that was made for a test which has ended.
+struct Shrink {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+  Bytes reserved = 0;
+};
+
+enum class StopReason { kEvicted, kInterrupted, kLeftoversHoldGpu, kLeftoversUnneeded };
+
+struct Stop {
+  AttemptId attempt = 0;
+  StopReason reason = StopReason::kEvicted;
+};
+
+// Whether an ended attempt decides its test. Unless it stands, the test is queued again.
+enum class Fate { kStands, kEvicted, kCrowdedOut, kFailedAfterHold, kTimedOutSharing };
+
+struct Settle {
+  AttemptId attempt = 0;
+  Fate fate = Fate::kStands;
+};
+
+constexpr auto names_of(StopReason /*type*/) {
+  return std::to_array<std::string_view>({"evicted", "interrupted", "leftovers-hold-gpu", "leftovers-unneeded"});
+}
+constexpr auto names_of(Fate /*type*/) {
+  return std::to_array<std::string_view>(
+      {"stands", "evicted", "crowded-out", "failed-after-hold", "timed-out-sharing"});
+}
+
+using Action = std::variant<Start, Grant, Hold, Shrink, Stop, Settle>;
+
+using Event = std::variant<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, Requested, RequestDropped, Ended,
+                           LeftoversEnded, Interrupted, Tick, RunEnded, Start, Grant, Hold, Shrink, Stop, Settle>;
+
+inline Event as_event(const Action& action) {
+  return std::visit([](const auto& chosen) { return Event(chosen); }, action);
+}
+
+// The entry for `pool` in a list by pool, which may be older than the pool.
+inline Bytes in_pool(const std::vector<Bytes>& by_pool, PoolId pool) {
+  return pool < by_pool.size() ? by_pool[pool] : 0;
+}
+
+inline void set_in_pool(std::vector<Bytes>& by_pool, PoolId pool, Bytes bytes) {
+  if (by_pool.size() <= pool) by_pool.resize(pool + 1);
+  by_pool[pool] = bytes;
+}
+
+}  // namespace testberth

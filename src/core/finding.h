@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "core/outcome.h"
+
+namespace testberth {
+
+enum class FindingKind { kTooBig, kCrowdedOut, kContention, kRefused, kGrew, kLeak };
+
+constexpr auto names_of(FindingKind /*type*/) {
+  return std::to_array<std::string_view>({"too-big", "crowded-out", "contention", "refused", "grew", "leak"});
+}
+
+struct Finding {
+  FindingKind kind = FindingKind::kGrew;
+  std::string subject;
+  std::string what;    // what happened, with its evidence
+  std::string advice;  // what to do next
+};
+
+}  // namespace testberth

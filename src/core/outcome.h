@@ -1,0 +1,77 @@
+// How an attempt went: its verdict, the evidence for a rerun, and what it took.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/device.h"
+
+namespace testberth {
+
+enum class Status { kPassed, kFailed, kSkipped, kDisabled, kNotRun };
+enum class Cause { kNone, kTest, kDeviceOom, kHostOom, kDeviceBusy, kTimeout, kCrash, kInterrupted };
+
+// The names are part of the JSON report and of the journal.
+constexpr auto names_of(Status /*type*/) {
+  return std::to_array<std::string_view>({"passed", "failed", "skipped", "disabled", "not-run"});
+}
+constexpr auto names_of(Cause /*type*/) {
+  return std::to_array<std::string_view>(
+      {"none", "test", "device-oom", "host-oom", "device-busy", "timeout", "crash", "interrupted"});
+}
+
+template <class Enum>
+constexpr std::string_view name_of(Enum value) {
+  return names_of(value)[static_cast<size_t>(value)];
+}
+
+constexpr bool fails_the_run(Status status) {
+  return status == Status::kFailed || status == Status::kNotRun;
+}
+
+struct Verdict {
+  Status status = Status::kNotRun;
+  Cause cause = Cause::kNone;
+  std::string reason;        // in ctest's words where it has some
+  int signal = 0;            // the one that it crashed with
+  bool bad_command = false;  // not run because the command could not be started
+  bool inverted = false;     // passed by WILL_FAIL
+};
+
+// An attempt's own sign that it lacked something which a neighbour may have had.
+struct Evidence {
+  Cause cause = Cause::kNone;
+  std::string text;
+  bool fails_alone = false;  // it asked for more than the device has, so no rerun can help
+};
+
+// An allocation that the driver refused.
+struct Refusal {
+  Bytes size = 0;
+  Bytes total = 0;  // what the attempt would have held with it, the driver's measured share included
+};
+
+struct DeviceUse {
+  DeviceId device = 0;
+  Bytes peak = 0;
+  std::optional<Bytes> overhead;  // the driver's share; null where the driver does not tell
+  std::optional<Refusal> smallest_refusal;
+};
+
+struct Measurement {
+  Seconds seconds = 0;  // held time included
+  Seconds held_seconds = 0;
+  std::optional<Bytes> host;
+  std::vector<DeviceUse> devices;  // the fullest first
+  bool gpu_known = false;          // with no devices: known to use no GPU
+
+  [[nodiscard]] std::optional<Bytes> gpu() const {
+    if (!devices.empty()) return devices.front().peak;
+    return gpu_known ? std::optional<Bytes>(0) : std::nullopt;
+  }
+};
+
+}  // namespace testberth

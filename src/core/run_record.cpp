@@ -1,0 +1,124 @@
+#include "core/run_record.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace testberth {
+namespace {
+
+struct Recorder {
+  RunRecord& run;
+
+  [[nodiscard]] AttemptRecord& attempt(AttemptId id) const { return run.attempts.at(id); }
+
+  void reserve(AttemptId id, PoolId pool, Bytes bytes) const {
+    static_cast<void>(run.devices.at(pool));
+    set_in_pool(attempt(id).reserved, pool, bytes);
+  }
+
+  void operator()(const RunBegan& began) const {
+    run.directory = began.directory;
+    run.cmake_version = began.cmake_version;
+    run.jobs = began.jobs;
+    run.last_number = began.last_number;
+    for (const ListedTest& test : began.tests) run.tests.push_back({.listed = test});
+  }
+
+  void operator()(const DeviceFound& found) const { run.devices.push_back({found.device, found.limit, {}}); }
+  void operator()(const PoolSeen& seen) const { run.devices.at(seen.pool).outside = seen; }
+
+  void operator()(const Start& start) const {
+    for (const TestId setup : start.failed_setups) static_cast<void>(run.tests.at(setup));
+    run.tests.at(start.test).attempts.push_back(run.attempts.size());
+    run.leases.insert(run.attempts.size());
+    run.attempts.push_back({.test = start.test,
+                            .start = run.seconds,
+                            .alone = start.alone,
+                            .first_reserved = start.reserved,
+                            .reserved = start.reserved});
+  }
+
+  void operator()(const Launched& launched) const {
+    AttemptRecord& newcomer = attempt(launched.attempt);
+    for (const AttemptId id : run.leases) {
+      AttemptRecord& other = attempt(id);
+      if (!other.launched || other.end) continue;
+      other.neighbours.push_back(launched.attempt);
+      newcomer.neighbours.push_back(id);
+    }
+    newcomer.launched = true;
+    newcomer.log = launched.log;
+  }
+
+  void operator()(const Sampled& sampled) const { attempt(sampled.attempt).used = sampled.used; }
+  void operator()(const Requested& /*request*/) const {}
+  void operator()(const RequestDropped& dropped) const { attempt(dropped.attempt).held_for.erase(dropped.pool); }
+
+  void operator()(const Grant& grant) const {
+    reserve(grant.attempt, grant.pool, grant.reserved);
+    AttemptRecord& granted = attempt(grant.attempt);
+    granted.held_for.erase(grant.pool);
+    granted.held_outside = std::max(granted.held_outside, grant.held_outside);
+  }
+
+  void operator()(const Hold& hold) const {
+    reserve(hold.attempt, hold.pool, hold.reserved);
+    attempt(hold.attempt).held_for[hold.pool] = hold.wanted;
+  }
+
+  void operator()(const Shrink& shrink) const { reserve(shrink.attempt, shrink.pool, shrink.reserved); }
+  void operator()(const Stop& stop) const { attempt(stop.attempt).stop = stop.reason; }
+
+  void operator()(const Ended& ended) const {
+    for (const DeviceUse& use : ended.measurement.devices) static_cast<void>(run.devices.at(use.device));
+    attempt(ended.attempt).end = ended;
+    if (ended.left_running.empty()) run.leases.erase(ended.attempt);
+  }
+
+  void operator()(const Settle& settle) const {
+    AttemptRecord& settled = attempt(settle.attempt);
+    if (!settled.end) throw std::out_of_range("an attempt is settled before it has ended");
+    settled.fate = settle.fate;
+    if (settle.fate != Fate::kStands) return;
+    run.tests[settled.test].decided = true;
+    ++run.decided;
+  }
+
+  void operator()(const LeftoversEnded& ended) const { run.leases.erase(ended.attempt); }
+  void operator()(const Interrupted& interrupted) const { run.interrupt_signal = interrupted.signal; }
+  void operator()(const Tick& /*tick*/) const {}
+  void operator()(const RunEnded& /*ended*/) const { run.ended = true; }
+};
+
+}  // namespace
+
+void RunRecord::apply(Seconds time, const Event& event) {
+  seconds = time;
+  std::visit(Recorder{*this}, event);
+}
+
+bool RunRecord::failed() const {
+  return std::ranges::any_of(tests, [this](const TestRecord& test) { return fails_the_run(verdict_of(test).status); });
+}
+
+std::set<TestId> RunRecord::neighbours_of(const AttemptRecord& attempt) const {
+  std::set<TestId> neighbours;
+  for (const AttemptId id : attempt.neighbours) neighbours.insert(attempts[id].test);
+  return neighbours;
+}
+
+Verdict RunRecord::verdict_of(const TestRecord& test) const {
+  if (test.attempts.empty()) return {.status = Status::kNotRun, .cause = Cause::kInterrupted};
+  const AttemptRecord& last = attempts[test.attempts.back()];
+  if (test.decided && last.end) return last.end->verdict;
+  return {.status = Status::kFailed, .cause = Cause::kInterrupted};
+}
+
+const Measurement& RunRecord::measurement_of(const TestRecord& test) const {
+  static const Measurement kNothing;
+  if (test.attempts.empty()) return kNothing;
+  const AttemptRecord& last = attempts[test.attempts.back()];
+  return last.end ? last.end->measurement : kNothing;
+}
+
+}  // namespace testberth

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/event.h"
+
+namespace testberth {
+
+struct AttemptRecord {
+  TestId test = 0;
+  Seconds start = 0;
+  bool alone = false;
+  bool launched = false;
+  std::string log;
+  std::vector<AttemptId> neighbours;  // every attempt whose processes ran at the same time
+  std::vector<Bytes> first_reserved;  // by pool, like the next two
+  std::vector<Bytes> reserved;
+  std::vector<Bytes> used;
+  std::map<PoolId, Bytes> held_for;  // what it now waits to have, by pool
+  Bytes held_outside = 0;            // memory outside the run that it waited for in vain
+  std::optional<StopReason> stop;
+  std::optional<Ended> end;
+  std::optional<Fate> fate;
+
+  // It ran to its end, but a rerun alone decides instead.
+  [[nodiscard]] bool is_void() const { return fate && fate != Fate::kStands && fate != Fate::kEvicted; }
+};
+
+struct TestRecord {
+  ListedTest listed;
+  std::vector<AttemptId> attempts;
+  bool decided = false;  // by its last attempt
+};
+
+struct DeviceRecord {
+  Device device;
+  Bytes limit = 0;
+  PoolSeen outside;
+};
+
+// The state of a run, as its events so far give it.
+struct RunRecord {
+  std::string directory;
+  std::string cmake_version;
+  int jobs = 1;
+  int last_number = 0;
+  std::vector<TestRecord> tests;
+  std::vector<DeviceRecord> devices;
+  std::vector<AttemptRecord> attempts;
+  std::set<AttemptId> leases;  // attempts that run, or whose leftovers do
+  size_t decided = 0;
+  Seconds seconds = 0;
+  int interrupt_signal = 0;
+  bool ended = false;
+
+  // Throws std::out_of_range if the event names a test, attempt or device that no earlier event brought in.
+  void apply(Seconds time, const Event& event);
+
+  [[nodiscard]] bool complete() const { return ended && decided == tests.size() && interrupt_signal == 0; }
+  [[nodiscard]] bool failed() const;
+  [[nodiscard]] const std::string& name_of(const AttemptRecord& attempt) const {
+    return tests[attempt.test].listed.name;
+  }
+
+  // The tests that ran beside it, each once.
+  [[nodiscard]] std::set<TestId> neighbours_of(const AttemptRecord& attempt) const;
+
+  // The test's verdict. One that the run left undecided counts as interrupted.
+  [[nodiscard]] Verdict verdict_of(const TestRecord& test) const;
+
+  // What the test's last attempt took; empty if none has ended.
+  [[nodiscard]] const Measurement& measurement_of(const TestRecord& test) const;
+};
+
+}  // namespace testberth

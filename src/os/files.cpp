@@ -1,0 +1,100 @@
+#include "os/files.h"
+
+#include <fcntl.h>
+
+#include <array>
+#include <system_error>
+
+#include "os/message.h"
+
+namespace testberth::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Renaming over a link such as /dev/stdout, a pipe or a device would replace it instead of writing to it.
+bool is_written_in_place(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  return fs::exists(status) && !fs::is_regular_file(status);
+}
+
+fs::path draft_of(const fs::path& path) {
+  return fmt::format("{}.{}.tmp", path.string(), getpid());
+}
+
+Result<> write_file(const fs::path& path, std::string_view content) {
+  TRY_LET(file, create_file(path));
+  return write_all(file.get(), content);
+}
+
+}  // namespace
+
+std::string error_text(int number) {
+  return std::generic_category().message(number);
+}
+
+Result<Descriptor> create_file(const fs::path& path) {
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) return fail("{}", error_text());
+  return file;
+}
+
+Result<> write_all(int fd, std::string_view data) {
+  while (!data.empty()) {
+    const ssize_t written = write(fd, data.data(), data.size());
+    if (written >= 0) {
+      data.remove_prefix(static_cast<size_t>(written));
+    } else if (errno == EAGAIN) {  // whoever shares a pipe or terminal with us may have made it non-blocking
+      is_ready(fd, POLLOUT, -1);
+    } else if (errno != EINTR) {
+      return fail("{}", error_text());
+    }
+  }
+  return {};
+}
+
+Result<> read_pieces(const fs::path& path, const std::function<bool(std::string_view)>& consume) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 65536> buffer;  // NOLINT(*-member-init): clearing it would cost more than reading a /proc file
+  while (file) {
+    const ssize_t size = read(file.get(), buffer.data(), buffer.size());
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) break;
+    if (size == 0 || !consume({buffer.data(), static_cast<size_t>(size)})) return {};
+  }
+  return fail("cannot read {}: {}", path.string(), error_text());
+}
+
+Result<std::string> read_file(const fs::path& path) {
+  std::string content;
+  TRY(read_pieces(path, [&](std::string_view piece) {
+    content += piece;
+    return true;
+  }));
+  return content;
+}
+
+Result<> replace_file(const fs::path& path, std::string_view content) {
+  const fs::path target = is_written_in_place(path) ? path : draft_of(path);
+  Result<> written = write_file(target, content);
+  if (written && target != path && rename(target.c_str(), path.c_str()) != 0) written = fail("{}", error_text());
+  if (written) return {};
+  if (target != path) unlink(target.c_str());
+  return fail("cannot write {}: {}", path.string(), written.error().message);
+}
+
+Result<> check_replaceable(const fs::path& path) {
+  std::error_code error;
+  if (fs::is_directory(path, error)) return fail("cannot write {}: it is a folder", path.string());
+  if (is_written_in_place(path)) return {};
+  fs::create_directories(path.parent_path(), error);
+  if (error) return fail("cannot write {}: {}", path.string(), error.message());
+  const fs::path draft = draft_of(path);
+  const auto created = create_file(draft);
+  if (!created) return fail("cannot write {}: {}", path.string(), created.error().message);
+  unlink(draft.c_str());
+  return {};
+}
+
+}  // namespace testberth::os

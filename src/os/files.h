@@ -1,0 +1,29 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "core/error.h"
+#include "os/descriptor.h"
+
+namespace testberth::os {
+
+// The text for an error number; by default that of the last failed system call.
+std::string error_text(int number = errno);
+
+Result<Descriptor> create_file(const std::filesystem::path& path);
+Result<> write_all(int fd, std::string_view data);
+
+// Passes the file to `consume` piece by piece, until its end or until `consume` returns false.
+Result<> read_pieces(const std::filesystem::path& path, const std::function<bool(std::string_view)>& consume);
+Result<std::string> read_file(const std::filesystem::path& path);
+
+// Leaves the old file or the whole new one, never a part. A pipe or a device is written to as it is.
+Result<> replace_file(const std::filesystem::path& path, std::string_view content);
+
+// Says now what would stop replace_file() later. Creates the folder if it is missing.
+Result<> check_replaceable(const std::filesystem::path& path);
+
+}  // namespace testberth::os

@@ -1,0 +1,93 @@
+#include "os/spawn.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include <array>
+#include <csignal>
+
+#include "os/files.h"
+
+namespace testberth::os {
+
+Result<Channel> make_socket_pair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return fail("cannot create a socket: {}", error_text());
+  }
+  return Channel{Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Result<Channel> make_pipe() {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail("cannot create a pipe: {}", error_text());
+  return Channel{Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) {
+    pointers.push_back(const_cast<char*>(text.c_str()));  // NOLINT(*-const-cast): exec does not write to them
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Result<pid_t> spawn(const std::vector<std::string>& command, const std::vector<std::string>& environment,
+                    const std::vector<int>& descriptors) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  const int count = static_cast<int>(descriptors.size());
+  std::vector<Descriptor> sources;  // copied above the targets, so that filling one target clobbers no source
+  for (const int fd : descriptors) {
+    const int target = static_cast<int>(sources.size());
+    const Descriptor& source = sources.emplace_back(fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, count));
+    if (fd < 0) {
+      posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0);
+    } else {
+      posix_spawn_file_actions_adddup2(&actions, source ? source.get() : fd, target);
+    }
+  }
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t signals;
+  sigfillset(&signals);
+  posix_spawnattr_setsigdefault(&attributes, &signals);
+  sigemptyset(&signals);
+  posix_spawnattr_setsigmask(&attributes, &signals);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, command.front().c_str(), &actions, &attributes, c_strings(command).data(),
+                                 c_strings(environment).data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&actions);
+  if (error != 0) return fail("cannot start {}: {}", command.front(), error_text(error));
+  return pid;
+}
+
+int reap(pid_t pid) {
+  int status = -1;
+  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
+  }
+  return status;
+}
+
+Result<Captured> run_and_capture(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
+  TRY_LET(pipe, make_pipe());
+  TRY_LET(pid, spawn(command, environment, {-1, pipe.theirs.get(), pipe.theirs.get()}));
+  pipe.theirs.close();
+  Captured captured;
+  std::array<char, 4096> buffer{};
+  ssize_t size = 0;
+  while ((size = TEMP_FAILURE_RETRY(read(pipe.ours.get(), buffer.data(), buffer.size()))) > 0) {
+    captured.output.append(buffer.data(), static_cast<size_t>(size));
+  }
+  captured.succeeded = reap(pid) == 0;
+  return captured;
+}
+
+}  // namespace testberth::os
