@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/environment.h"
+#include "suite/build_tree.h"
+#include "suite/declarations.h"
+
+namespace testberth::suite {
+
+// Has the real ctest run the test files, with the declaring commands replaced by ones that write down their
+// arguments. Unlike --show-only=json-v1, that loses nothing, runs no hook and leaves Testing/ alone.
+Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment& environment);
+
+}  // namespace testberth::suite

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/environment.h"
+#include "core/test.h"
+
+namespace testberth::suite {
+
+// What a build tree's test files declare. Both ways of reading them call declare(), so they cannot disagree about
+// what a command means.
+class Declarations {
+ public:
+  static bool is_declaration(std::string_view command);
+
+  // Runs add_test, set_tests_properties or set_directory_properties as read in `directory`.
+  Result<> declare(std::string_view command, std::vector<std::string> arguments, const std::string& directory);
+
+  std::vector<Test> tests;
+  std::map<std::string, std::string> variables;  // those of kReadVariables that are set
+  Environment environment;                       // what the files set for every test
+
+ private:
+  Result<> add_test(std::vector<std::string> arguments, const std::string& directory);
+  Result<> set_tests_properties(const std::vector<std::string>& arguments);
+  Result<> set_directory_properties(const std::vector<std::string>& arguments, const std::string& directory);
+
+  std::unordered_map<std::string, std::vector<size_t>> by_name_;
+};
+
+// The variables through which CTestCustom.cmake and test files steer a test run.
+constexpr auto kReadVariables = std::to_array<std::string_view>(
+    {"CTEST_RESOURCE_SPEC_FILE", "CTEST_CUSTOM_TESTS_IGNORE", "CTEST_CUSTOM_PRE_TEST", "CTEST_CUSTOM_POST_TEST"});
+
+// The file that lists the tests of `directory`, or "" if it has none.
+std::string test_file_in(const std::string& directory);
+
+// The absolute path, with no '/' at its end, of `path` as seen from `directory`.
+std::string resolve_subdirectory(const std::string& directory, const std::string& path);
+
+}  // namespace testberth::suite

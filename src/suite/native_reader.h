@@ -1,0 +1,22 @@
+#pragma once
+
+#include "suite/build_tree.h"
+#include "suite/declarations.h"
+
+namespace testberth::suite {
+
+// Why the files could not be read here.
+struct Obstacle {
+  enum class Kind {
+    kBeyondSubset,  // valid CMake, perhaps, but not what CMake generates
+    kLooksBroken,   // ctest has the last word on it
+    kBroken,
+  };
+  Kind kind = Kind::kBeyondSubset;
+  std::string message;  // with the file and line
+};
+
+// Reads the part of the CMake language that generated test files use, which has no side effects.
+tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree);
+
+}  // namespace testberth::suite

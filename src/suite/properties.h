@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "core/test.h"
+
+namespace testberth::suite {
+
+// As in ctest, a list grows with each call, anything else is replaced, and a project's own properties mean nothing.
+void set_property(Test& test, const std::string& name, const std::string& value);
+
+}  // namespace testberth::suite
