@@ -1,0 +1,155 @@
+#include "plan/admission.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "plan/leftovers.h"
+#include "plan/need.h"
+
+namespace testberth::plan {
+namespace {
+
+struct Resources {
+  std::vector<Bytes> bytes;  // by pool
+  int slots = 0;
+
+  [[nodiscard]] bool covers(const Need& need) const {
+    for (PoolId pool = 0; pool < bytes.size(); ++pool) {
+      if (need.bytes[pool] > 0 && need.bytes[pool] > bytes[pool]) return false;
+    }
+    return need.slots <= slots;
+  }
+
+  void take(const Need& need) {
+    for (PoolId pool = 0; pool < bytes.size(); ++pool) bytes[pool] -= need.bytes[pool];
+    slots -= need.slots;
+  }
+
+  void take_back(const Lease& lease) {
+    for (PoolId pool = 0; pool < bytes.size(); ++pool) bytes[pool] += lease.claim(pool);
+    slots += lease.need.slots;
+  }
+};
+
+Resources free_resources(const State& state) {
+  Resources free{.slots = state.settings.jobs - state.slots_in_use};
+  for (PoolId pool = 0; pool < state.pools.size(); ++pool) free.bytes.push_back(state.room(pool));
+  return free;
+}
+
+// What is kept for the first test in line: it starts by `time`, and leaves `spare` to others.
+struct Promise {
+  Seconds time = 0;
+  Resources spare;
+
+  bool lets_pass(Seconds now, const Need& need) {
+    if (need.seconds != kNever && now + need.seconds <= time) return true;
+    if (!spare.covers(need)) return false;
+    spare.take(need);
+    return true;
+  }
+};
+
+// None if the end of every running test would not make room. Expected times are trusted only until they have let
+// the job down once. After that it waits for the tests that have run longest, which no newcomer can put off.
+std::optional<Promise> promise_for(State& state, Job& job, const Need& need) {
+  const bool trusts_times = !job.promised || state.now <= *job.promised;
+  std::vector<std::tuple<Seconds, AttemptId, const Lease*>> ends;
+  for (const auto& [id, lease] : state.leases) {
+    if (lease.leftovers && !lease.stop) continue;
+    const Seconds end = lease.stop ? state.now : std::max(state.now, lease.start + lease.need.seconds);
+    ends.emplace_back(trusts_times ? end : kNever, id, &lease);
+  }
+  std::ranges::sort(ends);
+  Resources then = free_resources(state);
+  for (const auto& [end, id, lease] : ends) {
+    then.take_back(*lease);
+    if (!then.covers(need)) continue;
+    then.take(need);
+    if (!job.promised) job.promised = end == kNever ? state.now : end;
+    return Promise{std::min(end, *job.promised), then};
+  }
+  return std::nullopt;
+}
+
+bool lacks_lock(const State& state, const Job& job) {
+  return std::ranges::any_of(job.test->resource_locks, [&](const auto& lock) { return state.locks.contains(lock); });
+}
+
+// Nothing new starts in a pool while a request is held there.
+bool is_behind_held_request(const State& state, const Need& need) {
+  for (const auto& [id, lease] : state.leases) {
+    for (const auto& [pool, request] : lease.requests) {
+      if (need.is_guess || need.bytes[pool] > 0) return true;
+    }
+  }
+  return false;
+}
+
+Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>& reserved) {
+  Job& job = state.jobs[id];
+  const AttemptId attempt = state.next_attempt++;
+  state.queue.erase({job.rank, id});
+  state.slots_in_use += need.slots;
+  state.locks.insert(job.test->resource_locks.begin(), job.test->resource_locks.end());
+  job.age = job.age.value_or(attempt);
+  job.promised.reset();
+
+  Start action{.attempt = attempt, .test = id, .reserved = reserved, .alone = job.alone};
+  std::ranges::copy_if(job.test->setups, std::back_inserter(action.failed_setups),
+                       [&](TestId setup) { return state.jobs[setup].failed; });
+  state.actions.emplace_back(std::move(action));
+  return state.leases[attempt] = {.test = id,
+                                  .need = need,
+                                  .start = state.now,
+                                  .reserved = reserved,
+                                  .host_is_guess = need.is_guess && job.evictions == 0};
+}
+
+// With nothing running, no wait inside the run can make room. The test gets what there is, and must ask for the rest.
+bool start_without_room(State& state, TestId id) {
+  const Need need = need_of(state, state.jobs[id]);
+  std::vector<Bytes> reserved;
+  for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
+    const Bytes room = std::max<Bytes>(state.room(pool), 0);
+    reserved.push_back(std::min(need.bytes[pool], room));
+    if (need.bytes[pool] <= room || need.is_guess) continue;
+    if (end_spent_leftovers(state, pool)) return true;
+    if (state.waits_for_outside(pool, state.claimed(pool) + need.bytes[pool])) return false;
+  }
+  start(state, id, need, reserved).last_resort = true;
+  return true;
+}
+
+void start_those_that_fit(State& state) {
+  Resources free = free_resources(state);
+  std::optional<Promise> promise;
+  for (auto next = state.queue.begin(); next != state.queue.end() && free.slots > 0;) {
+    const TestId id = (next++)->second;
+    Job& job = state.jobs[id];
+    if (lacks_lock(state, job)) continue;
+    const Need need = need_of(state, job);
+    const bool may_start = !is_behind_held_request(state, need) && !(job.alone && state.is_stopping_any());
+    if (may_start && free.covers(need) && (!promise || promise->lets_pass(state.now, need))) {
+      start(state, id, need, need.bytes);
+      free.take(need);
+    } else if (may_start && !promise) {
+      promise = promise_for(state, job, need);
+    }
+    if (state.settings.jobs == 1) return;  // a serial suite may rely on its order
+  }
+}
+
+}  // namespace
+
+void admit(State& state) {
+  if (state.interrupted || state.slots_in_use >= state.settings.jobs) return;
+  start_those_that_fit(state);
+  const auto is_busy = [](const auto& entry) { return entry.second.stop || !entry.second.requests.empty(); };
+  if (state.slots_in_use > 0 || std::ranges::any_of(state.leases, is_busy)) return;
+  for (const auto& [rank, id] : state.queue) {
+    if (start_without_room(state, id) || state.settings.jobs == 1) return;
+  }
+}
+
+}  // namespace testberth::plan

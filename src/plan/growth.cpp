@@ -1,0 +1,70 @@
+#include "plan/growth.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace testberth::plan {
+namespace {
+
+// Granted on top of a request, so that a run of small allocations does not ask for each one.
+Bytes slack_in(const Pool& pool) {
+  return std::min(32 * kMiB, pool.limit / 256);
+}
+
+void grant(State& state, const Grant& grant) {
+  Lease& lease = state.leases.at(grant.attempt);
+  set_in_pool(lease.reserved, grant.pool, grant.reserved);
+  lease.requests.erase(grant.pool);
+  if (grant.pool == kHost) lease.host_is_guess = false;
+  state.actions.emplace_back(grant);
+}
+
+// True if it gave back a part of its reservation, which an older request may now have.
+bool answer(State& state, AttemptId attempt, PoolId pool) {
+  Lease& lease = state.leases.at(attempt);
+  Lease::Request& request = lease.requests.at(pool);
+  const Bytes reserved = in_pool(lease.reserved, pool);
+  const Bytes most = lease.claim(pool) + state.room(pool);
+  if (request.can_never_fit || request.wanted <= reserved) {
+    grant(state, {attempt, pool, reserved, request.can_never_fit});
+  } else if (request.wanted <= most) {
+    grant(state, {attempt, pool, std::min(request.wanted + slack_in(state.pools[pool]), most)});
+  } else if (!request.announced) {
+    request.announced = true;
+    const Bytes kept = std::min(reserved, in_pool(lease.used, pool));
+    set_in_pool(lease.reserved, pool, kept);
+    state.actions.emplace_back(Hold{attempt, pool, kept, request.wanted});
+    return kept < reserved;
+  }
+  return false;
+}
+
+}  // namespace
+
+void answer_requests(State& state) {
+  for (bool room_changed = true; room_changed;) {
+    std::vector<std::tuple<std::optional<AttemptId>, AttemptId, PoolId>> by_age;
+    for (const auto& [id, lease] : state.leases) {
+      if (lease.stop) continue;
+      for (const auto& [pool, request] : lease.requests) by_age.emplace_back(state.jobs[lease.test].age, id, pool);
+    }
+    std::ranges::sort(by_age);
+    room_changed = false;
+    for (const auto& [age, attempt, pool] : by_age) {
+      room_changed = answer(state, attempt, pool);
+      if (room_changed) break;
+    }
+  }
+}
+
+void let_through(State& state, AttemptId attempt, PoolId id) {
+  const Lease& lease = state.leases.at(attempt);
+  const Pool& pool = state.pools[id];
+  const Bytes wanted = lease.requests.at(id).wanted;
+  const Bytes others = state.claimed(id) - lease.claim(id);
+  const Bytes reserved = std::max(std::min(wanted, pool.limit - others), in_pool(lease.reserved, id));
+  const bool waited_in_vain = pool.wait && others + wanted > pool.usable - pool.outside();
+  grant(state, {attempt, id, reserved, true, waited_in_vain ? pool.outside() : 0});
+}
+
+}  // namespace testberth::plan

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plan/state.h"
+
+namespace testberth::plan {
+
+// Grow and hold: answers the requests that fit, oldest first, and holds the others.
+void answer_requests(State& state);
+
+// Sends a request to the driver without room for it.
+void let_through(State& state, AttemptId attempt, PoolId pool);
+
+}  // namespace testberth::plan

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "plan/state.h"
+
+namespace testberth::plan {
+
+// The largest recent peak plus a margin, else a modest share; never more than the pool.
+Need need_of(const State& state, const Job& job);
+
+// Cuts a guessed host reservation down to what the test turned out to use, once it has had time to show that.
+void correct_guesses(State& state);
+
+}  // namespace testberth::plan

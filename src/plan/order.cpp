@@ -1,0 +1,110 @@
+#include "plan/order.h"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "plan/need.h"
+#include "plan/packing.h"
+
+namespace testberth::plan {
+namespace {
+
+// Higher COST first, each test preceded by what it depends on.
+std::vector<TestId> serial_order(const State& state) {
+  std::vector<TestId> by_cost(state.jobs.size());
+  std::iota(by_cost.begin(), by_cost.end(), 0);
+  std::ranges::stable_sort(by_cost, std::greater(), [&](TestId id) { return state.jobs[id].test->cost; });
+
+  std::vector<TestId> order;
+  std::vector<size_t> visited(state.jobs.size());  // how many of its dependencies; one more once it is placed
+  for (const TestId root : by_cost) {
+    for (std::vector<TestId> path{root}; !path.empty();) {
+      const TestId id = path.back();
+      const std::vector<TestId>& after = state.jobs[id].test->after;
+      if (visited[id] < after.size()) {
+        path.push_back(after[visited[id]++]);
+        continue;
+      }
+      if (visited[id]++ == after.size()) order.push_back(id);
+      path.pop_back();
+    }
+  }
+  return order;
+}
+
+// A test that has no history is taken to last as long as the average of those that have.
+std::vector<Need> timed_needs(const State& state) {
+  std::vector<Need> needs;
+  Seconds known_total = 0;
+  double known = 0;
+  for (const Job& job : state.jobs) {
+    const Need& need = needs.emplace_back(need_of(state, job));
+    if (need.is_guess) continue;
+    known_total += need.seconds;
+    ++known;
+  }
+  for (Need& need : needs) {
+    if (need.is_guess) need.seconds = known_total > 0 ? known_total / known : 1;
+  }
+  return needs;
+}
+
+// The pool that would take longest to serve every test, if any takes nearly as long as the job slots do.
+std::optional<PoolId> scarcest_pool(const State& state, const std::vector<Need>& needs) {
+  constexpr double kNearly = 0.6;
+  Seconds longest = 0;
+  for (const Need& need : needs) longest += kNearly * need.seconds * need.slots / state.settings.jobs;
+  std::optional<PoolId> scarcest;
+  for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
+    const auto space = static_cast<double>(std::max<Bytes>(state.pools[pool].space(), 1));
+    Seconds busy = 0;
+    for (const Need& need : needs) {
+      if (!need.is_guess) busy += need.seconds * static_cast<double>(need.bytes[pool]) / space;
+    }
+    if (busy <= longest) continue;
+    longest = busy;
+    scarcest = pool;
+  }
+  return scarcest;
+}
+
+Packing packing_of(const State& state, const std::vector<Need>& needs, PoolId pool) {
+  Packing packing{.slots = state.settings.jobs, .bytes = std::max<Bytes>(state.pools[pool].space(), 1)};
+  std::map<std::string, size_t> lock_ids;
+  for (TestId id = 0; id < needs.size(); ++id) {
+    const Test& test = *state.jobs[id].test;
+    Packing::Item item{needs[id].seconds, needs[id].slots, std::min(needs[id].bytes[pool], packing.bytes), test.after};
+    for (const std::string& lock : test.resource_locks) {
+      item.locks.push_back(lock_ids.try_emplace(lock, lock_ids.size()).first->second);
+    }
+    packing.items.push_back(std::move(item));
+  }
+  packing.lock_count = lock_ids.size();
+  return packing;
+}
+
+}  // namespace
+
+std::vector<TestId> starting_order(const State& state) {
+  std::vector<TestId> order = serial_order(state);
+  if (state.settings.jobs == 1) return order;
+
+  const std::vector<Need> needs = timed_needs(state);
+  std::vector<Seconds> chain_after(needs.size());  // the longest chain of tests that wait for it
+  for (auto id = order.rbegin(); id != order.rend(); ++id) {
+    for (const TestId before : state.jobs[*id].test->after) {
+      chain_after[before] = std::max(chain_after[before], chain_after[*id] + needs[*id].seconds);
+    }
+  }
+  const std::optional<PoolId> pool = scarcest_pool(state, needs);
+  std::ranges::sort(order, {}, [&](TestId id) {
+    const Test& test = *state.jobs[id].test;
+    const bool can_go_last = test.run_serial && chain_after[id] == 0;  // when the machine empties anyway
+    const Bytes size = pool ? needs[id].bytes[*pool] : 0;
+    return std::tuple(can_go_last, chain_after[id] == 0, -test.cost, -size, -chain_after[id] - needs[id].seconds, id);
+  });
+  return pool ? tightest_order(packing_of(state, needs, *pool), order) : order;
+}
+
+}  // namespace testberth::plan

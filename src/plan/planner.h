@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "plan/state.h"
+
+namespace testberth::plan {
+
+// False for readings, which come in bursts that a Tick or another event follows: the rules see a burst as a whole.
+bool calls_for_decisions(const Event& event);
+
+// Decides who starts, grows, waits, leaves or runs again. It does no I/O and reads no clock: facts go in, actions
+// come out. It takes RunBegan, then the devices with the host first, and starts tests from the first Tick on.
+class Planner {
+ public:
+  // The tests must outlive the planner, and have no dependency cycle.
+  Planner(const std::vector<Test>& tests, const Settings& settings);
+
+  std::vector<Action> step(Seconds now, const Event& event);
+
+  // Null once the attempt's last process is gone.
+  [[nodiscard]] const Lease* lease(AttemptId attempt) const {
+    const auto entry = state_.leases.find(attempt);
+    return entry == state_.leases.end() ? nullptr : &entry->second;
+  }
+
+  // No process is left, and none will start.
+  [[nodiscard]] bool finished() const {
+    return state_.leases.empty() && (state_.unfinished == 0 || state_.interrupted);
+  }
+
+ private:
+  void note(const RunBegan& began);
+  void note(const DeviceFound& found);
+  void note(const PoolSeen& seen);
+  void note(const Launched& launched);
+  void note(const Sampled& sampled);
+  void note(const Requested& requested);
+  void note(const RequestDropped& dropped);
+  void note(const Ended& ended);
+  void note(const LeftoversEnded& ended);
+  void note(const Interrupted& interrupted);
+  void note(const Tick& tick);
+  void note(const auto& /*own_action*/) {}
+
+  State state_;
+  bool ordered_ = false;
+};
+
+}  // namespace testberth::plan

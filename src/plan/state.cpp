@@ -1,0 +1,41 @@
+#include "plan/state.h"
+
+#include <algorithm>
+
+namespace testberth::plan {
+
+Bytes State::claimed(PoolId pool) const {
+  Bytes total = 0;
+  for (const auto& [id, lease] : leases) total += lease.claim(pool);
+  return total;
+}
+
+bool State::is_stopping_any() const {
+  return std::ranges::any_of(leases, [](const auto& entry) { return entry.second.stop.has_value(); });
+}
+
+bool State::waits_for_outside(PoolId id, Bytes total) {
+  Pool& pool = pools[id];
+  const Bytes outside = pool.outside();
+  if (total > pool.usable || total <= pool.usable - outside) return false;
+  // Drivers keep up to a tenth of a device out of their budget. That looks like an outsider, and never leaves.
+  if (pool.seen.peers_reserved == 0 && outside <= pool.usable / 10) return false;
+  if (!pool.wait) pool.wait = {now, outside};
+  return now < pool.wait->since + settings.hold_limit;
+}
+
+void State::stop(AttemptId attempt, StopReason reason) {
+  Lease& lease = leases.at(attempt);
+  if (lease.stop) return;
+  lease.stop = reason;
+  actions.emplace_back(Stop{attempt, reason});
+}
+
+void State::shrink(AttemptId attempt, PoolId pool, Bytes reserved) {
+  Lease& lease = leases.at(attempt);
+  if (reserved >= in_pool(lease.reserved, pool)) return;
+  lease.reserved[pool] = reserved;
+  actions.emplace_back(Shrink{attempt, pool, reserved});
+}
+
+}  // namespace testberth::plan

@@ -1,0 +1,123 @@
+// What the planner knows, and the arithmetic of room that all of its rules share.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/event.h"
+
+namespace testberth::plan {
+
+struct Settings {
+  int jobs = 1;
+  Seconds hold_limit = 30;
+};
+
+struct Pool {
+  Bytes usable = 0;  // its capacity, less headroom
+  Bytes limit = 0;
+  PoolSeen seen;
+
+  // A wait for others to free memory. It starts over only when they hold less than ever, so it always ends.
+  struct OutsideWait {
+    Seconds since;
+    Bytes outside;
+  };
+  std::optional<OutsideWait> wait;
+
+  // What others use, and what other runs have reserved and do not use yet.
+  [[nodiscard]] Bytes outside() const {
+    return std::max(seen.peers_reserved, seen.used_outside + seen.peers_reserved - seen.peers_used);
+  }
+  // What this run may hold in all.
+  [[nodiscard]] Bytes space() const { return std::min(limit, usable - outside()); }
+};
+
+// What a test asks for before it starts.
+struct Need {
+  std::vector<Bytes> bytes;  // by pool
+  int slots = 1;
+  Seconds seconds = kNever;  // kNever: not known
+  bool is_guess = false;     // nothing is known of the test, so it may use any GPU
+};
+
+struct Job {
+  const Test* test = nullptr;
+  std::vector<Profile> profiles;
+  std::vector<TestId> dependants;
+  size_t waits_for = 0;
+  std::ptrdiff_t rank = 0;          // in the queue, lowest first
+  std::optional<AttemptId> age;     // its first attempt: lower is older, however often it is queued again
+  std::vector<Bytes> at_least;      // by pool: what evictions have taught
+  std::optional<Seconds> promised;  // when it expected room, once it was first in line and had none
+  int evictions = 0;
+  bool alone = false;
+  bool done = false;
+  bool failed = false;
+};
+
+// A running attempt, or what an ended one left running.
+struct Lease {
+  struct Request {
+    Bytes wanted = 0;
+    bool can_never_fit = false;
+    Seconds since = 0;
+    bool announced = false;  // by a Hold
+  };
+
+  TestId test = 0;
+  Need need;
+  Seconds start = 0;
+  std::vector<Bytes> reserved;  // by pool
+  std::vector<Bytes> used;
+  std::map<PoolId, Request> requests;
+  std::optional<StopReason> stop;
+  bool launched = false;
+  bool leftovers = false;
+  bool last_resort = false;  // it started without room, since nothing else could
+  bool host_is_guess = false;
+  bool has_gpu_open = false;
+  bool had_neighbours = false;
+  bool shared_gpu = false;
+  bool was_held = false;
+
+  [[nodiscard]] Bytes claim(PoolId pool) const { return std::max(in_pool(reserved, pool), in_pool(used, pool)); }
+};
+
+struct State {
+  Settings settings;
+  Seconds now = 0;
+  std::vector<Device> devices;
+  std::vector<Pool> pools;  // one for each device; that of a device which shares host memory stays empty
+  std::vector<Job> jobs;
+  std::set<std::pair<std::ptrdiff_t, TestId>> queue;  // by rank: the jobs that wait for no other
+  std::map<AttemptId, Lease> leases;
+  std::set<std::string> locks;
+  std::vector<Action> actions;  // of the step under way
+  AttemptId next_attempt = 0;
+  size_t unfinished = 0;
+  int slots_in_use = 0;
+  bool interrupted = false;
+
+  // Host peaks of the tests that this run met for the first time, from which the next one's is guessed.
+  Bytes new_host_peaks = 0;
+  Bytes new_host_peak_count = 0;
+
+  [[nodiscard]] Bytes claimed(PoolId pool) const;
+  [[nodiscard]] Bytes room(PoolId pool) const { return pools[pool].space() - claimed(pool); }
+  [[nodiscard]] bool is_stopping_any() const;
+  [[nodiscard]] const Test& test_of(const Lease& lease) const { return *jobs[lease.test].test; }
+
+  // Whether `total` for this run is kept out of the pool by others only, and they may yet leave.
+  bool waits_for_outside(PoolId pool, Bytes total);
+
+  void enqueue(TestId test) { queue.emplace(jobs[test].rank, test); }
+  void stop(AttemptId attempt, StopReason reason);
+  void shrink(AttemptId attempt, PoolId pool, Bytes reserved);
+};
+
+}  // namespace testberth::plan
