@@ -1,0 +1,74 @@
+// One attempt's memory on one device. It is shared memory, so that it outlives SIGKILL and costs no system call.
+#pragma once
+
+#include <fcntl.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace testberth::probe {
+
+struct Account {
+  using Counter = std::atomic<std::int64_t>;
+  static_assert(Counter::is_always_lock_free);
+
+  // Each process counts in a slot of its own and totals are summed on reading, so a death at any moment leaves
+  // nothing half-counted. It owns slot i while it has the record lock on byte i of the account's file.
+  struct Slot {
+    Counter claimed;    // all that it has or is asking the driver for
+    Counter allocated;  // by calls that succeeded
+    Counter driver;     // the driver's own share: measured, or else allowed for
+    Counter measured;   // the part of `driver` that is measured
+    Counter open_devices;
+  };
+
+  Counter limit;  // on the total claimed; set by the runner
+  Counter peak;   // of the total allocated
+  Counter peak_measured;
+  Counter unmeasured_devices;  // logical devices whose driver never told its share
+  Counter uncounted;           // processes that found no free slot
+  Counter slots_used;
+  std::array<Slot, 1024> slots;
+
+  [[nodiscard]] std::int64_t total(Counter Slot::*counter) const {
+    std::int64_t sum = 0;
+    for (size_t i = 0, used = used_slots(); i < used; ++i) sum += slots[i].*counter;
+    return sum;
+  }
+
+  static void raise(Counter& highest, std::int64_t value) {
+    for (std::int64_t seen = highest; seen < value && !highest.compare_exchange_weak(seen, value);) {
+    }
+  }
+
+  // Takes slot `index` if no living process has it, and empties it.
+  bool take_slot(int fd, size_t index) {
+    if (!set_lock(fd, index, F_WRLCK)) return false;
+    Slot& slot = slots[index];
+    slot.claimed = slot.allocated = slot.driver = slot.measured = slot.open_devices = 0;
+    return true;
+  }
+
+  // Empties the slots of dead processes. A process can always take its own lock, so it must name its own slot.
+  void sweep(int fd, const Slot* own = nullptr) {
+    for (size_t i = 0, used = used_slots(); i < used; ++i) {
+      const bool is_empty = slots[i].claimed == 0 && slots[i].open_devices == 0;
+      if (&slots[i] != own && !is_empty && take_slot(fd, i)) set_lock(fd, i, F_UNLCK);
+    }
+  }
+
+ private:
+  // Bounded, since a test may have scribbled over it.
+  [[nodiscard]] size_t used_slots() const {
+    const auto used = static_cast<size_t>(slots_used.load());
+    return used < slots.size() ? used : slots.size();
+  }
+
+  static bool set_lock(int fd, size_t index, short type) {
+    const struct flock lock { .l_type = type, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(index), .l_len = 1 };
+    return fcntl(fd, F_SETLK, &lock) == 0;
+  }
+};
+
+}  // namespace testberth::probe

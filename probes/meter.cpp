@@ -1,0 +1,146 @@
+#include "probes/meter.h"
+
+#include <sys/mman.h>
+
+#include <cstdlib>
+
+#include "os/message.h"
+#include "probes/runtime.h"
+
+namespace testberth::probe {
+namespace {
+
+using Slot = Account::Slot;
+
+Ticket ticket;  // kept, since the program may change its environment later
+Registry<Meter> meters;
+
+// False if the runner is gone. The program's errno is left as it was.
+bool ask(Question question, Answer& answer, os::Descriptor* attached = nullptr) {
+  const int program_errno = errno;
+  question.ticket = ticket;
+  const SocketAddress runner(ticket.data());
+  const os::Descriptor connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  const bool answered = TEMP_FAILURE_RETRY(connect(connection.get(), runner.get(), runner.length)) == 0 &&
+                        os::send_message(connection.get(), question) &&
+                        os::receive_message(connection.get(), answer, attached);
+  errno = program_errno;
+  return answered;
+}
+
+}  // namespace
+
+bool greet_runner() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  static bool greeted = false;
+  pthread_once(&once, [] {
+    const char* value = std::getenv(kTicketVariable);  // NOLINT(concurrency-mt-unsafe): as the loader just did
+    if (value == nullptr) return;
+    std::strncpy(ticket.data(), value, ticket.size() - 1);
+    Answer answer;
+    greeted = ask({.topic = Topic::kLoaded}, answer);
+  });
+  return greeted;
+}
+
+Meter* Meter::for_device(const DeviceFacts& facts) {
+  {
+    const Guard guard;
+    if (Meter* known = meters.find([&](const Meter& meter) { return meter.facts_ == facts; })) return known;
+  }
+  Answer answer;
+  os::Descriptor file;
+  if (!ask({.topic = Topic::kAttach, .facts = facts}, answer, &file) || !file) return nullptr;
+
+  const Guard guard;
+  if (Meter* known = meters.find([&](const Meter& meter) { return meter.device_ == answer.device; })) {
+    // Closing any descriptor of a file drops all of the process's record locks on it, its slot's among them.
+    static_cast<void>(file.release());
+    known->facts_ = facts;
+    return known;
+  }
+  void* account = mmap(nullptr, sizeof(Account), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  Meter* meter = account == MAP_FAILED ? nullptr : meters.add();
+  if (meter == nullptr) return nullptr;
+  meter->facts_ = facts;
+  meter->device_ = answer.device;
+  meter->allowance_ = answer.driver_allowance;
+  meter->account_fd_ = file.release();
+  meter->account_ = static_cast<Account*>(account);
+  return meter;
+}
+
+void Meter::start_over() {
+  meters.for_each([](Meter& meter) { meter.slot_ = nullptr; });
+}
+
+Slot& Meter::take_slot() {
+  const Guard guard;
+  for (size_t i = 0; slot_ == nullptr && i < account_->slots.size(); ++i) {
+    if (!account_->take_slot(account_fd_, i)) continue;
+    Account::raise(account_->slots_used, static_cast<std::int64_t>(i) + 1);
+    slot_ = &account_->slots[i];
+  }
+  if (slot_ == nullptr) {
+    ++account_->uncounted;
+    slot_ = &spare_slot_;
+  }
+  return *slot_;
+}
+
+void Meter::claim(std::int64_t size) {
+  Slot& own = slot();
+  for (Answer answer; !answer.ignore_limit;) {
+    // Claiming comes before looking at the limit, and the runner lowers the limit before it looks at the claims.
+    own.claimed += size;
+    if (size == 0 || fits(0)) return;
+    own.claimed -= size;
+    if (!ask({.topic = Topic::kGrow, .device = device_, .size = size}, answer)) break;
+  }
+  own.claimed += size;
+}
+
+void Meter::allocated(std::int64_t size) {
+  slot().allocated += size;
+  raise_peak(&Account::peak, &Slot::allocated);
+}
+
+void Meter::failed(std::int64_t size, bool refused) {
+  freed(size);
+  Answer ignored;
+  if (refused) ask({.topic = Topic::kRefused, .device = device_, .size = size}, ignored);
+}
+
+void Meter::opened(DriverShare share) {
+  ++slot().open_devices;
+  if (!share.measured) ++account_->unmeasured_devices;
+  change_share({}, share);
+  freed(allowance_);
+}
+
+void Meter::change_share(DriverShare from, DriverShare to) {
+  Slot& own = slot();
+  own.claimed += to.bytes - from.bytes;
+  own.driver += to.bytes - from.bytes;
+  own.measured += (to.measured ? to.bytes : 0) - (from.measured ? from.bytes : 0);
+  raise_peak(&Account::peak_measured, &Slot::measured);
+}
+
+void Meter::closed(DriverShare share) {
+  change_share(share, {});
+  --slot().open_devices;
+}
+
+void Meter::raise_peak(Account::Counter Account::*peak, Account::Counter Slot::*counter) {
+  Slot& own = slot();
+  const std::int64_t total = account_->total(counter);
+  if (total <= account_->*peak) return;
+  if (account_->slots_used > 1 && total != own.*counter) {
+    // The others may have died a moment ago. Only a new peak shared with them is worth a system call to find out.
+    const Guard guard;
+    account_->sweep(account_fd_, &own);
+  }
+  Account::raise(account_->*peak, std::min(total, account_->total(counter)));
+}
+
+}  // namespace testberth::probe

@@ -1,0 +1,69 @@
+// The part that all probes share: counting one process's memory on one device, and waiting for room.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "probes/account.h"
+#include "probes/protocol.h"
+
+namespace testberth::probe {
+
+// Tells the runner that a probe is loaded. False if this process has no runner, so that the probe has nothing to do.
+bool greet_runner();
+
+// What the driver takes for one logical device, beyond the allocations.
+struct DriverShare {
+  std::int64_t bytes = 0;
+  bool measured = false;
+};
+
+class Meter {
+ public:
+  // Null if the runner is gone. A meter lasts as long as the process.
+  static Meter* for_device(const DeviceFacts& facts);
+
+  // In the child of a fork, which inherits none of its parent's memory.
+  static void start_over();
+
+  // Before an allocation: waits until `size` more is within the reservation. It makes no system call if it is.
+  void claim(std::int64_t size);
+  // After it: whether it succeeded or not, and whether for want of device memory.
+  void allocated(std::int64_t size);
+  void failed(std::int64_t size, bool refused);
+
+  // Before and after memory is given back, so that the true figure is always between `allocated` and `claimed`.
+  void freeing(std::int64_t size) { slot().allocated -= size; }
+  void freed(std::int64_t size) { slot().claimed -= size; }
+
+  // A logical device is created with claim(allowance()), then opened() or failed().
+  [[nodiscard]] std::int64_t allowance() const { return allowance_; }
+  void opened(DriverShare share);
+  void change_share(DriverShare from, DriverShare to);
+  void closed(DriverShare share);
+
+  [[nodiscard]] bool fits(std::int64_t size) const {
+    return account_->total(&Account::Slot::claimed) + size <= account_->limit;
+  }
+
+  // How much of the driver's figure for this process is accounted for, allocations under way included.
+  [[nodiscard]] std::int64_t explained() { return slot().claimed - slot().driver + slot().measured; }
+
+ private:
+  Account::Slot& slot() {
+    Account::Slot* own = slot_;
+    return own != nullptr ? *own : take_slot();
+  }
+  Account::Slot& take_slot();
+  void raise_peak(Account::Counter Account::*peak, Account::Counter Account::Slot::*counter);
+
+  DeviceFacts facts_;
+  std::uint64_t device_ = 0;
+  std::int64_t allowance_ = 0;
+  int account_fd_ = -1;
+  Account* account_ = nullptr;
+  std::atomic<Account::Slot*> slot_ = nullptr;
+  Account::Slot spare_slot_;  // counts for nothing
+};
+
+}  // namespace testberth::probe

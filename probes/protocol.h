@@ -1,0 +1,70 @@
+// What a probe and the runner say to each other. A probe connects for each question and waits for the answer, which
+// makes it safe across threads and fork, and tells each side when the other is gone.
+#pragma once
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace testberth::probe {
+
+// Holds "<socket name>:<secret>", which names the runner and the attempt.
+constexpr const char* kTicketVariable = "TESTBERTH_PROBE";
+constexpr const char* kVulkanLayerName = "VK_LAYER_TESTBERTH_probe";
+constexpr std::uint32_t kProtocolVersion = 1;
+
+using Ticket = std::array<char, 96>;
+
+struct DeviceFacts {
+  std::array<char, 256> name{};
+  std::array<std::uint8_t, 16> uuid{};  // zeros if the program's API version does not give it
+  std::int64_t bytes = 0;
+  bool shares_host_memory = false;
+  bool has_budget = false;
+
+  bool operator==(const DeviceFacts&) const = default;
+};
+
+enum class Topic : std::uint32_t {
+  kLoaded,   // the probe is in this process
+  kAttach,   // it wants the Account of `facts`
+  kGrow,     // `size` more does not fit within the limit
+  kRefused,  // the driver refused `size`
+};
+
+struct Question {
+  std::uint32_t version = kProtocolVersion;
+  Topic topic = Topic::kLoaded;
+  Ticket ticket{};
+  std::uint64_t device = 0;
+  std::int64_t size = 0;
+  DeviceFacts facts;
+};
+
+struct Answer {
+  std::uint64_t device = 0;           // for kAttach, which comes with the Account's descriptor
+  std::int64_t driver_allowance = 0;  // for kAttach: what to claim for each logical device until the driver tells
+  bool ignore_limit = false;          // for kGrow; otherwise the limit has changed, so try again
+};
+
+// In the abstract namespace: it needs no disk, and leaves nothing behind when the runner is killed.
+struct SocketAddress {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  socklen_t length = 0;
+
+  explicit SocketAddress(std::string_view ticket) {
+    const size_t size = std::min({ticket.find(':'), ticket.size(), sizeof address.sun_path - 1});
+    std::memcpy(&address.sun_path[1], ticket.data(), size);
+    length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + size);
+  }
+
+  [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
+};
+
+}  // namespace testberth::probe
