@@ -1,0 +1,215 @@
+#include "attempt/attempt.h"
+
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "attempt/preflight.h"
+#include "os/files.h"
+#include "os/message.h"
+#include "os/spawn.h"
+
+namespace testberth::attempt {
+namespace {
+
+constexpr Seconds kGracePeriod = 2;
+constexpr Seconds kExitPeriod = 0.25;  // for a `tee` or a worker to follow the test out
+constexpr Seconds kKillPatience = 30;  // freeing much memory takes time; a process stuck in a driver takes for ever
+
+Verdict bad_command(std::string reason) {
+  return {.status = Status::kNotRun, .reason = std::move(reason), .bad_command = true};
+}
+
+std::optional<Seconds> timeout_of(const Test& test, const Site& site) {
+  const std::optional<Seconds> timeout = test.timeout ? test.timeout : site.default_timeout;
+  return timeout > 0 ? timeout : std::nullopt;
+}
+
+}  // namespace
+
+std::unique_ptr<Attempt> Attempt::launch(Site& site, const Test& test, const Start& start, std::string log) {
+  const auto give_up = [&](Verdict verdict) {
+    site.run.emit(Ended{.attempt = start.attempt, .verdict = std::move(verdict)});
+    return nullptr;
+  };
+  const auto executable = preflight(test, !start.failed_setups.empty(), site.configuration, site.environment);
+  if (!executable) return give_up(executable.error());
+  auto environment = with_properties(site.environment, test);
+  if (!environment) return give_up(bad_command(environment.error().message));
+  auto pipe = os::make_pipe();
+  if (!pipe) return give_up(bad_command(pipe.error().message));
+  auto shepherd = site.shepherds.take();
+  if (!shepherd) return give_up(bad_command(shepherd.error().message));
+
+  auto attempt =
+      std::make_unique<Attempt>(site, test, start, std::move(*shepherd), std::move(pipe->ours), std::move(log));
+  enable_probe(*environment, site.probe_files, attempt->lease_.ticket());
+  process::Command command{test.command, assignments_of(*environment), test.directory};
+  command.arguments.front() = *executable;
+  attempt->shepherd_->start(command, pipe->theirs.get());
+  site.run.emit(Launched{start.attempt, *executable, attempt->timeout_, attempt->output_.log()});
+  return attempt;
+}
+
+Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shepherd shepherd, os::Descriptor pipe,
+                 std::string log)
+    : site_(site),
+      test_(test),
+      id_(start.attempt),
+      start_(site.loop.now()),
+      timeout_(timeout_of(test, site)),
+      oom_kills_before_(site.run.oom_kills(false)),
+      lease_(site, id_, start.reserved),
+      output_(site, id_, test, std::move(pipe), std::move(log), [this] { advance(); }),
+      sampler_(shepherd.pid()),
+      shepherd_(std::move(shepherd)),
+      news_watch_(site.loop.when_readable(shepherd_->fd(), [this] { hear_shepherd(); })) {
+  arm_timeout();
+}
+
+void Attempt::sample() {
+  const Bytes resident = shepherd_ ? sampler_.sample(site_.loop.now() - start_) : 0;
+  sampled_peak_ = std::max(sampled_peak_, resident);
+  lease_.sample(resident);
+}
+
+void Attempt::hear_shepherd() {
+  if (!shepherd_ || !os::is_ready(shepherd_->fd(), POLLIN)) return;
+  const auto news = shepherd_->read_news();
+  if (!news) return lose_shepherd();
+  news_ = *news;
+  if (news_.all_ended) {
+    news_watch_.reset();
+    site_.shepherds.give_back(*std::exchange(shepherd_, std::nullopt));
+  }
+  if (phase_ == Phase::kRunning) {
+    phase_ = Phase::kExiting;
+    output_.drain();
+  }
+  advance();
+}
+
+void Attempt::lose_shepherd() {
+  if (!shepherd_) return;
+  news_watch_.reset();
+  site_.shepherds.discard(*std::exchange(shepherd_, std::nullopt));
+  ending_ = true;
+  if (phase_ == Phase::kRunning) {
+    phase_ = Phase::kExiting;
+    shepherd_lost_ = true;
+    news_ = {.wait_status = SIGKILL, .seconds = site_.loop.now() - start_};
+  }
+  advance();
+}
+
+// Held time is not charged, so the time left is worked out anew whenever the timer fires.
+void Attempt::arm_timeout() {
+  if (!timeout_) return;
+  const Seconds left = start_ + *timeout_ + lease_.held_seconds() - site_.loop.now();
+  timeout_timer_ = site_.loop.after(lease_.is_held() ? std::max(left, 0.05) : left, [this] { check_timeout(); });
+}
+
+void Attempt::check_timeout() {
+  hear_shepherd();  // it may have ended in time while the runner was stopped
+  if (phase_ == Phase::kJudged || ending_) return;
+  if (site_.loop.now() - start_ - lease_.held_seconds() < timeout_) return arm_timeout();
+  if (phase_ != Phase::kRunning) return judge();  // only a process that it left behind is late
+  timed_out_ = true;
+  end_processes();
+}
+
+void Attempt::stop() {
+  if (ending_) return;
+  stopped_ = phase_ == Phase::kRunning || (phase_ != Phase::kJudged && output_.may_change_verdict());
+  end_processes();
+}
+
+void Attempt::end_processes() {
+  ending_ = true;
+  if (!shepherd_) return advance();
+  shepherd_->signal_all(SIGTERM);
+  kill_timer_ = site_.loop.after(kGracePeriod, [this] { kill(); });
+}
+
+void Attempt::kill() {
+  if (!shepherd_) return;
+  shepherd_->signal_all(SIGKILL);
+  kill_timer_ = site_.loop.after(kKillPatience, [this] {
+    if (!shepherd_) return;
+    site_.run.warn_once("unkillable", fmt::format("a process of {} survives SIGKILL and is left behind", test_.name));
+    lose_shepherd();
+  });
+}
+
+void Attempt::advance() {
+  if (phase_ == Phase::kJudged) {
+    if (!shepherd_ && std::exchange(has_leftovers_, false)) site_.run.emit(LeftoversEnded{id_});
+    return;
+  }
+  if (phase_ == Phase::kRunning || (ending_ && shepherd_)) return;
+  const bool all_is_said = !shepherd_ && (ending_ || !output_.is_open());
+  if (all_is_said || (phase_ == Phase::kListening && !output_.may_change_verdict())) return judge();
+  if (exit_timer_) return;
+  exit_timer_ = site_.loop.after(kExitPeriod, [this] {
+    if (phase_ != Phase::kExiting) return;
+    phase_ = Phase::kListening;
+    advance();
+  });
+}
+
+void Attempt::judge() {
+  phase_ = Phase::kJudged;
+  output_.drain();
+  const int status = news_.wait_status;
+  const judge::Exit exit{.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+                         .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+                         .timed_out = timed_out_};
+  Ended ended{.attempt = id_, .verdict = judge::verdict_of(test_, exit, output_.finish()), .stopped = stopped_};
+  Verdict& verdict = ended.verdict;
+  if (news_.start_error != 0) {
+    verdict = bad_command(
+        fmt::format("Process not started: {}: {}", test_.command.front(), os::error_text(news_.start_error)));
+  } else {
+    ended.measurement = measurement();
+  }
+  if (stopped_) {
+    verdict = {.status = Status::kFailed, .cause = Cause::kInterrupted};
+  } else if (shepherd_lost_) {
+    verdict.reason = "its parent process was killed";
+  } else if (verdict.status == Status::kFailed || verdict.status == Status::kSkipped || verdict.inverted) {
+    ended.evidence = evidence(exit, ended.measurement);
+    const bool explains_failure =
+        verdict.status == Status::kFailed && !timed_out_ && !(test_.will_fail && exit.signal == 0);
+    if (explains_failure && ended.evidence.cause != Cause::kNone) verdict.cause = ended.evidence.cause;
+  }
+  if (shepherd_) {
+    has_leftovers_ = true;
+    sample();
+    ended.left_running = sampler_.names();
+    if (ended.left_running.empty()) ended.left_running = {"a process"};
+  }
+  site_.run.emit(std::move(ended));
+}
+
+Measurement Attempt::measurement() const {
+  Measurement measured{.seconds = news_.seconds,
+                       .held_seconds = std::min(lease_.held_seconds(), news_.seconds),
+                       .host = std::max(sampled_peak_, news_.largest_process_bytes)};
+  if (measured.host == 0) measured.host.reset();
+  if (!lease_.counted_all()) return measured;
+  measured.devices = lease_.device_use();
+  // A test that loaded Vulkan and was not heard from may have cleared its environment.
+  const bool vulkan_is_known = lease_.heard_from_probe() || (site_.probe_works && !sampler_.loaded_vulkan());
+  measured.gpu_known = !measured.devices.empty() || (vulkan_is_known && !sampler_.loaded_other_gpu_api());
+  return measured;
+}
+
+// What was seen counts before what the test says.
+Evidence Attempt::evidence(const judge::Exit& exit, const Measurement& measurement) {
+  Evidence found = judge::oom_kill_evidence(exit, site_.run.oom_kills(true) > oom_kills_before_);
+  if (found.cause == Cause::kNone) found = judge::refusal_evidence(measurement, site_.run.devices());
+  if (found.cause == Cause::kNone) found = site_.scanner.scan(output_.tail());
+  return found;
+}
+
+}  // namespace testberth::attempt

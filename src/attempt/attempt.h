@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "attempt/lease.h"
+#include "attempt/output.h"
+#include "attempt/site.h"
+#include "process/tree_sampler.h"
+
+namespace testberth::attempt {
+
+// One execution of a test, from its start until its last process is gone. It emits Launched and Ended, and
+// LeftoversEnded if processes outlive the verdict. It may be destroyed after the last of these.
+class Attempt {
+ public:
+  // Null if the test cannot be started; Ended has been emitted then. `log` may be empty, for no log.
+  static std::unique_ptr<Attempt> launch(Site& site, const Test& test, const Start& start, std::string log);
+
+  Attempt(Site& site, const Test& test, const Start& start, process::Shepherd shepherd, os::Descriptor pipe,
+          std::string log);
+
+  Lease& lease() { return lease_; }
+
+  // To be called every few hundredths of a second.
+  void sample();
+
+  // A gentle signal to all its processes, a grace period, then the kill.
+  void stop();
+  void kill();
+
+ private:
+  enum class Phase {
+    kRunning,    // the test's own process is alive
+    kExiting,    // it has ended, and its other processes get a moment to follow
+    kListening,  // they have not, and what they print may still change the verdict
+    kJudged,
+  };
+
+  void hear_shepherd();
+  void lose_shepherd();
+  void arm_timeout();
+  void check_timeout();
+  void end_processes();
+  void advance();
+  void judge();
+  [[nodiscard]] Measurement measurement() const;
+  Evidence evidence(const judge::Exit& exit, const Measurement& measurement);
+
+  Site& site_;
+  const Test& test_;
+  AttemptId id_;
+  Seconds start_;
+  std::optional<Seconds> timeout_;
+  std::int64_t oom_kills_before_;
+  Lease lease_;
+  Output output_;
+  process::TreeSampler sampler_;
+  std::optional<process::Shepherd> shepherd_;  // until the last process is gone
+  process::Subscription news_watch_;
+  process::Subscription timeout_timer_;
+  process::Subscription exit_timer_;
+  process::Subscription kill_timer_;
+
+  Phase phase_ = Phase::kRunning;
+  process::News news_;
+  Bytes sampled_peak_ = 0;
+  bool ending_ = false;  // its processes have been signalled
+  bool timed_out_ = false;
+  bool stopped_ = false;
+  bool shepherd_lost_ = false;
+  bool has_leftovers_ = false;
+};
+
+}  // namespace testberth::attempt

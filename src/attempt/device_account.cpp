@@ -1,0 +1,54 @@
+#include "attempt/device_account.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "os/files.h"
+
+namespace testberth::attempt {
+
+Result<DeviceAccount> DeviceAccount::create(DeviceId device, PoolId pool) {
+  os::Descriptor file(memfd_create("testberth-account", MFD_CLOEXEC));
+  void* memory = file && ftruncate(file.get(), sizeof(probe::Account)) == 0
+                     ? mmap(nullptr, sizeof(probe::Account), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0)
+                     : MAP_FAILED;
+  if (memory == MAP_FAILED) return fail("cannot share memory with the probe: {}", os::error_text());
+  return DeviceAccount(device, pool, std::move(file), static_cast<probe::Account*>(memory));
+}
+
+void DeviceAccount::Unmap::operator()(probe::Account* account) const {
+  munmap(account, sizeof(probe::Account));
+}
+
+Bytes DeviceAccount::used(Bytes reserved) {
+  account_->sweep(fd());
+  const Bytes held = account_->total(&Slot::allocated) + account_->total(&Slot::driver);
+  return last_used_ = std::max(held, std::min(account_->total(&Slot::claimed), reserved));
+}
+
+UseRange DeviceAccount::range() {
+  const Bytes high = std::max(last_used_, account_->total(&Slot::claimed));
+  account_->sweep(fd());
+  return {measured_with(0), high};
+}
+
+Bytes DeviceAccount::measured_with(Bytes size) const {
+  return account_->total(&Slot::allocated) + account_->total(&Slot::measured) + size;
+}
+
+void DeviceAccount::note_refusal(Bytes size) {
+  account_->sweep(fd());
+  const Bytes total = measured_with(size);
+  if (!smallest_refusal_ || total < smallest_refusal_->total) smallest_refusal_ = {size, total};
+}
+
+DeviceUse DeviceAccount::result() const {
+  const bool overhead_is_known = account_->unmeasured_devices == 0;
+  return {.device = device_,
+          .peak = account_->peak,
+          .overhead = overhead_is_known ? std::optional<Bytes>(account_->peak_measured) : std::nullopt,
+          .smallest_refusal = smallest_refusal_};
+}
+
+}  // namespace testberth::attempt

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+
+#include "core/outcome.h"
+#include "os/descriptor.h"
+#include "probes/account.h"
+
+namespace testberth::attempt {
+
+// The runner's side of the account in which an attempt's processes count their memory on one device.
+class DeviceAccount {
+ public:
+  static Result<DeviceAccount> create(DeviceId device, PoolId pool);
+
+  [[nodiscard]] PoolId pool() const { return pool_; }
+  [[nodiscard]] int fd() const { return file_.get(); }
+
+  void set_limit(Bytes limit) { account_->limit = limit; }
+
+  // What its living processes hold, with what they are getting within `reserved`.
+  Bytes used(Bytes reserved);
+
+  // Bounds on what the driver counts for it. The upper one reaches back to the last call of used(), because a dying
+  // process leaves the account before the driver has its memory back.
+  UseRange range();
+
+  // What it would hold with `size` more, not counting any allowance.
+  [[nodiscard]] Bytes measured_with(Bytes size) const;
+
+  [[nodiscard]] bool is_open() const { return account_->total(&Slot::open_devices) > 0; }
+  [[nodiscard]] bool is_complete() const { return account_->uncounted == 0; }
+
+  void note_refusal(Bytes size);
+  [[nodiscard]] DeviceUse result() const;
+
+ private:
+  using Slot = probe::Account::Slot;
+  struct Unmap {
+    void operator()(probe::Account* account) const;
+  };
+
+  DeviceAccount(DeviceId device, PoolId pool, os::Descriptor file, probe::Account* account)
+      : device_(device), pool_(pool), file_(std::move(file)), account_(account) {}
+
+  DeviceId device_;
+  PoolId pool_;
+  os::Descriptor file_;
+  std::unique_ptr<probe::Account, Unmap> account_;
+  Bytes last_used_ = 0;
+  std::optional<Refusal> smallest_refusal_;
+};
+
+}  // namespace testberth::attempt

@@ -1,0 +1,78 @@
+#include "attempt/preflight.h"
+
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "core/text.h"
+
+namespace testberth::attempt {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::status(path, ignored);
+  return fs::exists(status) && !fs::is_directory(status);
+}
+
+std::vector<fs::path> places_for(const fs::path& given, const std::string& configuration) {
+  if (!configuration.empty()) {
+    return {given, given.parent_path() / configuration / given.filename(),
+            fs::path(configuration) / given.relative_path()};
+  }
+  std::vector<fs::path> places{given};
+  for (const char* usual : {"Release", "Debug", "MinSizeRel", "RelWithDebInfo", "Deployment", "Development"}) {
+    places.push_back(given.parent_path() / usual / given.filename());
+  }
+  return places;
+}
+
+tl::unexpected<Verdict> not_run(std::string reason) {
+  return tl::unexpected(Verdict{.status = Status::kNotRun, .reason = std::move(reason)});
+}
+
+}  // namespace
+
+std::optional<std::string> find_executable(const Test& test, const std::string& configuration,
+                                           const Environment& environment) {
+  const fs::path directory = test.directory;
+  const fs::path given = test.command.front();
+  if (given.is_absolute() && is_file(given)) return given;  // nearly always, so before any list is made
+  for (const fs::path& name : {given, given.relative_path()}) {
+    for (const fs::path& place : places_for(name, configuration)) {
+      if (is_file(directory / place)) return (directory / place).lexically_normal();
+    }
+  }
+  if (given.has_parent_path()) return std::nullopt;
+  const std::string search_path = value_of(environment, "PATH");
+  for (const std::string_view folder : split(search_path, ':')) {
+    const fs::path candidate = directory / folder / given;
+    if (access(candidate.c_str(), X_OK) == 0 && is_file(candidate)) return candidate;
+  }
+  return std::nullopt;
+}
+
+tl::expected<std::string, Verdict> preflight(const Test& test, bool setup_failed, const std::string& configuration,
+                                             const Environment& environment) {
+  std::error_code error;
+  if (!fs::is_directory(test.directory, error)) {
+    return not_run(fmt::format("Failed to change working directory to {} : {}", test.directory,
+                               error ? error.message() : "Not a directory"));
+  }
+  if (test.disabled) return tl::unexpected(Verdict{.status = Status::kDisabled});
+  if (setup_failed) return not_run("Fixture dependency failed");
+  if (test.command.front() == "NOT_AVAILABLE") {
+    return not_run(configuration.empty() ? R"(Test not available without configuration.  (Missing "-C <config>"?))"
+                                         : fmt::format(R"(Test not available in configuration "{}".)", configuration));
+  }
+  for (const std::string& file : test.required_files) {
+    if (!fs::exists(fs::path(test.directory) / file, error)) return not_run("Unable to find required file: " + file);
+  }
+  auto executable = find_executable(test, configuration, environment);
+  if (!executable) return not_run("Unable to find executable: " + test.command.front());
+  return std::move(*executable);
+}
+
+}  // namespace testberth::attempt

@@ -1,0 +1,47 @@
+// What all the attempts of a run share.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "attempt/probe_server.h"
+#include "attempt/test_environment.h"
+#include "core/event.h"
+#include "judge/evidence.h"
+#include "process/event_loop.h"
+#include "process/shepherds.h"
+
+namespace testberth::attempt {
+
+// An attempt's way to the rest of the run. None of these calls back into the attempt.
+class Run {
+ public:
+  virtual ~Run() = default;
+
+  virtual void emit(Event event) = 0;
+  virtual void echo(AttemptId attempt, std::string_view output) = 0;
+  virtual void warn_once(std::string_view topic, const std::string& message) = 0;
+
+  // Adds the device if it is new: a test's own environment may name another driver.
+  virtual DeviceId device_for(const probe::DeviceFacts& facts) = 0;
+  [[nodiscard]] virtual const std::vector<Device>& devices() const = 0;
+
+  // The kernel's count of OOM kills: as last read, or read now.
+  virtual std::int64_t oom_kills(bool fresh) = 0;
+};
+
+struct Site {
+  Run& run;
+  process::EventLoop& loop;
+  process::Shepherds& shepherds;
+  ProbeServer& probe_server;
+  ProbeFiles probe_files;
+  bool probe_works = false;  // it was seen to load, so a test that it never reports from used no Vulkan
+  Environment environment;
+  std::string configuration;
+  std::optional<Seconds> default_timeout;
+  judge::MessageScanner scanner;
+};
+
+}  // namespace testberth::attempt

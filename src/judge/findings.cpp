@@ -1,0 +1,186 @@
+#include "judge/findings.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace testberth::judge {
+namespace {
+
+// Two sizes that must not read the same.
+std::pair<std::string, std::string> distinct_sizes(Bytes first, Bytes second) {
+  if (format_size(first) != format_size(second)) return {format_size(first), format_size(second)};
+  return {fmt::format("{} MiB", (first + kMiB - 1) / kMiB), fmt::format("{} MiB", second / kMiB)};
+}
+
+std::string some_of(std::vector<std::string> names) {
+  constexpr size_t kMostNamed = 4;
+  if (names.size() <= kMostNamed) return join(names, ", ");
+  const size_t unnamed = names.size() - kMostNamed;
+  names.resize(kMostNamed);
+  return fmt::format("{} and {} more", join(names, ", "), unnamed);
+}
+
+class TestExaminer {
+ public:
+  TestExaminer(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings)
+      : run_(run),
+        test_(test),
+        findings_(findings),
+        verdict_(run.verdict_of(test)),
+        measured_(run.measurement_of(test)) {}
+
+  void examine() {
+    for (const AttemptId id : test_.attempts) examine_rerun(run_.attempts[id]);
+    if (!test_.decided) return;
+    const AttemptRecord& last = run_.attempts[test_.attempts.back()];
+    for (const DeviceUse& use : measured_.devices) examine_device(last, use);
+    examine_host();
+    examine_growth();
+    examine_leftovers(last);
+  }
+
+ private:
+  void add(FindingKind kind, std::string what, std::string advice) {
+    findings_.push_back({kind, test_.listed.name, std::move(what), std::move(advice)});
+  }
+
+  // The neighbours that took more than they had reserved at their start, and else all of them.
+  [[nodiscard]] std::string blame(const AttemptRecord& attempt, bool on_host) const {
+    std::vector<std::pair<Bytes, std::string>> outgrown;
+    std::vector<std::string> names;
+    for (const AttemptId id : attempt.neighbours) {
+      const AttemptRecord& other = run_.attempts[id];
+      names.push_back(run_.name_of(other));
+      if (!other.end) continue;
+      const Measurement& took = other.end->measurement;
+      const PoolId pool = on_host || took.devices.empty() ? kHost : took.devices.front().device;
+      const Bytes peak = (on_host ? took.host : took.gpu()).value_or(0);
+      const Bytes reserved = in_pool(other.first_reserved, pool);
+      if (peak <= reserved) continue;
+      outgrown.emplace_back(peak - reserved, fmt::format("{} (took {}, had reserved {})", names.back(),
+                                                         format_size(peak), format_size(reserved)));
+    }
+    if (outgrown.empty()) return "It ran beside " + some_of(names) + ".";
+    std::ranges::sort(outgrown, std::greater());
+    names.clear();
+    for (const auto& [excess, text] : outgrown) names.push_back(text);
+    return "These outgrew their reservations beside it: " + some_of(names) + ".";
+  }
+
+  void examine_rerun(const AttemptRecord& attempt) {
+    if (!attempt.end || !attempt.is_void()) return;
+    const Ended& end = *attempt.end;
+    // The same again, with no neighbour, was the test's own doing.
+    if (test_.decided && verdict_.status == end.verdict.status && verdict_.cause == end.verdict.cause) return;
+    const std::string rerun =
+        test_.decided ? fmt::format("Run alone, it {}.",
+                                    verdict_.status == Status::kSkipped ? "was skipped" : name_of(verdict_.status))
+                      : "The run ended before it could run alone.";
+    const std::string neighbours = blame(attempt, end.evidence.cause == Cause::kHostOom);
+    if (attempt.fate == Fate::kTimedOutSharing) {
+      add(FindingKind::kContention, fmt::format("It timed out while sharing a GPU. {} {}", neighbours, rerun),
+          "Raise its TIMEOUT, or give it RUN_SERIAL.");
+    } else if (attempt.fate == Fate::kFailedAfterHold) {
+      add(FindingKind::kCrowdedOut,
+          fmt::format("It failed after waiting {} for memory. {} {}", format_duration(end.measurement.held_seconds),
+                      neighbours, rerun),
+          "Its size is known now, so it should not wait again. If it fails without waiting, the fault is its own: "
+          "see " +
+              attempt.log);
+    } else {
+      add(FindingKind::kCrowdedOut, fmt::format("It lacked memory: {}. {} {}", end.evidence.text, neighbours, rerun),
+          "Keep the history between runs. If it happens again, something takes memory that testberth cannot hold "
+          "back: leave more free with --gpu-limit or --host-limit.");
+    }
+  }
+
+  void examine_device(const AttemptRecord& attempt, const DeviceUse& use) {
+    const DeviceRecord& gpu = run_.devices[use.device];
+    const std::string& name = gpu.device.name;
+    const Bytes unseen = use.overhead || gpu.device.shares_host_memory ? 0 : kDriverAllowance;
+    if (!use.smallest_refusal) {
+      const Bytes took = use.peak + use.overhead.value_or(0);
+      if (gpu.device.shares_host_memory || took <= gpu.limit) return;
+      const auto [needs, has] = distinct_sizes(took, gpu.limit);
+      add(FindingKind::kTooBig, fmt::format("It took {} of {}, and this run may reserve {} there.", needs, name, has),
+          "It had the device to itself meanwhile. Make it smaller, or give the run more.");
+    } else if (use.smallest_refusal->total + unseen > gpu.device.bytes && verdict_.status != Status::kPassed) {
+      const Bytes total = use.smallest_refusal->total;
+      const auto [needs, has] = distinct_sizes(total > gpu.device.bytes ? total : total + unseen, gpu.device.bytes);
+      add(FindingKind::kTooBig,
+          fmt::format("It needs at least {}, and {} has {}, so it cannot fit even alone.", needs, name, has),
+          "Make it smaller, run it on a larger GPU, or leave it out here with -E.");
+    } else {
+      std::string what = fmt::format("{} refused it {}.", name, format_size(use.smallest_refusal->size));
+      if (attempt.held_outside > 0) {
+        what += fmt::format(" Programs outside this run held {} there, and kept it while the test waited.",
+                            format_size(attempt.held_outside));
+      }
+      add(FindingKind::kRefused, what,
+          verdict_.status == Status::kPassed
+              ? "It passed all the same: check that it did not skip its work."
+              : "Close what else uses the GPU, or wait longer for it with --hold-limit.");
+    }
+  }
+
+  void examine_host() {
+    const DeviceRecord& host = run_.devices[kHost];
+    const auto [needs, has] = distinct_sizes(measured_.host.value_or(0), host.limit);
+    if (measured_.host > host.limit) {
+      add(FindingKind::kTooBig, fmt::format("It took {} of host memory, and this run may reserve {}.", needs, has),
+          "No test could start beside it. Make it smaller, or give the run more.");
+    } else if (verdict_.cause == Cause::kHostOom && verdict_.signal != 0 && measured_.host > host.device.bytes / 2) {
+      add(FindingKind::kTooBig,
+          fmt::format("It ran out of host memory on its own, having taken {} of the {} that there is.", needs,
+                      format_size(host.device.bytes)),
+          "Make it smaller, give the machine or container more memory, or leave it out here with -E.");
+    }
+  }
+
+  void examine_growth() {
+    const DeviceId used = measured_.devices.empty() ? kHost : measured_.devices.front().device;
+    const Profile* before = profile_for(test_.listed.profiles, {run_.devices[used].device});
+    if (before == nullptr || before->lower_bound) return;
+    const auto report = [&](std::string_view memory, Bytes was, Bytes is) {
+      add(FindingKind::kGrew,
+          fmt::format("Its {} memory grew from {} to {}.", memory, format_size(was), format_size(is)),
+          "If that was not meant, see what changed in it. From now on it reserves the new figure.");
+    };
+    // Allocations repeat to the byte. Resident memory moves with caches, threads and the moment of sampling.
+    const Bytes gpu = measured_.gpu().value_or(0);
+    if (before->gpu && gpu > *before->gpu + std::max(*before->gpu / 10, 16 * kMiB)) {
+      report("GPU", *before->gpu, gpu);
+    } else if (measured_.host > before->host + std::max(before->host / 2, 64 * kMiB)) {
+      report("host", before->host, measured_.host.value_or(0));
+    }
+  }
+
+  void examine_leftovers(const AttemptRecord& attempt) {
+    if (!attempt.end || attempt.end->left_running.empty() || test_.listed.sets_up_fixture) return;
+    add(FindingKind::kLeak,
+        fmt::format("It left {} running. {}", some_of(attempt.end->left_running),
+                    attempt.stop == StopReason::kLeftoversHoldGpu
+                        ? "That held GPU memory which no test had a use for, so it was ended."
+                    : attempt.stop ? "That was ended with the run."
+                                   : "That ended by itself later."),
+        "Have the test wait for what it starts. If it is a server for other tests, make the test a FIXTURES_SETUP.");
+  }
+
+  const RunRecord& run_;
+  const TestRecord& test_;
+  std::vector<Finding>& findings_;
+  Verdict verdict_;
+  const Measurement& measured_;
+};
+
+}  // namespace
+
+std::vector<Finding> findings_of(const RunRecord& run) {
+  std::vector<Finding> findings;
+  for (const TestRecord& test : run.tests) TestExaminer(run, test, findings).examine();
+  std::ranges::stable_sort(findings, {}, &Finding::kind);
+  return findings;
+}
+
+}  // namespace testberth::judge

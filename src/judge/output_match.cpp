@@ -1,0 +1,77 @@
+#include "judge/output_match.h"
+
+#include <algorithm>
+
+namespace testberth::judge {
+namespace {
+
+constexpr size_t kLongestKeptLine = 1 << 16;
+
+bool holds_tag(std::string_view line, std::string_view opening, std::string_view closing) {
+  const size_t begin = line.find(opening);
+  return begin != std::string_view::npos && line.find(closing, begin) != std::string_view::npos;
+}
+
+}  // namespace
+
+OutputMatcher::OutputMatcher(const Test& test)
+    : pass_(compile(test.pass_patterns)), fail_(compile(test.fail_patterns)), skip_(compile(test.skip_patterns)) {}
+
+// As in ctest, a pattern that does not compile never matches.
+OutputMatcher::Patterns OutputMatcher::compile(const std::vector<std::string>& texts) {
+  Patterns patterns;
+  for (const std::string& text : texts) {
+    if (auto regex = Regex::compile(text)) patterns.push_back({text, RegexMatcher(std::move(*regex))});
+  }
+  return patterns;
+}
+
+void OutputMatcher::feed(std::string_view output) {
+  if (pass_.empty() && fail_.empty() && skip_.empty()) return;
+  while (!output.empty()) {
+    const auto length = static_cast<size_t>(
+        std::ranges::find_if(output, [](char c) { return c == '\n' || c == '\0'; }) - output.begin());
+    line_ += output.substr(0, length);
+    if (length < output.size()) end_line();
+    output.remove_prefix(std::min(length + 1, output.size()));
+  }
+  if (line_.size() > kLongestKeptLine) {
+    pass_on(std::string_view(line_).substr(0, line_.size() - 1));  // the last byte may be a CR to drop
+    line_.erase(0, line_.size() - 1);
+    line_is_long_ = true;
+  }
+}
+
+void OutputMatcher::end_line() {
+  while (line_.ends_with('\r')) line_.pop_back();
+  const bool is_tag =
+      holds_tag(line_, "<CTestLabel>", "</CTestLabel>") || holds_tag(line_, "<CTestDetails>", "</CTestDetails>");
+  if (!is_tag || line_is_long_) pass_on(line_ += '\n');
+  line_.clear();
+  line_is_long_ = false;
+}
+
+void OutputMatcher::pass_on(std::string_view text) {
+  for (Patterns* patterns : {&pass_, &fail_, &skip_}) {
+    for (Pattern& pattern : *patterns) pattern.matcher.feed(text);
+  }
+}
+
+bool OutputMatcher::is_undecided() const {
+  const auto is_open = [](const Patterns& patterns) {
+    return !patterns.empty() &&
+           std::ranges::none_of(patterns, [](const Pattern& one) { return one.matcher.matched(); });
+  };
+  return is_open(pass_) || is_open(fail_) || is_open(skip_);
+}
+
+Matches OutputMatcher::finish() {
+  if (!line_.empty()) end_line();
+  const auto first_match = [](const Patterns& patterns) {
+    const auto found = std::ranges::find_if(patterns, [](const Pattern& one) { return one.matcher.matches_at_end(); });
+    return found == patterns.end() ? std::nullopt : std::optional(found->text);
+  };
+  return {first_match(pass_), first_match(fail_), first_match(skip_)};
+}
+
+}  // namespace testberth::judge

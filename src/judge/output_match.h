@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/regex_matcher.h"
+#include "core/test.h"
+
+namespace testberth::judge {
+
+// The first pattern of each list that matched the output.
+struct Matches {
+  std::optional<std::string> pass;
+  std::optional<std::string> fail;
+  std::optional<std::string> skip;
+};
+
+// Runs a test's PASS, FAIL and SKIP patterns over its output as it arrives. They see what ctest's would: CR before LF
+// dropped, NUL as LF, a last LF added, and no line that holds a <CTestLabel> or <CTestDetails> tag.
+class OutputMatcher {
+ public:
+  explicit OutputMatcher(const Test& test);
+
+  void feed(std::string_view output);
+
+  // Whether more output could still change the verdict.
+  [[nodiscard]] bool is_undecided() const;
+
+  Matches finish();
+
+ private:
+  struct Pattern {
+    std::string text;
+    RegexMatcher matcher;
+  };
+  using Patterns = std::vector<Pattern>;
+
+  static Patterns compile(const std::vector<std::string>& texts);
+  void pass_on(std::string_view text);
+  void end_line();
+
+  Patterns pass_;
+  Patterns fail_;
+  Patterns skip_;
+  std::string line_;
+  bool line_is_long_ = false;  // its beginning has been passed on already
+};
+
+}  // namespace testberth::judge

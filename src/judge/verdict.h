@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/outcome.h"
+#include "core/test.h"
+#include "judge/output_match.h"
+
+namespace testberth::judge {
+
+// How a test's own process ended.
+struct Exit {
+  int code = 0;
+  int signal = 0;
+  bool timed_out = false;
+};
+
+// ctest's rules.
+Verdict verdict_of(const Test& test, const Exit& exit, const Matches& matches);
+
+}  // namespace testberth::judge

@@ -1,0 +1,154 @@
+// berth-shepherd OPEN_FILE_LIMIT: starts one test at a time for the runner, adopts every process that the test
+// orphans, and kills them all when the runner is gone, however that came about.
+//
+// It is a small program of its own because a child inherits its parent's peak memory in ru_maxrss, and it has another
+// name so that `pkill -9 testberth` leaves it to clean up.
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <chrono>
+#include <csignal>
+#include <cstddef>
+
+#include "core/text.h"
+#include "os/message.h"
+#include "process/shepherd_protocol.h"
+#include "process/tree.h"
+
+namespace testberth::process {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr int kRunner = STDOUT_FILENO;
+
+struct Launch {
+  const char* folder = nullptr;
+  std::vector<char*> arguments;
+  std::vector<char*> environment;
+  int output = -1;
+  int error = 0;
+};
+
+// Runs in the child, which shares our memory until it execs.
+int become_test(void* data) {
+  Launch& launch = *static_cast<Launch*>(data);
+  setpgid(0, 0);                     // so that a test's `kill 0` reaches only itself
+  prctl(PR_SET_PDEATHSIG, SIGKILL);  // in case we are killed too
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  if (chdir(launch.folder) == 0 && dup2(launch.output, STDOUT_FILENO) >= 0 && dup2(launch.output, STDERR_FILENO) >= 0) {
+    execvpe(launch.arguments[0], launch.arguments.data(), launch.environment.data());  // also a script with no #!
+  }
+  launch.error = errno;
+  _exit(127);
+}
+
+class Shepherd {
+ public:
+  void serve() {
+    sigset_t signals;
+    sigfillset(&signals);
+    pthread_sigmask(SIG_SETMASK, &signals, nullptr);
+    const os::Descriptor deaths(signalfd(-1, &signals, SFD_CLOEXEC));
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+    for (bool has_runner = true; has_runner || has_flock_;) {
+      std::array<pollfd, 2> watched{{{has_runner ? kRunner : -1, POLLIN, 0}, {deaths.get(), POLLIN, 0}}};
+      poll(watched.data(), watched.size(), killing_ ? 20 : -1);
+      if (watched[1].revents != 0) {
+        signalfd_siginfo ignored{};
+        if (read(deaths.get(), &ignored, sizeof ignored) > 0) reap();
+      }
+      if (watched[0].revents != 0 && !obey()) {
+        has_runner = false;
+        killing_ = has_flock_;
+      }
+      if (killing_) signal_flock(SIGKILL);  // again and again, since they may fork meanwhile
+    }
+  }
+
+ private:
+  // False when the runner is gone.
+  bool obey() {
+    Order order;
+    os::Descriptor output;
+    if (!os::receive_message(kRunner, order, &output)) return false;
+    if (order.signal == 0) {
+      std::string text(order.text_size, '\0');
+      if (!os::receive_bytes(kRunner, text.data(), text.size())) return false;
+      start(text, order.argument_count, output.get());
+    } else if (has_flock_) {
+      killing_ |= order.signal == SIGKILL;
+      signal_flock(order.signal);
+      signal_flock(SIGCONT);  // a stopped process handles no signal
+    }
+    return true;
+  }
+
+  void start(std::string& text, size_t argument_count, int output) {
+    Launch launch{.folder = text.data(), .output = output};
+    for (size_t end = text.find('\0'); end + 1 < text.size(); end = text.find('\0', end + 1)) {
+      (launch.arguments.size() < argument_count ? launch.arguments : launch.environment).push_back(&text[end + 1]);
+    }
+    launch.arguments.push_back(nullptr);
+    launch.environment.push_back(nullptr);
+
+    stack_.resize(4096 + argument_count);  // execvpe copies the arguments there to run a script
+    started_ = Clock::now();
+    test_ = clone(become_test, stack_.data() + stack_.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
+    news_ = {.start_error = test_ < 0 ? errno : launch.error, .all_ended = test_ < 0};
+    has_flock_ = test_ > 0;
+    if (!has_flock_) os::send_message(kRunner, news_);
+  }
+
+  void reap() {
+    if (!has_flock_) return;
+    bool test_ended = false;
+    int status = 0;
+    rusage usage{};
+    pid_t pid = 0;
+    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
+      news_.largest_process_bytes = std::max(news_.largest_process_bytes, std::int64_t{usage.ru_maxrss} * 1024);
+      if (pid != test_) continue;
+      test_ = 0;
+      test_ended = true;
+      news_.wait_status = status;
+      news_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
+    }
+    news_.all_ended = pid < 0;
+    if (news_.all_ended) has_flock_ = killing_ = false;
+    if (test_ended || news_.all_ended) os::send_message(kRunner, news_);
+  }
+
+  void signal_flock(int signal) const {
+    const std::vector<pid_t> flock = descendants_of(getpid());
+    for (const pid_t pid : flock) kill(pid, signal);
+    if (flock.empty() && test_ > 0) kill(-test_, signal);  // without /proc, its process group is all that we know
+  }
+
+  std::vector<std::max_align_t> stack_;
+  Clock::time_point started_;
+  News news_;
+  pid_t test_ = 0;
+  bool has_flock_ = false;
+  bool killing_ = false;
+};
+
+}  // namespace
+}  // namespace testberth::process
+
+int main(int argc, char** argv) {
+  const auto open_file_limit = argc == 2 ? testberth::parse_integer(argv[1]) : std::nullopt;
+  if (!open_file_limit) return 1;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = static_cast<rlim_t>(*open_file_limit);
+  setrlimit(RLIMIT_NOFILE, &limit);
+  testberth::process::Shepherd().serve();
+  return 0;
+}

@@ -1,0 +1,25 @@
+// What the runner and a shepherd say to each other, over the shepherd's descriptor 1.
+#pragma once
+
+#include <cstdint>
+
+namespace testberth::process {
+
+struct Order {
+  // To send to every process of the test. 0 starts one instead: its output's descriptor comes with the order, and
+  // `text_size` bytes follow, as strings that end in NUL: the folder, the arguments and the environment.
+  int signal = 0;
+  std::uint32_t argument_count = 0;
+  std::uint64_t text_size = 0;
+};
+
+// Sent when the test's own process ends, and again when its last process does if that is later.
+struct News {
+  int start_error = 0;  // the errno, if it could not be started
+  int wait_status = 0;
+  double seconds = 0;
+  std::int64_t largest_process_bytes = 0;
+  bool all_ended = false;
+};
+
+}  // namespace testberth::process

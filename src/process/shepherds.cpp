@@ -1,0 +1,87 @@
+#include "process/shepherds.h"
+
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <thread>
+
+#include "os/message.h"
+#include "os/spawn.h"
+#include "process/tree.h"
+
+namespace testberth::process {
+
+void Shepherd::start(const Command& command, int output_fd) const {
+  std::string text;
+  const auto add = [&](const std::string& word) { text.append(word, 0, word.find('\0')).push_back('\0'); };
+  add(command.directory);
+  for (const std::string& argument : command.arguments) add(argument);
+  for (const std::string& assignment : command.environment) add(assignment);
+  const Order order{.argument_count = static_cast<std::uint32_t>(command.arguments.size()), .text_size = text.size()};
+  text.insert(0, reinterpret_cast<const char*>(&order), sizeof order);
+  os::send_bytes(fd(), text.data(), text.size(), output_fd);  // if it is dead, read_news() will say so
+}
+
+void Shepherd::signal_all(int signal) const {
+  os::send_message(fd(), Order{.signal = signal});
+}
+
+std::optional<News> Shepherd::read_news() const {
+  News news;
+  return os::receive_message(fd(), news) ? std::optional(news) : std::nullopt;
+}
+
+Shepherds::Shepherds(std::string program, int lease_fd) : program_(std::move(program)), lease_fd_(lease_fd) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  for (const pid_t child : children_of(getpid())) own_children_.insert(child);
+
+  // The runner needs a few descriptors for each running test. The tests get the limit that it was started with.
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  open_file_limit_ = std::to_string(limit.rlim_cur);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+Shepherds::~Shepherds() {
+  for (const Shepherd& shepherd : idle_) kill(shepherd.pid(), SIGKILL);
+  for (const Shepherd& shepherd : idle_) os::reap(shepherd.pid());
+}
+
+Result<Shepherd> Shepherds::take() {
+  while (!idle_.empty()) {
+    Shepherd shepherd = std::move(idle_.back());
+    idle_.pop_back();
+    if (!os::is_ready(shepherd.fd(), POLLIN)) return shepherd;
+    discard(std::move(shepherd));  // an idle one has no news, so it was killed
+  }
+  // Descriptors 1 and 2, which a test gets anew, carry ours: any other may be one that the tests are to inherit.
+  TRY_LET(channel, os::make_socket_pair());
+  TRY_LET(pid, os::spawn({program_, open_file_limit_}, {}, {STDIN_FILENO, channel.theirs.get(), lease_fd_}));
+  own_children_.insert(pid);
+  return Shepherd(pid, std::move(channel.ours));
+}
+
+void Shepherds::give_back(Shepherd shepherd) {
+  idle_.push_back(std::move(shepherd));
+}
+
+void Shepherds::discard(Shepherd shepherd) {
+  kill(shepherd.pid(), SIGKILL);
+  os::reap(shepherd.pid());
+  own_children_.erase(shepherd.pid());
+  // Each that dies leaves its children to us. One that is stuck in the kernel is given up after a second.
+  for (int round = 0; round < 200; ++round) {
+    std::vector<pid_t> strays = children_of(getpid());
+    std::erase_if(strays, [this](pid_t pid) { return own_children_.contains(pid); });
+    if (strays.empty()) return;
+    for (const pid_t pid : strays) {
+      if (waitpid(pid, nullptr, WNOHANG) == 0) kill(pid, SIGKILL);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+}
+
+}  // namespace testberth::process

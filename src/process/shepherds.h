@@ -1,0 +1,63 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+#include "os/descriptor.h"
+#include "process/shepherd_protocol.h"
+
+namespace testberth::process {
+
+struct Command {
+  std::vector<std::string> arguments;  // the first is the executable's path
+  std::vector<std::string> environment;
+  std::string directory;
+};
+
+// The runner's side of one shepherd process, which is the parent of one test's processes.
+class Shepherd {
+ public:
+  Shepherd(pid_t pid, os::Descriptor channel) : pid_(pid), channel_(std::move(channel)) {}
+
+  void start(const Command& command, int output_fd) const;
+  void signal_all(int signal) const;
+
+  // News makes fd() readable. None if the shepherd has been killed.
+  [[nodiscard]] std::optional<News> read_news() const;
+  [[nodiscard]] int fd() const { return channel_.get(); }
+  [[nodiscard]] pid_t pid() const { return pid_; }
+
+ private:
+  pid_t pid_;
+  os::Descriptor channel_;
+};
+
+// Keeps shepherds for the next test, so that a test costs one process start and not two.
+class Shepherds {
+ public:
+  // Each shepherd keeps `lease_fd` open, so that a killed run's leases last as long as its tests' processes do.
+  Shepherds(std::string program, int lease_fd);
+  Shepherds(const Shepherds&) = delete;
+  Shepherds& operator=(const Shepherds&) = delete;
+  ~Shepherds();
+
+  Result<Shepherd> take();
+  void give_back(Shepherd shepherd);  // with no process left
+
+  // For one that was killed or does not answer. Kills it, and the processes that thereby fall to the runner.
+  void discard(Shepherd shepherd);
+
+ private:
+  std::string program_;
+  int lease_fd_;
+  std::string open_file_limit_;
+  std::vector<Shepherd> idle_;
+  std::set<pid_t> own_children_;  // the shepherds, and whatever children the runner had before them
+};
+
+}  // namespace testberth::process

@@ -1,0 +1,18 @@
+// The processes below one process, as /proc shows them.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace testberth::process {
+
+// The content of /proc/<pid>/<name>, or "" if the process is gone.
+std::string proc_file(pid_t pid, const std::string& name);
+
+// Empty if /proc belongs to another PID namespace, where its numbers would name the wrong processes.
+std::vector<pid_t> children_of(pid_t parent);
+std::vector<pid_t> descendants_of(pid_t root);
+
+}  // namespace testberth::process
