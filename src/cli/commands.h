@@ -1,0 +1,17 @@
+#pragma once
+
+#include "cli/options.h"
+
+namespace testberth::cli {
+
+struct Ending {
+  int exit_code = kExitSuccess;
+  int signal = 0;  // that interrupted the run
+};
+
+Ending execute(const Options& options, const Environment& environment);
+
+// Prints the error, as one line.
+Ending refuse(const Error& error, int exit_code);
+
+}  // namespace testberth::cli

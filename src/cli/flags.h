@@ -1,0 +1,27 @@
+// The one table of flags. The parser, the variables and --help all come from it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/options.h"
+
+namespace testberth::cli {
+
+struct Flag {
+  std::vector<std::string_view> names;
+  std::string_view value;  // its placeholder: empty if it takes none, in brackets if it is optional
+  std::string_view help;   // empty: not listed
+  Result<> (*apply)(Options& options, const std::string& value) = nullptr;  // null: not supported yet
+  std::string_view variable;                                                // that stands in for it
+};
+
+const std::vector<Flag>& all_flags();
+
+std::string help_text();
+
+// Without the variables that stand in for testberth's own flags, which tests do not inherit.
+Environment without_own_variables(Environment environment);
+
+}  // namespace testberth::cli

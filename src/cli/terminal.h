@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "cli/options.h"
+
+namespace testberth::cli {
+
+// Whoever reads may have gone. That is no reason to stop the tests, so errors are dropped.
+void print(std::string_view text);
+void print_error(std::string_view text);
+
+// The live view on a terminal, and ctest's lines anywhere else.
+std::unique_ptr<report::Console> make_console(const Options& options, const Environment& environment,
+                                              const std::vector<Test>& tests);
+
+}  // namespace testberth::cli

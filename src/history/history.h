@@ -1,0 +1,57 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <compare>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "history/database.h"
+#include "history/sample.h"
+
+namespace testberth::history {
+
+struct TestKey {
+  std::string name;
+  int occurrence = 0;
+
+  auto operator<=>(const TestKey&) const = default;
+};
+
+// What earlier runs of one project in one configuration measured. It is only ever a help: whatever goes wrong with
+// it costs one warning, and never a test.
+class History {
+ public:
+  using Warn = std::function<void(const std::string& message)>;
+
+  History(std::filesystem::path file, std::string project, std::string configuration, Warn warn);
+
+  std::map<TestKey, std::vector<Profile>> load();
+
+  void add(TestKey test, Sample sample) { unsaved_.emplace_back(std::move(test), std::move(sample)); }
+
+  // If another run is writing: waits for it, or keeps the samples for the next call.
+  enum class IfBusy { kWait, kPutOff };
+  void save(IfBusy if_busy);
+
+ private:
+  void use(IfBusy if_busy, const std::function<void(Database&)>& work);
+  Database& open();
+  void set_aside(const std::string& why);
+  void give_up(const std::string& why);
+
+  std::filesystem::path file_;
+  std::string project_;
+  std::string configuration_;
+  Warn warn_;
+  std::optional<Database> database_;
+  ino_t inode_ = 0;
+  bool given_up_ = false;
+  std::vector<std::pair<TestKey, Sample>> unsaved_;
+};
+
+}  // namespace testberth::history

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/profile.h"
+
+namespace testberth::history {
+
+// What one attempt took.
+struct Sample {
+  std::string device_kind;
+  std::optional<Bytes> gpu;
+  std::optional<Bytes> gpu_overhead;
+  Bytes host = 0;
+  Seconds seconds = 0;  // without held time
+  bool passed = false;  // any other attempt may have been cut short, so it gives only a lower bound
+};
+
+// One profile for each kind of device in a test's samples, which come newest first.
+std::vector<Profile> profiles_from(const std::vector<Sample>& samples);
+
+}  // namespace testberth::history

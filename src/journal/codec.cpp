@@ -1,0 +1,128 @@
+#include "journal/codec.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional(in.get<T>());
+  }
+};
+
+template <class Enum>
+requires std::is_enum_v<Enum> && requires(Enum value) {
+  names_of(value);
+}
+struct nlohmann::adl_serializer<Enum> {
+  static void to_json(json& out, Enum value) { out = testberth::name_of(value); }
+  static void from_json(const json& in, Enum& value) {
+    const auto names = names_of(value);
+    const auto name = std::ranges::find(names, in.get<std::string>());
+    if (name == names.end()) throw std::out_of_range("unknown value " + in.dump());
+    value = static_cast<Enum>(name - names.begin());
+  }
+};
+
+namespace testberth {
+
+// The members' names are the format's. A missing one keeps its default, so members can be added but not renamed.
+#define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+FIELDS(Device, id, name, kind, bytes, headroom, shares_host_memory)
+FIELDS(Profile, device_kind, gpu, gpu_overhead, host, seconds, lower_bound)
+FIELDS(Verdict, status, cause, reason, signal, bad_command, inverted)
+FIELDS(Evidence, cause, text, fails_alone)
+FIELDS(Refusal, size, total)
+FIELDS(DeviceUse, device, peak, overhead, smallest_refusal)
+FIELDS(Measurement, seconds, held_seconds, host, devices, gpu_known)
+FIELDS(ListedTest, number, occurrence, name, labels, processors, sets_up_fixture, profiles)
+FIELDS(RunBegan, directory, cmake_version, jobs, last_number, tests)
+FIELDS(DeviceFound, device, limit)
+FIELDS(PoolSeen, pool, used_outside, peers_reserved, peers_used)
+FIELDS(Launched, attempt, executable, timeout, log)
+FIELDS(Sampled, attempt, used, has_gpu_open)
+FIELDS(Requested, attempt, pool, used, wanted, can_never_fit)
+FIELDS(RequestDropped, attempt, pool)
+FIELDS(Ended, attempt, verdict, evidence, measurement, stopped, left_running)
+FIELDS(LeftoversEnded, attempt)
+FIELDS(Interrupted, signal)
+FIELDS(Start, attempt, test, reserved, failed_setups, alone)
+FIELDS(Grant, attempt, pool, reserved, let_through, held_outside)
+FIELDS(Hold, attempt, pool, reserved, wanted)
+FIELDS(Shrink, attempt, pool, reserved)
+FIELDS(Stop, attempt, reason)
+FIELDS(Settle, attempt, fate)
+#undef FIELDS
+
+}  // namespace testberth
+
+namespace testberth::journal {
+namespace {
+
+using nlohmann::json;
+
+constexpr int kFormat = 1;
+
+// In the order of Event's alternatives.
+constexpr auto kEventNames = std::to_array<std::string_view>(
+    {"run-began", "device-found", "pool-seen", "launched", "sampled", "requested", "request-dropped", "ended",
+     "leftovers-ended", "interrupted", "tick", "run-ended", "start", "grant", "hold", "shrink", "stop", "settle"});
+static_assert(kEventNames.size() == std::variant_size_v<Event>);
+
+template <size_t kIndex = 0>
+std::optional<Event> event_named(std::string_view name, const json& fields) {
+  if constexpr (kIndex == kEventNames.size()) {
+    return std::nullopt;
+  } else {
+    using Alternative = std::variant_alternative_t<kIndex, Event>;
+    if (name != kEventNames[kIndex]) return event_named<kIndex + 1>(name, fields);
+    if constexpr (std::is_empty_v<Alternative>) {
+      return Alternative();
+    } else {
+      return fields.get<Alternative>();
+    }
+  }
+}
+
+}  // namespace
+
+std::string encode_header() {
+  return json{{"testberth_journal", kFormat}}.dump();
+}
+
+std::string encode(Seconds time, const Event& event) {
+  json line;
+  std::visit(
+      [&]<class Alternative>(const Alternative& fields) {
+        if constexpr (!std::is_empty_v<Alternative>) line = fields;
+      },
+      event);
+  line["event"] = kEventNames[event.index()];
+  line["time"] = std::round(time * 1e6) / 1e6;
+  return line.dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+Result<> check_header(std::string_view line) {
+  const json header = json::parse(line, nullptr, false);
+  if (!header.contains("testberth_journal")) return fail("this is not a testberth journal");
+  if (header["testberth_journal"] != kFormat) {
+    return fail("the journal has format {}, from a newer testberth", header["testberth_journal"].dump());
+  }
+  return {};
+}
+
+Result<std::optional<Entry>> decode(std::string_view line) {
+  try {
+    const json fields = json::parse(line);
+    auto event = event_named(fields.at("event").get<std::string>(), fields);
+    if (!event) return std::nullopt;
+    return Entry{fields.at("time").get<Seconds>(), std::move(*event)};
+  } catch (const std::exception& error) {
+    return fail("this line is not an event: {}", error.what());
+  }
+}
+
+}  // namespace testberth::journal

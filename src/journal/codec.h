@@ -1,0 +1,26 @@
+// A journal is JSON Lines: a header, then one event a line. docs/formats.md describes it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/event.h"
+
+namespace testberth::journal {
+
+struct Entry {
+  Seconds time = 0;
+  Event event;
+};
+
+// Both without the newline.
+std::string encode_header();
+std::string encode(Seconds time, const Event& event);
+
+Result<> check_header(std::string_view line);
+
+// None for a kind of event that a later version added.
+Result<std::optional<Entry>> decode(std::string_view line);
+
+}  // namespace testberth::journal

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/finding.h"
+#include "core/run_record.h"
+
+namespace testberth::report {
+
+struct Streams {
+  std::function<void(std::string_view)> out;
+  std::function<void(std::string_view)> error;
+};
+
+struct ConsoleOptions {
+  bool verbose = false;
+  bool output_on_failure = false;
+};
+
+// What the user sees while the tests run, and after.
+class Console {
+ public:
+  virtual ~Console() = default;
+
+  // `run` has the event applied already.
+  virtual void show(const RunRecord& run, const Event& event) = 0;
+  virtual void show_output(const RunRecord& run, AttemptId attempt, std::string_view output) = 0;
+  virtual void warn(const std::string& message) = 0;
+  virtual void summarize(const RunRecord& run, const std::vector<Finding>& findings) = 0;
+};
+
+std::string warning_line(const std::string& message);
+
+// Prints the log of the attempt that failed its test, piece by piece, ending in a newline.
+void print_failing_log(const AttemptRecord& attempt, const std::function<void(std::string_view)>& print);
+
+}  // namespace testberth::report

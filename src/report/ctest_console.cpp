@@ -1,0 +1,140 @@
+#include "report/ctest_console.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/overloaded.h"
+#include "core/text.h"
+#include "report/ctest_words.h"
+#include "report/memory_summary.h"
+
+namespace testberth::report {
+namespace {
+
+std::string prefix_of(const RunRecord& run, AttemptId attempt) {
+  return fmt::format("{}: ", run.tests[run.attempts[attempt].test].listed.number);
+}
+
+bool is_at_least(const std::string& version, std::int64_t major, std::int64_t minor) {
+  const auto parts = split(version, '.');
+  return parts.size() == 2 && std::pair(parse_integer(parts[0]), parse_integer(parts[1])) >=
+                                  std::pair(std::optional(major), std::optional(minor));
+}
+
+std::string percentage_line(const RunRecord& run, size_t total, size_t failed) {
+  if (failed == 0 && is_at_least(run.cmake_version, 4, 4)) return fmt::format("\n100% tests passed out of {}\n", total);
+  const size_t percent = std::min<size_t>((200 * (total - failed) + total) / (2 * total), failed > 0 ? 99 : 100);
+  return fmt::format("\n{}% tests passed, {} tests failed out of {}\n", percent, failed, total);
+}
+
+std::string label_times(const RunRecord& run) {
+  std::map<std::string, std::pair<Seconds, size_t>> totals;
+  size_t width = 0;
+  for (const TestRecord& test : run.tests) {
+    for (const std::string& label : test.listed.labels) {
+      totals[label].first += run.measurement_of(test).seconds * test.listed.processors;
+      ++totals[label].second;
+      width = std::max(width, label.size());
+    }
+  }
+  if (totals.empty()) return "";
+  std::string text = "\nLabel Time Summary:";
+  for (const auto& [label, total] : totals) {
+    text += fmt::format("\n{}{} = {:6.2f} sec*proc ({})", label, std::string(width + 3 - label.size(), ' '),
+                        total.first, count_of(total.second, "test"));
+  }
+  return text + "\n";
+}
+
+std::string titled(std::string_view title, const std::string& list) {
+  return list.empty() ? "" : fmt::format("\n{}\n{}", title, list);
+}
+
+}  // namespace
+
+void CtestConsole::show(const RunRecord& run, const Event& event) {
+  std::visit(
+      Overloaded{
+          [&](const RunBegan& began) {
+            for (const ListedTest& test : began.tests) name_width_ = std::max(name_width_, test.name.size());
+            streams_.out(fmt::format("Test project {}\n", began.directory));
+          },
+          [&](const Start& start) { show_start(run, start); },
+          [&](const Launched& launched) {
+            if (!options_.verbose) return;
+            streams_.out(fmt::format("{}{}Test timeout computed to be: {}\n",
+                                     command_lines(tests_[run.attempts[launched.attempt].test], launched.executable),
+                                     prefix_of(run, launched.attempt), launched.timeout.value_or(1e7)));
+          },
+          [&](const Settle& settle) { show_result(run, settle); },
+          [](const auto& /*other*/) {},
+      },
+      event);
+}
+
+void CtestConsole::show_output(const RunRecord& run, AttemptId attempt, std::string_view output) {
+  if (options_.verbose) streams_.out(lines_.add(attempt, prefix_of(run, attempt), output));
+}
+
+void CtestConsole::show_start(const RunRecord& run, const Start& start) {
+  const TestRecord& test = run.tests[start.test];
+  if (test.attempts.size() > 1) return;
+  std::string text = options_.verbose ? fmt::format("test {}\n", test.listed.number) : "";
+  text += fmt::format("{:>{}}{:>{}}: {}\n", "Start ", 2 * digits_in(run.tests.size()) + 8, test.listed.number,
+                      digits_in(static_cast<size_t>(run.last_number)), test.listed.name);
+  if (!start.failed_setups.empty()) {
+    text += "Failed test dependencies:";
+    for (const TestId setup : start.failed_setups) text += " " + run.tests[setup].listed.name;
+    text += "\n";
+  }
+  streams_.out(text);
+}
+
+void CtestConsole::show_result(const RunRecord& run, const Settle& settle) {
+  if (options_.verbose) streams_.out(lines_.finish(settle.attempt, prefix_of(run, settle.attempt)));
+  if (settle.fate != Fate::kStands) return;
+  const AttemptRecord& attempt = run.attempts[settle.attempt];
+  const TestRecord& test = run.tests[attempt.test];
+  const std::string& name = test.listed.name;
+  const Verdict verdict = run.verdict_of(test);
+  if (verdict.status == Status::kNotRun) streams_.error(verdict.reason + "\n");
+  streams_.out(fmt::format("{:>{}}/{} {} {} {}{}{:6.2f} sec\n", run.decided, digits_in(run.tests.size()),
+                           run.tests.size(), numbered(test.listed.number, run.last_number), name,
+                           std::string(name_width_ + 3 - name.size(), '.'), result_words(verdict),
+                           run.measurement_of(test).seconds));
+  if (options_.output_on_failure && !options_.verbose && verdict.status == Status::kFailed) {
+    print_failing_log(attempt, streams_.out);
+    streams_.out("\n");
+  }
+}
+
+void CtestConsole::summarize(const RunRecord& run, const std::vector<Finding>& findings) {
+  std::string passed;
+  std::string not_run;
+  std::string failed;
+  size_t total = 0;
+  size_t failures = 0;
+  for (const TestRecord& test : run.tests) {
+    const Verdict verdict = run.verdict_of(test);
+    const std::string entry =
+        fmt::format("\t{:3} - {} ({})", test.listed.number, test.listed.name, status_word(verdict));
+    total += verdict.status == Status::kDisabled ? 0 : 1;
+    if (fails_the_run(verdict.status)) {
+      ++failures;
+      const bool with_labels = !test.listed.labels.empty() && is_at_least(run.cmake_version, 3, 31);
+      failed += (with_labels ? fmt::format("{:<56} {}", entry, join(test.listed.labels, " ")) : entry) + "\n";
+    } else if (verdict.status != Status::kPassed) {
+      not_run += entry + "\n";
+    } else if (options_.verbose && !options_.output_on_failure) {
+      passed += "\t" + test.listed.name + "\n";
+    }
+  }
+  if (total == 0) return streams_.error("No tests were found!!!\n");
+  streams_.out(titled("The following tests passed:", passed) + percentage_line(run, total, failures) +
+               label_times(run) + fmt::format("\nTotal Test time (real) = {:6.2f} sec\n", run.seconds) +
+               titled("The following tests did not run:", not_run) + titled("The following tests FAILED:", failed) +
+               memory_summary(run, findings, Style()));
+  if (failures > 0) streams_.error("Errors while running CTest\n");
+}
+
+}  // namespace testberth::report

@@ -1,0 +1,102 @@
+#include "report/json_report.h"
+
+#include <cmath>
+
+#include <nlohmann/json.hpp>
+
+namespace testberth::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+Json or_null(const std::optional<Bytes>& bytes) {
+  return bytes ? Json(*bytes) : Json();
+}
+
+Json or_null(Cause cause) {
+  return cause == Cause::kNone ? Json() : Json(name_of(cause));
+}
+
+Json or_null(const std::string& text) {
+  return text.empty() ? Json() : Json(text);
+}
+
+double rounded(Seconds seconds) {
+  return std::round(seconds * 1e6) / 1e6;
+}
+
+Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
+  // One that has no end was running when testberth was killed.
+  const Ended end = attempt.end.value_or(Ended{.verdict = {Status::kFailed, Cause::kInterrupted},
+                                               .measurement = {.seconds = run.seconds - attempt.start}});
+  std::string_view status = name_of(end.verdict.status);
+  Cause cause = end.verdict.cause;
+  if (attempt.fate == Fate::kEvicted) {
+    status = "evicted";
+    cause = Cause::kNone;
+  } else if (attempt.is_void()) {
+    status = "void";
+    if (cause == Cause::kNone) cause = end.evidence.cause;
+  }
+  Json devices = Json::array();
+  for (const DeviceUse& use : end.measurement.devices) devices.push_back(run.devices[use.device].device.name);
+  Json neighbours = Json::array();
+  for (const TestId test : run.neighbours_of(attempt)) neighbours.push_back(run.tests[test].listed.name);
+  return {{"status", status},
+          {"cause", or_null(cause)},
+          {"start", rounded(attempt.start)},
+          {"seconds", rounded(end.measurement.seconds)},
+          {"held_seconds", rounded(end.measurement.held_seconds)},
+          {"devices", devices},
+          {"neighbours", neighbours},
+          {"log", or_null(attempt.log)}};
+}
+
+Json test_json(const RunRecord& run, const TestRecord& test) {
+  const Verdict verdict = run.verdict_of(test);
+  const Measurement& measured = run.measurement_of(test);
+  Json attempts = Json::array();
+  for (const AttemptId id : test.attempts) {
+    if (run.attempts[id].launched) attempts.push_back(attempt_json(run, run.attempts[id]));
+  }
+  return {
+      {"id", std::to_string(test.listed.number)},
+      {"name", test.listed.name},
+      {"labels", test.listed.labels},
+      {"status", name_of(verdict.status)},
+      {"cause", or_null(verdict.cause)},
+      {"reason", or_null(verdict.reason)},
+      {"seconds", rounded(measured.seconds)},
+      {"host_bytes", or_null(measured.host)},
+      {"gpu_bytes", or_null(measured.gpu())},
+      {"gpu_overhead_bytes", or_null(measured.devices.empty() ? measured.gpu() : measured.devices.front().overhead)},
+      {"gpu_measured_by", measured.gpu() ? Json("vulkan") : Json()},
+      {"attempts", attempts}};
+}
+
+}  // namespace
+
+std::string json_report(const RunRecord& run, const std::vector<Finding>& findings) {
+  Json report{{"format", 1},
+              {"complete", run.complete()},
+              {"seconds", rounded(run.seconds)},
+              {"devices", Json::array()},
+              {"tests", Json::array()},
+              {"findings", Json::array()}};
+  for (DeviceId id = kHost + 1; id < run.devices.size(); ++id) {
+    const Device& device = run.devices[id].device;
+    report["devices"].push_back({{"id", device.id},
+                                 {"name", device.name},
+                                 {"bytes", device.bytes},
+                                 {"shares_host_memory", device.shares_host_memory}});
+  }
+  for (const TestRecord& test : run.tests) report["tests"].push_back(test_json(run, test));
+  for (const Finding& finding : findings) {
+    report["findings"].push_back({{"kind", name_of(finding.kind)},
+                                  {"subject", finding.subject},
+                                  {"message", finding.what + " " + finding.advice}});
+  }
+  return report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace testberth::report

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/finding.h"
+#include "core/run_record.h"
+#include "report/style.h"
+
+namespace testberth::report {
+
+// What ctest has no lines for: the largest tests, those that ran more than once, and the findings.
+std::string memory_summary(const RunRecord& run, const std::vector<Finding>& findings, const Style& style);
+
+// Why an attempt did not decide its test: "evicted to make room".
+std::string_view rerun_reason(Fate fate);
+
+}  // namespace testberth::report

@@ -1,0 +1,88 @@
+#include "run/archive.h"
+
+namespace testberth::run {
+namespace {
+
+using IfBusy = history::History::IfBusy;
+
+// So that a run which is killed has taught nearly all that it measured.
+constexpr Seconds kSavePeriod = 2;
+
+}  // namespace
+
+Archive::Archive(const Request& request, Warn warn_once) : warn_once_(std::move(warn_once)), next_save_(kSavePeriod) {
+  auto folder = RunFolder::create_in(request.tree.directory);
+  if (folder) {
+    folder_.emplace(std::move(*folder));
+  } else if (auto temporary = RunFolder::create_temporary(request.environment)) {
+    folder_.emplace(std::move(*temporary));
+    warn_once_("folder", fmt::format("{}; logs go to {}", folder.error().message, folder_->path().string()));
+  } else {
+    warn_once_("disk", folder.error().message + "; no logs are kept");
+  }
+  if (folder_) add_journal(folder_->journal());
+  if (!request.journal_copy.empty()) add_journal(request.journal_copy);
+  if (request.history_file.empty()) return;
+  history_.emplace(request.history_file, request.tree.project, request.tree.build_type,
+                   [this](const std::string& message) { warn_once_(message, message); });
+}
+
+void Archive::add_journal(const std::filesystem::path& path) {
+  if (auto writer = journal::Writer::create(path)) {
+    journals_.push_back(std::move(*writer));
+  } else {
+    warn_once_("disk", writer.error().message + "; logs and journal are incomplete, verdicts are not affected");
+  }
+}
+
+std::vector<ListedTest> Archive::list(const std::vector<Test>& tests) {
+  std::map<history::TestKey, std::vector<Profile>> known;
+  if (history_) known = history_->load();
+  std::vector<ListedTest> listed;
+  listed.reserve(tests.size());
+  for (const Test& test : tests) {
+    listed.push_back({test.number, test.occurrence, test.name, test.labels, test.processors,
+                      !test.fixtures_setup.empty(), std::move(known[{test.name, test.occurrence}])});
+  }
+  return listed;
+}
+
+std::string Archive::log(const Test& test, size_t attempt_number) const {
+  return folder_ ? folder_->log(test, attempt_number) : "";
+}
+
+void Archive::store(const RunRecord& run, const Event& event) {
+  for (journal::Writer& journal : journals_) journal.append(run.seconds, event);
+  if (!history_) return;
+  if (const auto* ended = std::get_if<Ended>(&event)) learn(run, *ended);
+  if (std::holds_alternative<RunEnded>(event)) history_->save(IfBusy::kWait);
+  if (std::holds_alternative<Tick>(event) && run.seconds >= next_save_) {
+    history_->save(IfBusy::kPutOff);
+    next_save_ = run.seconds + kSavePeriod;
+  }
+}
+
+void Archive::learn(const RunRecord& run, const Ended& ended) {
+  const Measurement& measured = ended.measurement;
+  if (!measured.host || !history_) return;
+  history::Sample sample{.gpu = measured.gpu(),
+                         .host = *measured.host,
+                         .seconds = measured.seconds - measured.held_seconds,
+                         .passed = ended.verdict.status == Status::kPassed && ended.evidence.cause == Cause::kNone};
+  if (!measured.devices.empty()) {
+    sample.device_kind = run.devices[measured.devices.front().device].device.kind;
+    sample.gpu_overhead = measured.devices.front().overhead;
+  }
+  const ListedTest& test = run.tests[run.attempts[ended.attempt].test].listed;
+  history_->add({test.name, test.occurrence}, std::move(sample));
+}
+
+void Archive::flush_journal() {
+  for (journal::Writer& journal : journals_) {
+    if (const auto flushed = journal.flush(); !flushed) {
+      warn_once_("disk", flushed.error().message + "; logs and journal are incomplete, verdicts are not affected");
+    }
+  }
+}
+
+}  // namespace testberth::run

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/run_record.h"
+#include "history/history.h"
+#include "journal/journal.h"
+#include "run/request.h"
+#include "run/run_folder.h"
+
+namespace testberth::run {
+
+// What a run reads from earlier ones and leaves to later ones: the history, the journal and the logs. A part that
+// cannot be written costs a warning, and the run goes on without it.
+class Archive {
+ public:
+  using Warn = std::function<void(std::string_view topic, const std::string& message)>;
+
+  Archive(const Request& request, Warn warn_once);
+
+  // The tests, with what the history knows of each.
+  std::vector<ListedTest> list(const std::vector<Test>& tests);
+
+  // Empty if there is no place for it.
+  [[nodiscard]] std::string log(const Test& test, size_t attempt_number) const;
+
+  // `run` has the event applied already.
+  void store(const RunRecord& run, const Event& event);
+  void flush_journal();
+
+ private:
+  void add_journal(const std::filesystem::path& path);
+  void learn(const RunRecord& run, const Ended& ended);
+
+  Warn warn_once_;
+  std::optional<RunFolder> folder_;
+  std::vector<journal::Writer> journals_;
+  std::optional<history::History> history_;
+  Seconds next_save_;
+};
+
+}  // namespace testberth::run

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "attempt/test_environment.h"
+
+namespace testberth::run {
+
+// The files that come with the program. They are found relative to it, so the whole can be moved.
+struct Installation {
+  std::string shepherd;
+  std::string survey;
+  attempt::ProbeFiles probe;
+
+  static Result<Installation> locate();
+};
+
+}  // namespace testberth::run

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/environment.h"
+#include "core/test.h"
+#include "suite/build_tree.h"
+
+namespace testberth::run {
+
+struct Limits {
+  int jobs = 1;
+  std::optional<Seconds> timeout;
+  Seconds hold = 30;
+  SizeSpec gpu;
+  SizeSpec host;
+};
+
+// What to run, and how.
+struct Request {
+  const suite::BuildTree& tree;
+  const std::vector<Test>& tests;
+  int last_number = 0;
+  Limits limits;
+  Environment environment;   // for the tests
+  std::string history_file;  // empty: none
+  std::string ledger_folder;
+  std::string journal_copy;  // empty: none
+};
+
+}  // namespace testberth::run

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "core/environment.h"
+#include "core/event.h"
+#include "os/descriptor.h"
+
+namespace testberth::run {
+
+// Where one run keeps its logs and its journal: Testing/Temporary/testberth/<number> in the build folder.
+class RunFolder {
+ public:
+  // Removes all but the last few earlier ones, sparing those of runs that are still going.
+  static Result<RunFolder> create_in(const std::string& build_folder);
+
+  // For a build folder that cannot be written to.
+  static Result<RunFolder> create_temporary(const Environment& environment);
+
+  static Result<std::filesystem::path> last_journal_in(const std::string& build_folder);
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path journal() const;
+  [[nodiscard]] std::string log(const Test& test, size_t attempt_number) const;
+
+ private:
+  explicit RunFolder(std::filesystem::path path);
+
+  std::filesystem::path path_;
+  os::Descriptor in_use_;
+};
+
+}  // namespace testberth::run

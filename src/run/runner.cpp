@@ -1,0 +1,196 @@
+// The one loop: facts go to the planner, and its actions are carried out. Nothing is decided here.
+#include "run/runner.h"
+
+#include <csignal>
+#include <deque>
+
+#include "attempt/attempt.h"
+#include "core/overloaded.h"
+#include "plan/planner.h"
+#include "run/archive.h"
+#include "run/machine.h"
+
+namespace testberth::run {
+namespace {
+
+constexpr Seconds kSamplePeriod = 0.05;
+
+std::vector<int> ending_signals() {
+  struct sigaction hangup {};
+  sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler == SIG_IGN) return {SIGINT, SIGTERM};  // under nohup
+  return {SIGINT, SIGTERM, SIGHUP};
+}
+
+class Runner final : public attempt::Run {
+ public:
+  Runner(const Request& request, const Installation& installation, report::Console& console)
+      : request_(request),
+        console_(console),
+        planner_(request.tests, {request.limits.jobs, request.limits.hold}),
+        machine_(loop_, installation, request,
+                 {.emit = [this](Event event) { emit(std::move(event)); },
+                  .warn_once = warner(),
+                  .own_use = [this](PoolId pool) { return own_use(pool); }}),
+        archive_(request, warner()),
+        shepherds_(installation.shepherd, machine_.ledger_fd()),
+        probe_server_(loop_),
+        site_{.run = *this,
+              .loop = loop_,
+              .shepherds = shepherds_,
+              .probe_server = probe_server_,
+              .probe_files = installation.probe,
+              .environment = attempt::as_ctest_sets(request.environment, request.tree.configuration),
+              .configuration = request.tree.configuration,
+              .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout} {}
+
+  RunRecord run() && {
+    emit(RunBegan{request_.tree.directory, request_.tree.cmake_version, request_.limits.jobs, request_.last_number,
+                  archive_.list(request_.tests)});
+    const auto listening = probe_server_.listen();
+    if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");
+    site_.probe_works = machine_.discover() && listening;
+    const process::Subscription signals = loop_.on_signals(ending_signals(), [this](int signal) { interrupt(signal); });
+
+    tick();
+    for (handle_events(); !planner_.finished(); handle_events()) loop_.run_one();
+    note(RunEnded{});
+    archive_.flush_journal();
+    return std::move(record_);
+  }
+
+ private:
+  void emit(Event event) override { events_.push_back(std::move(event)); }
+  void echo(AttemptId attempt, std::string_view output) override { console_.show_output(record_, attempt, output); }
+  DeviceId device_for(const probe::DeviceFacts& facts) override { return machine_.device_for(facts); }
+  [[nodiscard]] const std::vector<Device>& devices() const override { return machine_.devices(); }
+  std::int64_t oom_kills(bool fresh) override { return machine_.oom_kills(fresh); }
+
+  void warn_once(std::string_view topic, const std::string& message) override {
+    if (warned_.emplace(topic).second) console_.warn(message);
+  }
+
+  Archive::Warn warner() {
+    return [this](std::string_view topic, const std::string& message) { warn_once(topic, message); };
+  }
+
+  devices::UseByAttempt own_use(PoolId pool) {
+    devices::UseByAttempt use;
+    for (const auto& [id, attempt] : attempts_) use[id] = attempt->lease().range_in(pool);
+    return use;
+  }
+
+  void interrupt(int signal) {
+    if (record_.interrupt_signal == 0) return emit(Interrupted{signal});
+    for (const auto& [id, attempt] : attempts_) attempt->kill();  // the user does not want to wait out the grace
+  }
+
+  void tick() {
+    machine_.look([this] {
+      // One at a time: an answer to one attempt's request must not overtake the next one's reading.
+      for (const AttemptId id : std::set(record_.leases)) {
+        if (attempt::Attempt* attempt = find(id)) attempt->sample();
+        handle_events();
+      }
+    });
+    emit(Tick{});
+    next_tick_ = loop_.after(kSamplePeriod, [this] { tick(); });
+  }
+
+  void handle_events() {
+    for (; !events_.empty(); events_.pop_front()) handle(events_.front());
+    archive_.flush_journal();
+  }
+
+  void handle(const Event& event) {
+    const bool is_turn = plan::calls_for_decisions(event);
+    if (is_turn) {
+      for (const PoolSeen& seen : machine_.begin_turn()) {
+        planner_.step(loop_.now(), seen);
+        note(seen);
+      }
+    }
+    const std::vector<Action> actions = planner_.step(loop_.now(), event);
+    publish(event, actions);
+    if (is_turn) machine_.end_turn();
+
+    note(event);
+    std::visit(Overloaded{[this](const Ended& ended) {
+                            if (ended.left_running.empty()) attempts_.erase(ended.attempt);
+                          },
+                          [this](const LeftoversEnded& ended) { attempts_.erase(ended.attempt); },
+                          [](const auto& /*other*/) {}},
+               event);
+    for (const Action& action : actions) {
+      note(as_event(action));
+      std::visit([this](const auto& chosen) { perform(chosen); }, action);
+    }
+  }
+
+  // Brings the ledger up to date with the leases that this step touched.
+  void publish(const Event& event, const std::vector<Action>& actions) {
+    const auto publish_lease = [this]<class Change>(const Change& change) {
+      if constexpr (requires { change.attempt; }) {
+        if (const plan::Lease* lease = planner_.lease(change.attempt)) {
+          machine_.publish(change.attempt, lease->reserved, lease->used);
+        } else {
+          machine_.release(change.attempt);
+        }
+      }
+    };
+    std::visit(publish_lease, event);
+    for (const Action& action : actions) std::visit(publish_lease, action);
+  }
+
+  void note(const Event& event) {
+    record_.apply(loop_.now(), event);
+    archive_.store(record_, event);
+    console_.show(record_, event);
+  }
+
+  attempt::Attempt* find(AttemptId id) {
+    const auto entry = attempts_.find(id);
+    return entry == attempts_.end() ? nullptr : entry->second.get();
+  }
+
+  void perform(const Start& start) {
+    const Test& test = request_.tests[start.test];
+    auto attempt =
+        attempt::Attempt::launch(site_, test, start, archive_.log(test, record_.tests[start.test].attempts.size()));
+    if (attempt) attempts_[start.attempt] = std::move(attempt);
+  }
+
+  void perform(const Stop& stop) {
+    if (attempt::Attempt* attempt = find(stop.attempt)) attempt->stop();
+  }
+
+  void perform(const Settle& /*settle*/) {}
+
+  void perform(const auto& change_of_lease) {
+    if (attempt::Attempt* attempt = find(change_of_lease.attempt)) attempt->lease().apply(change_of_lease);
+  }
+
+  const Request& request_;
+  report::Console& console_;
+  std::set<std::string, std::less<>> warned_;
+  std::deque<Event> events_;
+  RunRecord record_;
+  plan::Planner planner_;
+  process::EventLoop loop_;
+  Machine machine_;
+  Archive archive_;
+  process::Shepherds shepherds_;
+  attempt::ProbeServer probe_server_;
+  attempt::Site site_;
+  std::map<AttemptId, std::unique_ptr<attempt::Attempt>> attempts_;
+  process::Subscription next_tick_;
+};
+
+}  // namespace
+
+Result<RunRecord> run_tests(const Request& request, report::Console& console) {
+  TRY_LET(installation, Installation::locate());
+  return Runner(request, installation, console).run();
+}
+
+}  // namespace testberth::run

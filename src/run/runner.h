@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/run_record.h"
+#include "report/console.h"
+#include "run/request.h"
+
+namespace testberth::run {
+
+// Runs the tests to their end, or until a signal. It fails only if no test could be started at all.
+Result<RunRecord> run_tests(const Request& request, report::Console& console);
+
+}  // namespace testberth::run
