@@ -1,0 +1,52 @@
+#pragma once
+
+#include <vulkan/vulkan_core.h>
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace stand_in {
+
+inline void check(VkResult result, const std::string& call) {
+  if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY) throw std::runtime_error(call + ": VK_ERROR_OUT_OF_DEVICE_MEMORY");
+  if (result < VK_SUCCESS) throw std::runtime_error(call + ": error " + std::to_string(result));
+}
+
+// An instance, and a logical device on its first GPU.
+struct FirstDevice {
+  VkInstance instance = VK_NULL_HANDLE;
+  VkPhysicalDevice gpu = VK_NULL_HANDLE;
+  VkDevice device = VK_NULL_HANDLE;
+
+  explicit FirstDevice(std::uint32_t api_version, const std::vector<const char*>& layers = {}) {
+    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = api_version};
+    const VkInstanceCreateInfo instance_info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                             .pApplicationInfo = &application,
+                                             .enabledLayerCount = static_cast<std::uint32_t>(layers.size()),
+                                             .ppEnabledLayerNames = layers.data()};
+    check(vkCreateInstance(&instance_info, nullptr, &instance), "vkCreateInstance");
+    std::uint32_t count = 1;
+    check(vkEnumeratePhysicalDevices(instance, &count, &gpu), "vkEnumeratePhysicalDevices");
+    const float priority = 1;
+    const VkDeviceQueueCreateInfo queue{
+        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
+    const VkDeviceCreateInfo device_info{
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queue};
+    check(vkCreateDevice(gpu, &device_info, nullptr, &device), "vkCreateDevice");
+  }
+
+  VkResult allocate(VkDeviceSize size, std::uint32_t type, VkDeviceMemory* memory) const {
+    const VkMemoryAllocateInfo info{
+        .sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = size, .memoryTypeIndex = type};
+    return vkAllocateMemory(device, &info, nullptr, memory);
+  }
+
+  void close() const {
+    vkDestroyDevice(device, nullptr);
+    vkDestroyInstance(instance, nullptr);
+  }
+};
+
+}  // namespace stand_in
