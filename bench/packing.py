@@ -29,7 +29,13 @@ class Model:
     def command(self) -> list[str]:
         half = self.mib // 2
         if self.grows:
-            return [str(WORKLOAD), f"take:{half}", "sleep:0.1", f"take:{self.mib - half}", f"sleep:{self.seconds - 0.1:.2f}"]
+            return [
+                str(WORKLOAD),
+                f"take:{half}",
+                "sleep:0.1",
+                f"take:{self.mib - half}",
+                f"sleep:{self.seconds - 0.1:.2f}",
+            ]
         return [str(WORKLOAD), f"take:{self.mib}", f"sleep:{self.seconds:.2f}"]
 
 
@@ -45,7 +51,10 @@ def mixed_suite(seed: int) -> list[Model]:
     """Of every eight tests, one is large, two are middling and five are small."""
     sizes = [(3600, 6000)] + [(1200, 2800)] * 2 + [(100, 800)] * 5
     rng = random.Random(seed)
-    suite = [Model(f"model_{i:02}", rng.randint(*sizes[i % 8]), rng.uniform(0.6, 1.6), rng.random() < 0.4) for i in range(TESTS)]
+    suite = [
+        Model(f"model_{i:02}", rng.randint(*sizes[i % 8]), rng.uniform(0.6, 1.6), rng.random() < 0.4)
+        for i in range(TESTS)
+    ]
     rng.shuffle(suite)
     return suite
 
@@ -78,7 +87,9 @@ class Contest:
 
     def testberth(self) -> Outcome:
         outcome = self.run([TESTBERTH, f"-j{JOBS}", "--output-json", "report.json"])
-        peaks = {test["name"]: test["gpu_bytes"] for test in json.loads((self.folder / "report.json").read_text())["tests"]}
+        peaks = {
+            test["name"]: test["gpu_bytes"] for test in json.loads((self.folder / "report.json").read_text())["tests"]
+        }
         outcome.worst_peak_error = max(abs(peaks[model.name] - model.mib * MIB) for model in self.suite)
         return outcome
 
@@ -116,11 +127,13 @@ def main(seeds: int) -> bool:
     for runner, runs in results.items():
         ratios = [run.ratio for run in runs]
         failed = f"{sum(run.failed for run in runs)} of {TESTS * len(runs)}"
-        print_row(runner, f"{statistics.mean(ratios):.2f}", f"{max(ratios):.2f}", failed, sum(run.refused for run in runs))
+        print_row(
+            runner, f"{statistics.mean(ratios):.2f}", f"{max(ratios):.2f}", failed, sum(run.refused for run in runs)
+        )
 
     pairs = zip(results["testberth -j8, second run"], results["ctest -j8, exact RESOURCE_GROUPS and COST"], strict=True)
     savings = [1 - ours.ratio / theirs.ratio for ours, theirs in pairs]
-    print(f"\nSecond run against annotated ctest: {statistics.mean(savings):.1%} less time, {min(savings):.1%} at the least")
+    print(f"\nSecond run against annotated ctest: {statistics.mean(savings):.1%} less time, at least {min(savings):.1%}")
     own = [run for runner, runs in results.items() if runner.startswith("testberth") for run in runs]
     print(f"Largest error in a peak: {max(run.worst_peak_error for run in own)} bytes")
     return not any(run.failed or run.refused or run.worst_peak_error > MIB for run in own)

@@ -1,1 +1,31 @@
 add_subdirectory(stand_in)
+
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+add_executable(unit_tests
+  unit/core_test.cpp unit/devices_test.cpp unit/history_test.cpp unit/judge_test.cpp unit/ledger_test.cpp
+  unit/live_frame_test.cpp unit/plan_properties_test.cpp unit/planner_test.cpp unit/probe_test.cpp unit/simulator.cpp
+  unit/suite_test.cpp)
+target_compile_options(unit_tests PRIVATE -O1)  # they are compiled about as often as they are run
+target_link_libraries(unit_tests PRIVATE testberth_run GTest::gmock_main rapidcheck)
+gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+# The first python3 on the PATH may not be the one that has the system's packages.
+function(has_test_packages result python)
+  execute_process(COMMAND ${python} -c "import pyte, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(${result} FALSE PARENT_SCOPE)
+  endif()
+endfunction()
+find_program(TEST_PYTHON python3 VALIDATOR has_test_packages)
+
+# Without such a Python these tests are listed all the same, and fail.
+file(GLOB modules CONFIGURE_DEPENDS end_to_end/test_*.py)
+foreach(module IN LISTS modules)
+  cmake_path(GET module STEM name)
+  string(REPLACE "test_" "EndToEnd." name ${name})
+  add_test(NAME ${name} COMMAND ${TEST_PYTHON} -B -m pytest -q ${module})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 ENVIRONMENT BUILD_UNDER_TEST=${PROJECT_BINARY_DIR})
+endforeach()

@@ -1,0 +1,23 @@
+import pytest
+
+from project import Project
+
+
+@pytest.fixture
+def make_project(tmp_path):
+    """Makes build folders that share one history, ledger and GPU."""
+    made = []
+
+    def make(name):
+        made.append(Project(tmp_path, name))
+        return made[-1]
+
+    yield make
+    for process in (process for one in made for process in one.processes):
+        process.kill()
+        process.wait()
+
+
+@pytest.fixture
+def project(make_project):
+    return make_project("build")

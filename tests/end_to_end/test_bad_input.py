@@ -1,0 +1,142 @@
+"""One clear message, never a crash or a hang, and nothing ignored."""
+
+import resource
+import subprocess
+
+import pytest
+
+
+def assert_refused(run, code, words):
+    assert (run.code, run.out, run.err.count("\n")) == (code, "", 1), run
+    assert run.err.startswith("testberth: error: ")
+    assert words in run.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ("--frobnicate", "unknown flag --frobnicate"),
+        ("-Rfoo", "unknown flag -Rfoo"),
+        ("build", "unexpected word 'build'"),
+        ("-j many", "'many' is not a number"),
+        ("-R", "-R needs a value"),
+        ("-R (", "-R: '(' is not a regular expression"),
+        ("--timeout soon", "--timeout: 'soon' is not a time"),
+        ("--host-limit 512", "--host-limit: '512' needs a unit"),
+        ("--test-dir nowhere", "nowhere is not a folder"),
+        ("--output-journal CTestTestfile.cmake/x", "cannot write"),
+        ("--rerun-failed", "--rerun-failed is not supported yet"),
+        ("--output-junit x.xml", "--output-junit is not supported yet"),
+        ("--show-only=json-v1", "--show-only=json-v1 is not supported yet"),
+        ("exec -- true", "the command 'exec' is not supported yet"),
+        ("report -R x", "-R does not apply"),
+        ("report", "testberth has not run in"),
+    ],
+)
+def test_bad_usage_runs_nothing(project, arguments, words):
+    project.shell("t", "touch ran")
+    assert_refused(project.run(*arguments.split()), 1, words)
+    assert not (project.folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("variable", "words"),
+    [
+        ("TESTBERTH_GPU_LIMIT", "TESTBERTH_GPU_LIMIT: 'lots'"),
+        ("TESTBERTH_DEADLINE", "TESTBERTH_DEADLINE is not supported"),
+    ],
+)
+def test_a_bad_variable_is_named(project, variable, words):
+    project.add("t", "true")
+    project.variables[variable] = "lots"
+    assert_refused(project.run(), 1, words)
+
+
+def test_a_flag_beats_its_variable_and_tests_do_not_inherit_it(project):
+    project.shell("t", '[ -z "$TESTBERTH_HOST_LIMIT" ]')
+    project.variables["TESTBERTH_HOST_LIMIT"] = "lots"
+    assert project.run("--host-limit=1G").code == 0
+
+
+def test_no_test_file(project):
+    assert_refused(project.run("-j8"), 1, "has no CTestTestfile.cmake")
+
+
+def test_a_broken_test_file(project):
+    project.write("CTestTestfile.cmake", "add_test(a true)\nadd_test(b true\n")
+    assert_refused(project.run(), 8, "CTestTestfile.cmake:2: ")
+
+
+def test_a_cycle(project):
+    project.add("a", "true", DEPENDS="b")
+    project.add("b", "true", DEPENDS="a")
+    assert_refused(project.run(), 8, "a -> b -> a")
+
+
+@pytest.mark.parametrize("name", ["TIMEOUT_AFTER_MATCH", "TIMEOUT_SIGNAL_NAME", "TESTBERTH_GPU_MEMORY"])
+def test_a_property_that_is_not_supported_is_refused_if_its_test_is_selected(project, name):
+    project.add("special", "true", **{name: "1"})
+    project.add("plain", "true")
+    assert_refused(project.run(), 8, f"test special has the property {name}")
+    assert project.run("-E", "special").code == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "words"),
+    [
+        ("CTestCustom.cmake", "set(CTEST_CUSTOM_PRE_TEST x)", "CTEST_CUSTOM_PRE_TEST"),
+        ("testberth.toml", "", "testberth.toml"),
+    ],
+)
+def test_a_setting_that_is_not_supported_is_refused(project, file, text, words):
+    project.add("t", "true")
+    project.write(file, text)
+    run = project.run()
+    assert run.code != 0
+    assert_refused(run, run.code, words)
+
+
+def test_a_missing_executable_fails_the_run_and_no_other_test(project):
+    project.add("missing", "/no/such/program")
+    project.add("present", "true")
+    run = project.run()
+    assert (run.code, run["missing"]["status"], run["present"]["status"]) == (8, "not-run", "passed")
+    assert "Unable to find executable: /no/such/program\n" in run.err
+
+
+def test_a_pattern_that_cannot_match_is_warned_of(project):
+    project.add("t", "true", FAIL_REGULAR_EXPRESSION="a+?")
+    assert "test t: 'a+?' is not a regular expression" in project.run().err
+
+
+def test_a_disk_that_takes_no_more_changes_no_verdict(project):
+    project.shell("good", "seq 100000; echo fine", PASS_REGULAR_EXPRESSION="fine")
+    project.shell("bad", "seq 100000; echo broken", FAIL_REGULAR_EXPRESSION="broken")
+    project.add("plain", "true")
+    run = project.run(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, 60_000)))
+    assert [test["status"] for test in run.report["tests"]] == ["passed", "failed", "passed"]
+    assert run.err.count("testberth: warning: cannot write") == 1
+
+
+def test_a_report_that_cannot_be_written_fails_the_run(project):
+    project.add("t", "true")
+    process = project.spawn(project.program, "--output-json", "/dev/full")
+    assert process.communicate()[1] == "testberth: error: cannot write /dev/full: No space left on device\n"
+    assert process.returncode == 8
+
+
+def test_a_build_folder_that_takes_no_logs_sends_them_elsewhere(project):
+    project.shell("t", "echo kept")
+    project.write("Testing", "a file")
+    project.variables["TMPDIR"] = str(project.root)
+    run = project.run()
+    assert (run.code, run.log("t"), run.err.count("\n")) == (0, "kept\n", 1)
+
+
+def test_a_reader_that_goes_away_does_not_stop_the_tests(project):
+    project.workload("first", "await:go")
+    project.add("second", "true")
+    process = project.start(stderr=subprocess.DEVNULL)
+    process.stdout.close()
+    project.write("go", "")
+    assert process.wait() == 0

@@ -1,0 +1,21 @@
+BEGIN TRANSACTION;
+CREATE TABLE samples (
+    test INTEGER NOT NULL REFERENCES tests, serial INTEGER NOT NULL,
+    unix_time INTEGER NOT NULL, device_kind TEXT NOT NULL, passed INTEGER NOT NULL, seconds REAL NOT NULL,
+    host_bytes INTEGER NOT NULL, gpu_bytes INTEGER, gpu_overhead_bytes INTEGER,
+    PRIMARY KEY (test, serial)) WITHOUT ROWID;
+INSERT INTO "samples" VALUES(1,1,1798173340,'Stand-in GPU, 1.0 GiB',0,0.077368611,58343424,367001600,50331648);
+INSERT INTO "samples" VALUES(1,2,1798173340,'Stand-in GPU, 1.0 GiB',1,0.061640342,59772928,734003200,50331648);
+INSERT INTO "samples" VALUES(2,1,1798173340,'Stand-in GPU, 1.0 GiB',1,8.73350270000000095116e-02,59760640,734003200,50331648);
+INSERT INTO "samples" VALUES(3,1,1798173340,'Stand-in GPU, 1.0 GiB',0,0.041653497,59711488,0,50331648);
+INSERT INTO "samples" VALUES(4,1,1798173340,'',1,0.00137894,3260416,0,NULL);
+CREATE TABLE tests (
+    id INTEGER PRIMARY KEY,
+    project TEXT NOT NULL, configuration TEXT NOT NULL, name TEXT NOT NULL, occurrence INTEGER NOT NULL,
+    UNIQUE (project, configuration, name, occurrence));
+INSERT INTO "tests" VALUES(1,'geo','release','older',0);
+INSERT INTO "tests" VALUES(2,'geo','release','younger',0);
+INSERT INTO "tests" VALUES(3,'geo','release','huge',0);
+INSERT INTO "tests" VALUES(4,'geo','release','leaky',0);
+COMMIT;
+PRAGMA user_version = 1;

@@ -1,0 +1,116 @@
+#include "history/history.h"
+
+#include <gmock/gmock.h>
+
+#include "folder.h"
+#include "os/files.h"
+
+namespace testberth::history {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+
+Sample passed(Bytes gpu, Seconds seconds = 1, const std::string& kind = "card") {
+  return {kind, gpu, 0, 1, seconds, true};
+}
+
+class Stored : public testing::Test {
+ protected:
+  History open(const std::string& project = "geo", const std::string& configuration = "release") {
+    return {file, project, configuration, [this](const std::string& message) { warnings.push_back(message); }};
+  }
+
+  void store(const Sample& sample, const TestKey& test = {"a"}) {
+    History history = open();
+    history.add(test, sample);
+    history.save(History::IfBusy::kWait);
+  }
+
+  Folder folder;
+  std::filesystem::path file = folder.path() / "state/history.db";
+  std::vector<std::string> warnings;
+};
+
+TEST(Profile, HasTheLargestRecentPeakAndTheMedianTime) {
+  const auto profiles =
+      profiles_from({passed(10, 1), passed(30, 2), passed(10, 90), passed(10, 3), passed(10, 4), passed(999, 5)});
+  EXPECT_EQ(profiles.at(0).gpu, 30);
+  EXPECT_EQ(profiles.at(0).seconds, 3);
+  EXPECT_FALSE(profiles.at(0).lower_bound);
+}
+
+TEST(Profile, AnAttemptCutShortCanOnlyRaiseIt) {
+  const Sample cut_short{"card", 5, 0, 1, 0.1, false};
+  const Sample failed_before_the_gpu{"", 0, std::nullopt, 1, 0.1, false};
+  EXPECT_TRUE(profiles_from({cut_short}).at(0).lower_bound);
+  EXPECT_EQ(profiles_from({cut_short, passed(3)}).at(0).gpu, 5);
+  EXPECT_EQ(profiles_from({failed_before_the_gpu, cut_short, passed(30)}).at(0).gpu, 30);
+}
+
+TEST(Profile, AppliesOnlyToItsKindOfDevice) {
+  const auto profiles = profiles_from({passed(10, 1, "small"), passed(20, 1, "large")});
+  EXPECT_EQ(profile_for(profiles, {{.kind = "large"}})->gpu, 20);
+  EXPECT_EQ(profile_for(profiles, {{.kind = "other"}}), nullptr);
+}
+
+TEST_F(Stored, IsKeptByProjectConfigurationAndName) {
+  const TestKey odd{"a'; DROP TABLE tests; --\xff", 1};
+  store(passed(10));
+  store(passed(20), odd);
+  EXPECT_EQ(open().load().at({"a"}).at(0).gpu, 10);
+  EXPECT_EQ(open().load().at(odd).at(0).gpu, 20);
+  EXPECT_THAT(open("other").load(), IsEmpty());
+  EXPECT_THAT(open("geo", "debug").load(), IsEmpty());
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST_F(Stored, KeepsTwentySamplesForEachKindOfDevice) {
+  History history = open();
+  history.add({"a"}, passed(1, 1, "rare"));
+  for (int i = 0; i < 30; ++i) history.add({"a"}, passed(i));
+  history.save(History::IfBusy::kWait);
+  EXPECT_EQ(Database(file).first_integer("SELECT count(*) FROM samples"), 21);
+  EXPECT_EQ(open().load().at({"a"}).at(0).gpu, 29);
+}
+
+TEST_F(Stored, IsSavedLaterIfAnotherRunIsWriting) {
+  History history = open();
+  history.load();
+  Database other(file);
+  other.execute("BEGIN IMMEDIATE");
+  history.add({"a"}, passed(10));
+  history.save(History::IfBusy::kPutOff);
+  other.execute("COMMIT");
+  history.save(History::IfBusy::kPutOff);
+  EXPECT_EQ(other.first_integer("SELECT count(*) FROM samples"), 1);
+  EXPECT_THAT(warnings, IsEmpty());
+}
+
+TEST_F(Stored, IsSetAsideWholeIfCorrupt) {
+  store(passed(10));
+  std::string damaged = os::read_file(file).value();
+  damaged.replace(4096, damaged.size(), damaged.size() - 4096, 'x');
+  folder.write("state/history.db", damaged);
+  store(passed(20));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("set aside")));
+  EXPECT_EQ(open().load().at({"a"}).at(0).gpu, 20);
+  std::vector<std::string> others;
+  for (const auto& entry : std::filesystem::directory_iterator(file.parent_path())) {
+    if (entry.path() != file) others.push_back(os::read_file(entry.path()).value());
+  }
+  EXPECT_THAT(others, ElementsAre(damaged));
+}
+
+TEST_F(Stored, IsLeftAloneIfANewerVersionWroteIt) {
+  store(passed(10));
+  Database(file).execute("PRAGMA user_version = 99");
+  const std::string before = os::read_file(file).value();
+  store(passed(20));
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("newer testberth")));
+  EXPECT_EQ(os::read_file(file).value(), before);
+}
+
+}  // namespace
+}  // namespace testberth::history

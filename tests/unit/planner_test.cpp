@@ -1,0 +1,355 @@
+// The planner's rules, one at a time. Sizes are in MiB, on a GPU and a host of 1000 each.
+#include "plan/planner.h"
+
+#include <gmock/gmock.h>
+
+#include "core/overloaded.h"
+#include "core/text.h"
+#include "suite/dependencies.h"
+
+namespace testberth::plan {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+using Spec = testberth::Test;
+
+constexpr PoolId kGpu = 1;
+const Verdict kPass{Status::kPassed};
+const Verdict kFail{Status::kFailed, Cause::kTest};
+
+struct Known {
+  Bytes gpu = 0;
+  Seconds seconds = 1;
+  Bytes host = 1;
+};
+
+// Tells the planner what tests do, by name, and gives its answers in words.
+class Dialogue {
+ public:
+  Dialogue(std::vector<Spec> tests, int jobs, const std::map<std::string, Known>& history = {})
+      : tests_(resolved(std::move(tests))), planner_(tests_, {jobs, 30}) {
+    RunBegan began;
+    for (const Spec& test : tests_) {
+      began.tests.emplace_back();
+      if (const auto known = history.find(test.name); known != history.end()) {
+        const auto [gpu, seconds, host] = known->second;
+        began.tests.back().profiles = {{gpu > 0 ? "gpu" : "", gpu * kMiB, 0, host * kMiB, seconds}};
+      }
+    }
+    tell(began);
+    tell(DeviceFound{{.bytes = 1000 * kMiB}, 1000 * kMiB});
+    tell(DeviceFound{{.kind = "gpu", .bytes = 1000 * kMiB}, 1000 * kMiB});
+  }
+
+  std::string wait(Seconds seconds = 0) {
+    now_ += seconds;
+    return tell(Tick{});
+  }
+
+  std::string uses(const std::string& test, Bytes host, Bytes gpu = 0) {
+    tell(Sampled{attempts_.at(test), {host * kMiB, gpu * kMiB}, gpu > 0});
+    return wait();
+  }
+
+  std::string asks(const std::string& test, Bytes used, Bytes wanted) {
+    return tell(Requested{attempts_.at(test), kGpu, used * kMiB, wanted * kMiB, wanted > 1000});
+  }
+
+  std::string ends(const std::string& test, Ended ended = {.verdict = kPass}) {
+    ended.attempt = attempts_.at(test);
+    return tell(ended);
+  }
+
+  std::string dies(const std::string& test) { return ends(test, {.verdict = kFail, .stopped = true}); }
+  std::string leaves_server(const std::string& test) {
+    return ends(test, {.verdict = kPass, .left_running = {"server"}});
+  }
+  std::string server_dies(const std::string& test) { return tell(LeftoversEnded{attempts_.at(test)}); }
+  [[nodiscard]] Bytes reserved(const std::string& test) const {
+    return planner_.lease(attempts_.at(test))->reserved[kGpu] / kMiB;
+  }
+  [[nodiscard]] bool finished() const { return planner_.finished(); }
+
+  std::string tell(const Event& event) {
+    std::vector<std::string> words;
+    for (const Action& action : planner_.step(now_, event)) {
+      if (std::string word = describe(action); !word.empty()) words.push_back(word);
+    }
+    return join(words, ", ");
+  }
+
+ private:
+  static std::vector<Spec> resolved(std::vector<Spec> tests) {
+    EXPECT_TRUE(suite::resolve_dependencies(tests));
+    return tests;
+  }
+
+  std::string describe(const Action& action) {
+    return std::visit(
+        Overloaded{
+            [&](const Start& start) {
+              const std::string& name = names_[start.attempt] = tests_[start.test].name;
+              planner_.step(now_, Launched{attempts_[name] = start.attempt});
+              return "start " + name + (start.alone ? " alone" : "") + (start.failed_setups.empty() ? "" : " in vain");
+            },
+            [&](const Grant& grant) { return (grant.let_through ? "let through " : "grant ") + names_[grant.attempt]; },
+            [&](const Hold& hold) { return "hold " + names_[hold.attempt]; },
+            [&](const Stop& stop) { return fmt::format("{} {}", name_of(stop.reason), names_[stop.attempt]); },
+            [&](const Settle& settle) {
+              const bool is_news = settle.fate != Fate::kStands && settle.fate != Fate::kEvicted;
+              return is_news ? fmt::format("{} {}", name_of(settle.fate), names_[settle.attempt]) : "";
+            },
+            [](const Shrink& /*shrink*/) { return std::string(); }},
+        action);
+  }
+
+  std::vector<Spec> tests_;
+  Planner planner_;
+  Seconds now_ = 0;
+  std::map<std::string, AttemptId> attempts_;
+  std::map<AttemptId, std::string> names_;
+};
+
+std::vector<Spec> named(std::string_view names) {
+  std::vector<Spec> tests;
+  for (const std::string_view name : split(names, ' ')) tests.push_back({.name = std::string(name)});
+  return tests;
+}
+
+// Two tests that each hold 400 and want 800.
+std::string deadlock(Dialogue& run) {
+  run.asks("a", 0, 400);
+  run.asks("b", 0, 400);
+  EXPECT_EQ(run.asks("a", 400, 800), "hold a");
+  return run.asks("b", 400, 800);
+}
+
+TEST(Reserve, ASerialRunHasCtestsOrder) {
+  Dialogue run({{.name = "a"}, {.name = "b"}, {.name = "c", .depends = {"b"}, .cost = 5}}, 1, {{"a", {900, 50}}});
+  EXPECT_EQ(run.wait(), "start b");
+  EXPECT_EQ(run.ends("b"), "start c");
+  EXPECT_EQ(run.ends("c"), "start a");
+}
+
+TEST(Reserve, WithAmpleMemoryTheLongestGoFirst) {
+  Dialogue run(named("a b c"), 2, {{"a", {0, 1}}, {"b", {0, 9}}, {"c", {0, 5}}});
+  EXPECT_EQ(run.wait(), "start b, start c");
+}
+
+TEST(Reserve, ATestThatWaitsForMemoryTakesNoSlot) {
+  Dialogue run(named("a b cpu"), 2, {{"a", {900}}, {"b", {900}}, {"cpu", {0}}});
+  EXPECT_EQ(run.wait(), "start a, start cpu");
+  EXPECT_EQ(run.ends("cpu"), "");
+  EXPECT_EQ(run.ends("a"), "start b");
+}
+
+TEST(Reserve, WhatOtherRunsHaveReservedIsNoRoom) {
+  Dialogue run(named("a"), 2, {{"a", {500}}});
+  run.tell(PoolSeen{.pool = kGpu, .peers_reserved = 600 * kMiB});
+  EXPECT_EQ(run.wait(), "");
+  run.tell(PoolSeen{.pool = kGpu});
+  EXPECT_EQ(run.wait(1), "start a");
+}
+
+TEST(Reserve, AGuessedHostShareLapses) {
+  Dialogue run(named("a b c d e"), 8);
+  EXPECT_EQ(run.wait(), "start a, start b, start c, start d");
+  EXPECT_EQ(run.wait(1), "start e");
+}
+
+TEST(Reserve, AFailedSetupIsNamedToItsUsers) {
+  Dialogue run({{.name = "setup", .fixtures_setup = {"f"}}, {.name = "user", .fixtures_required = {"f"}}}, 2);
+  run.wait();
+  EXPECT_EQ(run.ends("setup", {.verdict = kFail}), "start user in vain");
+}
+
+TEST(Hold, NothingNewStartsOnTheGpuMeanwhile) {
+  Dialogue run({{.name = "a"},
+                {.name = "b"},
+                {.name = "gate"},
+                {.name = "new", .depends = {"gate"}},
+                {.name = "cpu", .depends = {"gate"}}},
+               8, {{"cpu", {0}}});
+  run.wait();
+  EXPECT_EQ(run.asks("a", 0, 600), "grant a");
+  EXPECT_EQ(run.asks("b", 0, 600), "hold b");
+  EXPECT_EQ(run.ends("gate"), "start cpu");
+  EXPECT_EQ(run.ends("a"), "grant b, start new");
+}
+
+TEST(Hold, ARequestThatCanNeverFitGoesToTheDriverAtOnce) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  run.asks("a", 0, 600);
+  EXPECT_EQ(run.asks("b", 0, 5000), "let through b");
+  EXPECT_EQ(run.reserved("b"), 0);
+}
+
+TEST(Hold, UnusedReservationIsGivenBackBeforeAnyoneIsEvicted) {
+  Dialogue run(named("a b"), 2, {{"a", {450}}, {"b", {450}}});
+  run.wait();
+  EXPECT_EQ(run.asks("a", 0, 700), "hold a");
+  EXPECT_EQ(run.asks("b", 0, 1000), "grant b");
+}
+
+TEST(Hold, AWaitForAnOutsiderEndsAndIsNotRepeated) {
+  Dialogue run(named("a b"), 1);
+  run.tell(PoolSeen{kGpu, 700 * kMiB});
+  run.wait();
+  EXPECT_EQ(run.asks("a", 0, 500), "hold a");
+  EXPECT_EQ(run.wait(29), "");
+  EXPECT_EQ(run.wait(1), "let through a");
+  run.ends("a");
+  EXPECT_EQ(run.asks("b", 0, 500), "hold b, let through b");
+}
+
+TEST(Hold, ADriversOwnSlackIsNotWaitedFor) {
+  Dialogue run(named("a"), 1);
+  run.tell(PoolSeen{kGpu, 80 * kMiB});
+  run.wait();
+  EXPECT_EQ(run.asks("a", 0, 950), "hold a, let through a");
+}
+
+TEST(Evict, TheYoungestLeavesAndComesBackWithTwiceItsNeed) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  EXPECT_EQ(deadlock(run), "hold b, evicted b");
+  EXPECT_EQ(run.dies("b"), "grant a");
+  EXPECT_EQ(run.ends("a"), "start b");
+  EXPECT_EQ(run.reserved("b"), 800);
+}
+
+TEST(Evict, ATestWithALockGoesLast) {
+  Dialogue run({{.name = "a"}, {.name = "b", .resource_locks = {"x"}}}, 2);
+  run.wait();
+  EXPECT_EQ(deadlock(run), "hold b, evicted a");
+}
+
+TEST(Evict, TwoSetupsGoToTheDriverInstead) {
+  Dialogue run({{.name = "a", .fixtures_setup = {"f"}}, {.name = "b", .fixtures_setup = {"g"}}}, 2);
+  run.wait();
+  EXPECT_EQ(deadlock(run), "hold b, let through a");
+}
+
+TEST(Evict, AHolderWhoseMemoryWouldNotHelpStays) {
+  Dialogue run(named("a b tiny"), 3);
+  run.wait();
+  run.asks("a", 0, 400);
+  run.asks("b", 0, 400);
+  run.asks("tiny", 0, 10);
+  run.asks("tiny", 10, 900);
+  run.asks("a", 400, 800);
+  EXPECT_EQ(run.asks("b", 400, 800), "hold b, evicted b");
+}
+
+TEST(Evict, AnOverdrawnHostLosesItsYoungestLargeTest) {
+  Dialogue run(named("a b small"), 3);
+  run.wait();
+  run.uses("small", 2);
+  EXPECT_EQ(run.uses("a", 600), "");
+  EXPECT_EQ(run.uses("b", 600), "evicted b");
+  EXPECT_EQ(run.uses("a", 1500), "");
+}
+
+struct RerunCase {
+  const char* name;
+  Ended ended;
+  const char* answer;
+};
+
+TEST(Rerun, NeedsEvidenceAndANeighbour) {
+  const Evidence oom{Cause::kDeviceOom};
+  const std::vector<RerunCase> cases{
+      {"failed for memory", {.verdict = kFail, .evidence = oom}, "crowded-out a"},
+      {"skipped for memory", {.verdict = {Status::kSkipped}, .evidence = oom}, "crowded-out a"},
+      {"passed by WILL_FAIL",
+       {.verdict = {.status = Status::kPassed, .inverted = true}, .evidence = oom},
+       "crowded-out a"},
+      {"passed", {.verdict = kPass, .evidence = oom}, ""},
+      {"too big", {.verdict = kFail, .evidence = {Cause::kDeviceOom, "", true}}, ""},
+      {"failed", {.verdict = kFail}, ""},
+      {"timed out with no GPU", {.verdict = {Status::kFailed, Cause::kTimeout}}, ""},
+  };
+  for (const RerunCase& one : cases) {
+    Dialogue crowded(named("a b"), 2);
+    crowded.wait();
+    EXPECT_EQ(crowded.ends("a", one.ended), one.answer) << one.name;
+    Dialogue serial(named("a b"), 1);
+    serial.wait();
+    EXPECT_EQ(serial.ends("a", one.ended), "start b") << one.name;
+  }
+}
+
+TEST(Rerun, FollowsAFailureAfterBeingHeldAndIsFinal) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  run.asks("b", 0, 600);
+  run.asks("a", 0, 600);
+  run.ends("b");
+  EXPECT_EQ(run.ends("a", {.verdict = kFail}), "failed-after-hold a, start a alone");
+  EXPECT_EQ(run.ends("a", {.verdict = kFail, .evidence = {Cause::kDeviceOom}}), "");
+  EXPECT_TRUE(run.finished());
+}
+
+TEST(Rerun, FollowsATimeoutOnASharedGpu) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  run.uses("a", 1, 10);
+  run.uses("b", 1, 10);
+  EXPECT_EQ(run.ends("a", {.verdict = {Status::kFailed, Cause::kTimeout}}), "timed-out-sharing a");
+}
+
+TEST(Rerun, ComesBeforeTheFixturesCleanup) {
+  Dialogue run(
+      {{.name = "a", .fixtures_required = {"f"}}, {.name = "b"}, {.name = "cleanup", .fixtures_cleanup = {"f"}}}, 3);
+  run.wait();
+  run.ends("a", {.verdict = kFail, .evidence = {Cause::kHostOom}});
+  EXPECT_EQ(run.ends("b"), "start a alone");
+  EXPECT_EQ(run.ends("a"), "start cleanup");
+}
+
+TEST(Leftovers, ThatHoldGpuMemoryForNobodyEndAtOnce) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  EXPECT_EQ(run.leaves_server("a"), "");
+  EXPECT_EQ(run.uses("a", 1, 100), "leftovers-hold-gpu a");
+}
+
+TEST(Leftovers, OfAFixtureKeepTheirLeaseUntilItsCleanup) {
+  Dialogue run({{.name = "setup", .fixtures_setup = {"f"}},
+                {.name = "user", .fixtures_required = {"f"}},
+                {.name = "cleanup", .fixtures_cleanup = {"f"}},
+                {.name = "large", .depends = {"setup"}}},
+               4, {{"large", {800}}});
+  run.wait();
+  run.uses("setup", 1, 500);
+  EXPECT_EQ(run.leaves_server("setup"), "start user");
+  EXPECT_EQ(run.ends("user"), "start cleanup");
+  EXPECT_EQ(run.ends("cleanup"), "leftovers-unneeded setup");
+  EXPECT_EQ(run.server_dies("setup"), "start large");
+}
+
+TEST(Leftovers, ATestThatCannotFitBesideAServerComesBackAfterIt) {
+  Dialogue run(
+      {{.name = "setup", .fixtures_setup = {"f"}}, {.name = "user", .fixtures_required = {"f"}}, {.name = "large"}}, 2);
+  run.wait();
+  run.asks("setup", 0, 500);
+  run.uses("setup", 1, 500);
+  EXPECT_EQ(run.asks("large", 0, 800), "hold large");
+  EXPECT_THAT(run.leaves_server("setup"), StartsWith("evicted large"));
+  EXPECT_EQ(run.dies("large"), "start user");
+  EXPECT_THAT(run.ends("user"), HasSubstr("leftovers-hold-gpu setup"));
+  EXPECT_EQ(run.server_dies("setup"), "start large");
+}
+
+TEST(Interrupt, StopsEverythingAndStartsNothing) {
+  Dialogue run(named("a b c"), 2);
+  run.wait();
+  EXPECT_EQ(run.tell(Interrupted{2}), "interrupted a, interrupted b");
+  EXPECT_EQ(run.dies("a") + run.dies("b"), "");
+  EXPECT_TRUE(run.finished());
+}
+
+}  // namespace
+}  // namespace testberth::plan

@@ -1,0 +1,54 @@
+// A machine and a suite that exist only as numbers, for driving the planner through whole runs in microseconds.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/run_record.h"
+
+namespace testberth::simulation {
+
+struct Step {
+  PoolId pool = 1;
+  Bytes bytes = 0;  // taken in an allocation that the probe sees
+  Seconds seconds = 0;
+};
+
+struct Program {
+  std::vector<Step> steps;
+  Bytes host = 0;  // taken at its start, and only sampled
+  bool has_bug = false;
+  bool leaves_server = false;  // which keeps all its memory
+  std::vector<Profile> history;
+
+  [[nodiscard]] Bytes peak(PoolId pool) const;
+  [[nodiscard]] Seconds seconds() const;
+};
+
+struct Outsider {
+  Bytes bytes = 0;  // of the first GPU, from the start
+  Seconds leaves = kNever;
+};
+
+struct Scenario {
+  int jobs = 8;
+  std::vector<Bytes> capacities;  // the host's, then each GPU's
+  std::vector<Test> tests;
+  std::vector<Program> programs;  // one for each test
+  Outsider outsider;
+};
+
+std::string kind_of_gpu(PoolId pool);
+
+// What the history holds after a run in which the program passed.
+Profile exact_history(const Program& program);
+
+struct Simulated {
+  RunRecord run;
+  size_t refusals = 0;
+  std::vector<std::string> broken_rules;  // that the planner must keep in any run
+};
+
+Simulated simulate(const Scenario& scenario);
+
+}  // namespace testberth::simulation
