@@ -60,7 +60,7 @@ Ending conclude(const RunRecord& run, const Options& options, report::Console& c
   return {failed ? kExitFailure : kExitSuccess};
 }
 
-Ending list_tests(const Options& options, const suite::BuildTree& tree, const suite::Selection& selection,
+Ending list_tests(const Options& options, const suite::BuildTree& tree, const std::vector<Test>& tests,
                   const Environment& environment) {
   std::function<std::string(const Test&)> executable_of;
   if (options.console.verbose) {
@@ -68,7 +68,7 @@ Ending list_tests(const Options& options, const suite::BuildTree& tree, const su
       return attempt::find_executable(test, tree.configuration, environment).value_or("");
     };
   }
-  print(report::listing(tree.directory, selection.tests, selection.last_number, executable_of));
+  print(report::listing(tree.directory, tests, executable_of));
   return {};
 }
 
@@ -77,8 +77,8 @@ Ending run_tests(const Options& options, const Environment& environment) {
   if (!tree) return refuse(tree.error(), kExitUsage);
   auto suite = suite::load_suite(*tree, options.filters, environment);
   if (!suite) return refuse(suite.error(), kExitFailure);
-  const std::vector<Test>& tests = suite->selection.tests;
-  if (options.list_only) return list_tests(options, *tree, suite->selection, environment);
+  const std::vector<Test>& tests = suite->tests;
+  if (options.list_only) return list_tests(options, *tree, tests, environment);
   if (const auto supported = suite::check_supported(tests); !supported) return refuse(supported.error(), kExitFailure);
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
 
@@ -88,7 +88,6 @@ Ending run_tests(const Options& options, const Environment& environment) {
   if (!history) console->warn(history.error().message);
   run::Request request{.tree = *tree,
                        .tests = tests,
-                       .last_number = suite->selection.last_number,
                        .limits = options.limits,
                        .environment = std::move(suite->environment),
                        .history_file = history.value_or(""),

@@ -33,6 +33,7 @@ class Parser {
     }
     if (options_.command != Command::kHelp && options_.command != Command::kVersion) TRY(read_variables(environment));
     TRY(suite::check_patterns(options_.filters));
+    options_.console.filtered_by_name = !options_.filters.include.empty() || !options_.filters.exclude.empty();
     return std::move(options_);
   }
 

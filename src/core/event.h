@@ -31,7 +31,6 @@ struct RunBegan {
   std::string directory;
   std::string cmake_version;  // of the CMake that configured the tree; empty if none did
   int jobs = 1;
-  int last_number = 0;  // of all the tests that have a number, selected or not
   std::vector<ListedTest> tests;
 };
 

@@ -20,7 +20,6 @@ struct Recorder {
     run.directory = began.directory;
     run.cmake_version = began.cmake_version;
     run.jobs = began.jobs;
-    run.last_number = began.last_number;
     for (const ListedTest& test : began.tests) run.tests.push_back({.listed = test});
   }
 

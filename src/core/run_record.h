@@ -47,7 +47,6 @@ struct RunRecord {
   std::string directory;
   std::string cmake_version;
   int jobs = 1;
-  int last_number = 0;
   std::vector<TestRecord> tests;
   std::vector<DeviceRecord> devices;
   std::vector<AttemptRecord> attempts;

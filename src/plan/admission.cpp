@@ -40,12 +40,12 @@ Resources free_resources(const State& state) {
 // What is kept for the first test in line: it starts by `time`, and leaves `spare` to others.
 struct Promise {
   Seconds time = 0;
-  Resources spare;
+  std::optional<Resources> spare;
 
   bool lets_pass(Seconds now, const Need& need) {
     if (need.seconds != kNever && now + need.seconds <= time) return true;
-    if (!spare.covers(need)) return false;
-    spare.take(need);
+    if (!spare || !spare->covers(need)) return false;
+    spare->take(need);
     return true;
   }
 };
@@ -53,7 +53,8 @@ struct Promise {
 // None if the end of every running test would not make room. Expected times are trusted only until they have let
 // the job down once. After that it waits for the tests that have run longest, which no newcomer can put off.
 std::optional<Promise> promise_for(State& state, Job& job, const Need& need) {
-  const bool trusts_times = !job.promised || state.now <= *job.promised;
+  constexpr Seconds kTolerance = 0.25;
+  const bool trusts_times = !job.promised || state.now <= *job.promised + kTolerance;
   std::vector<std::tuple<Seconds, AttemptId, const Lease*>> ends;
   for (const auto& [id, lease] : state.leases) {
     if (lease.leftovers && !lease.stop) continue;
@@ -67,7 +68,9 @@ std::optional<Promise> promise_for(State& state, Job& job, const Need& need) {
     if (!then.covers(need)) continue;
     then.take(need);
     if (!job.promised) job.promised = end == kNever ? state.now : end;
-    return Promise{std::min(end, *job.promised), then};
+    // In a searched order, what the first in line leaves is meant for the second.
+    const bool keeps_order = state.order_was_searched && trusts_times && end != kNever;
+    return Promise{std::min(end, *job.promised), keeps_order ? std::nullopt : std::optional(then)};
   }
   return std::nullopt;
 }
@@ -113,7 +116,8 @@ bool start_without_room(State& state, TestId id) {
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
     const Bytes room = std::max<Bytes>(state.room(pool), 0);
     reserved.push_back(std::min(need.bytes[pool], room));
-    if (need.bytes[pool] <= room || need.is_guess) continue;
+    const bool is_guess = need.is_guess && in_pool(state.jobs[id].at_least, pool) == 0;
+    if (need.bytes[pool] <= room || is_guess) continue;
     if (end_spent_leftovers(state, pool)) return true;
     if (state.waits_for_outside(pool, state.claimed(pool) + need.bytes[pool])) return false;
   }

@@ -20,7 +20,7 @@ Bytes gpu_need(const Profile& profile) {
 
 Bytes host_guess(const State& state) {
   const Bytes first = std::min(kFirstHostGuess, state.pools[kHost].limit / 4);
-  return (first + host_need(state.new_host_peaks)) / (1 + state.new_host_peak_count);
+  return (first + state.new_host_needs) / (1 + state.new_tests_ended);
 }
 
 void add_profile(const State& state, const Profile& profile, Need& need) {
@@ -55,6 +55,11 @@ Need need_of(const State& state, const Job& job) {
     need.bytes[id] = std::min({std::max(need.bytes[id], in_pool(job.at_least, id)), pool.limit, pool.usable});
   }
   return need;
+}
+
+void improve_guess(State& state, Bytes host_peak) {
+  state.new_host_needs += host_need(host_peak);
+  ++state.new_tests_ended;
 }
 
 void correct_guesses(State& state) {

@@ -7,6 +7,9 @@ namespace testberth::plan {
 // The largest recent peak plus a margin, else a modest share; never more than the pool.
 Need need_of(const State& state, const Job& job);
 
+// Notes the peak of a test that had no history. The next such test is guessed to be like those before it.
+void improve_guess(State& state, Bytes host_peak);
+
 // Cuts a guessed host reservation down to what the test turned out to use, once it has had time to show that.
 void correct_guesses(State& state);
 

@@ -10,6 +10,9 @@
 namespace testberth::plan {
 namespace {
 
+// With more tests than this, there is always a small one to fill a gap, and a search gains nothing.
+constexpr size_t kMostSearched = 400;
+
 // Higher COST first, each test preceded by what it depends on.
 std::vector<TestId> serial_order(const State& state) {
   std::vector<TestId> by_cost(state.jobs.size());
@@ -86,9 +89,9 @@ Packing packing_of(const State& state, const std::vector<Need>& needs, PoolId po
 
 }  // namespace
 
-std::vector<TestId> starting_order(const State& state) {
+StartingOrder starting_order(const State& state) {
   std::vector<TestId> order = serial_order(state);
-  if (state.settings.jobs == 1) return order;
+  if (state.settings.jobs == 1) return {order};
 
   const std::vector<Need> needs = timed_needs(state);
   std::vector<Seconds> chain_after(needs.size());  // the longest chain of tests that wait for it
@@ -104,7 +107,8 @@ std::vector<TestId> starting_order(const State& state) {
     const Bytes size = pool ? needs[id].bytes[*pool] : 0;
     return std::tuple(can_go_last, chain_after[id] == 0, -test.cost, -size, -chain_after[id] - needs[id].seconds, id);
   });
-  return pool ? tightest_order(packing_of(state, needs, *pool), order) : order;
+  if (!pool || order.size() > kMostSearched) return {order};
+  return {tightest_order(packing_of(state, needs, *pool), order), true};
 }
 
 }  // namespace testberth::plan

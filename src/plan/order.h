@@ -6,7 +6,12 @@
 
 namespace testberth::plan {
 
-// The order in which tests should start. A serial run has ctest's. A parallel one goes by the scarcest resource.
-std::vector<TestId> starting_order(const State& state);
+struct StartingOrder {
+  std::vector<TestId> tests;
+  bool was_searched = false;
+};
+
+// A serial run has ctest's order. A parallel one goes by the scarcest resource.
+StartingOrder starting_order(const State& state);
 
 }  // namespace testberth::plan

@@ -9,9 +9,6 @@ namespace {
 
 using Order = std::vector<size_t>;
 
-// With more tests than this, there is always a small one to fill a gap, and a search gains nothing.
-constexpr size_t kMostItems = 400;
-
 // Placing an item takes some 20 ns, so the search costs about 0.5% of the run, and a quarter of a second at most.
 constexpr double kPlacementsPerSecondOfRun = 250e3;
 constexpr double kMostPlacements = 12e6;
@@ -120,7 +117,6 @@ void disturb(Order& order, std::minstd_rand& random) {
 }  // namespace
 
 Order tightest_order(const Packing& packing, const Order& order) {
-  if (order.size() < 3 || order.size() > kMostItems) return order;
   Timeline timeline(packing);
   Order best = greedy_order(timeline, order);
   Seconds best_length = timeline.length();

@@ -101,8 +101,10 @@ void Planner::note(const Interrupted& /*interrupted*/) {
 void Planner::note(const Tick& /*tick*/) {
   correct_guesses(state_);
   if (std::exchange(ordered_, true)) return;
+  const StartingOrder order = starting_order(state_);
+  state_.order_was_searched = order.was_searched;
   std::ptrdiff_t rank = 0;
-  for (const TestId id : starting_order(state_)) {
+  for (const TestId id : order.tests) {
     state_.jobs[id].rank = rank++;
     if (state_.jobs[id].waits_for == 0) state_.enqueue(id);
   }

@@ -1,5 +1,7 @@
 #include "plan/settlement.h"
 
+#include "plan/need.h"
+
 namespace testberth::plan {
 namespace {
 
@@ -53,10 +55,7 @@ void settle(State& state, const Ended& ended) {
   Job& job = state.jobs[lease.test];
   state.slots_in_use -= lease.need.slots;
   for (const std::string& lock : job.test->resource_locks) state.locks.erase(lock);
-  if (lease.need.is_guess && ended.measurement.host) {
-    state.new_host_peaks += *ended.measurement.host;
-    ++state.new_host_peak_count;
-  }
+  if (lease.need.is_guess && ended.measurement.host) improve_guess(state, *ended.measurement.host);
 
   const Fate fate = fate_of(lease, ended);
   state.actions.emplace_back(Settle{ended.attempt, fate});

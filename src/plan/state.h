@@ -101,11 +101,12 @@ struct State {
   AttemptId next_attempt = 0;
   size_t unfinished = 0;
   int slots_in_use = 0;
+  bool order_was_searched = false;
   bool interrupted = false;
 
-  // Host peaks of the tests that this run met for the first time, from which the next one's is guessed.
-  Bytes new_host_peaks = 0;
-  Bytes new_host_peak_count = 0;
+  // Of the tests that this run met for the first time.
+  Bytes new_host_needs = 0;
+  int new_tests_ended = 0;
 
   [[nodiscard]] Bytes claimed(PoolId pool) const;
   [[nodiscard]] Bytes room(PoolId pool) const { return pools[pool].space() - claimed(pool); }

@@ -18,6 +18,7 @@ struct Streams {
 struct ConsoleOptions {
   bool verbose = false;
   bool output_on_failure = false;
+  bool filtered_by_name = false;  // ctest -V then lists the tests that passed
 };
 
 // What the user sees while the tests run, and after.

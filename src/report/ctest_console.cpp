@@ -81,7 +81,7 @@ void CtestConsole::show_start(const RunRecord& run, const Start& start) {
   if (test.attempts.size() > 1) return;
   std::string text = options_.verbose ? fmt::format("test {}\n", test.listed.number) : "";
   text += fmt::format("{:>{}}{:>{}}: {}\n", "Start ", 2 * digits_in(run.tests.size()) + 8, test.listed.number,
-                      digits_in(static_cast<size_t>(run.last_number)), test.listed.name);
+                      digits_in(static_cast<size_t>(run.tests.back().listed.number)), test.listed.name);
   if (!start.failed_setups.empty()) {
     text += "Failed test dependencies:";
     for (const TestId setup : start.failed_setups) text += " " + run.tests[setup].listed.name;
@@ -99,7 +99,7 @@ void CtestConsole::show_result(const RunRecord& run, const Settle& settle) {
   const Verdict verdict = run.verdict_of(test);
   if (verdict.status == Status::kNotRun) streams_.error(verdict.reason + "\n");
   streams_.out(fmt::format("{:>{}}/{} {} {} {}{}{:6.2f} sec\n", run.decided, digits_in(run.tests.size()),
-                           run.tests.size(), numbered(test.listed.number, run.last_number), name,
+                           run.tests.size(), numbered(test.listed.number, run.tests.back().listed.number), name,
                            std::string(name_width_ + 3 - name.size(), '.'), result_words(verdict),
                            run.measurement_of(test).seconds));
   if (options_.output_on_failure && !options_.verbose && verdict.status == Status::kFailed) {
@@ -125,7 +125,7 @@ void CtestConsole::summarize(const RunRecord& run, const std::vector<Finding>& f
       failed += (with_labels ? fmt::format("{:<56} {}", entry, join(test.listed.labels, " ")) : entry) + "\n";
     } else if (verdict.status != Status::kPassed) {
       not_run += entry + "\n";
-    } else if (options_.verbose && !options_.output_on_failure) {
+    } else if (options_.verbose && options_.filtered_by_name) {
       passed += "\t" + test.listed.name + "\n";
     }
   }

@@ -25,8 +25,8 @@ std::string largest_tests(const RunRecord& run, const Style& style) {
   sizes.resize(std::min(sizes.size(), kLargestShown));
   std::string lines;
   for (const auto& [gpu, host, test] : sizes) {
-    const bool is_known = run.measurement_of(*test).gpu().has_value();
-    const std::string on_gpu = any_gpu ? fmt::format("  {:>8} GPU", is_known ? format_size(gpu) : "unknown") : "";
+    const char* unused = run.measurement_of(*test).gpu() ? "no" : "unknown";
+    const std::string on_gpu = any_gpu ? fmt::format("  {:>8} GPU", gpu > 0 ? format_size(gpu) : unused) : "";
     lines += style.wrap(fmt::format("{}  {:>8} host  ", on_gpu, format_size(host)), 4, printable(test->listed.name));
   }
   return lines;

@@ -22,7 +22,6 @@ struct Limits {
 struct Request {
   const suite::BuildTree& tree;
   const std::vector<Test>& tests;
-  int last_number = 0;
   Limits limits;
   Environment environment;   // for the tests
   std::string history_file;  // empty: none

@@ -45,7 +45,7 @@ class Runner final : public attempt::Run {
               .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout} {}
 
   RunRecord run() && {
-    emit(RunBegan{request_.tree.directory, request_.tree.cmake_version, request_.limits.jobs, request_.last_number,
+    emit(RunBegan{request_.tree.directory, request_.tree.cmake_version, request_.limits.jobs,
                   archive_.list(request_.tests)});
     const auto listening = probe_server_.listen();
     if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");

@@ -55,7 +55,7 @@ foreach(_name $ENV{TESTBERTH_VARIABLES})
   endif()
 endforeach()
 if(EXISTS /usr/bin/env)
-  execute_process(COMMAND /usr/bin/env -0 OUTPUT_FILE "${CMAKE_CURRENT_LIST_DIR}/environment")
+  execute_process(COMMAND /usr/bin/env -0 OUTPUT_FILE "$ENV{TESTBERTH_RECORD}.environment")
 endif()
 testberth_complete()
 )cmake";
@@ -136,7 +136,7 @@ Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment
   TRY_LET(declarations, replay(records));
 
   // A test file may have set(ENV{...}), which ctest's tests inherit.
-  const std::string final_environment = os::read_file(scratch.path() / "environment").value_or("");
+  const std::string final_environment = os::read_file(scratch.path() / "record.environment").value_or("");
   for (const std::string_view assignment : split(final_environment, '\0')) {
     const std::string_view name = assignment.substr(0, assignment.find('='));
     const std::string_view value = assignment.substr(std::min(name.size() + 1, assignment.size()));

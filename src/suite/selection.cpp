@@ -79,8 +79,8 @@ Result<> check_patterns(const Filters& filters) {
   return {};
 }
 
-Result<Selection> select_tests(std::vector<Test> tests, const Filters& filters,
-                               const std::vector<std::string>& ignored) {
+Result<std::vector<Test>> select_tests(std::vector<Test> tests, const Filters& filters,
+                                       const std::vector<std::string>& ignored) {
   TRY_LET(compiled, CompiledFilters::from(filters));
   // To ctest, a test that -E drops when there is no -R was never added: it has no number, and no fixture brings it
   // back.
@@ -97,7 +97,7 @@ Result<Selection> select_tests(std::vector<Test> tests, const Filters& filters,
 
   std::erase_if(tests, [&](const Test& test) { return !selected[static_cast<size_t>(test.number - 1)]; });
   TRY(resolve_dependencies(tests));
-  return Selection{std::move(tests), static_cast<int>(selected.size())};
+  return tests;
 }
 
 }  // namespace testberth::suite

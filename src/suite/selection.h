@@ -17,13 +17,8 @@ struct Filters {
 
 Result<> check_patterns(const Filters& filters);
 
-struct Selection {
-  std::vector<Test> tests;  // by number, with their dependencies resolved
-  int last_number = 0;
-};
-
 // Numbers the tests as ctest does, filters them, and adds the setups and cleanups of their fixtures.
-Result<Selection> select_tests(std::vector<Test> tests, const Filters& filters,
-                               const std::vector<std::string>& ignored);
+Result<std::vector<Test>> select_tests(std::vector<Test> tests, const Filters& filters,
+                                       const std::vector<std::string>& ignored);
 
 }  // namespace testberth::suite

@@ -10,7 +10,7 @@
 namespace testberth::suite {
 
 struct Suite {
-  Selection selection;
+  std::vector<Test> tests;  // by number, with their dependencies resolved
   Environment environment;  // what the test files set for every test
 };
 
