@@ -133,7 +133,9 @@ def main(seeds: int) -> bool:
 
     pairs = zip(results["testberth -j8, second run"], results["ctest -j8, exact RESOURCE_GROUPS and COST"], strict=True)
     savings = [1 - ours.ratio / theirs.ratio for ours, theirs in pairs]
-    print(f"\nSecond run against annotated ctest: {statistics.mean(savings):.1%} less time, at least {min(savings):.1%}")
+    print(
+        f"\nSecond run against annotated ctest: {statistics.mean(savings):.1%} less time, at least {min(savings):.1%}"
+    )
     own = [run for runner, runs in results.items() if runner.startswith("testberth") for run in runs]
     print(f"Largest error in a peak: {max(run.worst_peak_error for run in own)} bytes")
     return not any(run.failed or run.refused or run.worst_peak_error > MIB for run in own)

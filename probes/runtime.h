@@ -36,7 +36,7 @@ class Registry {
     return &first_->value;
   }
 
-  T* find(auto matches) const {
+  [[nodiscard]] T* find(auto matches) const {
     for (Node* node = first_; node != nullptr; node = node->next) {
       if (matches(node->value)) return &node->value;
     }

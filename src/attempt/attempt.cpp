@@ -84,7 +84,10 @@ void Attempt::hear_shepherd() {
   }
   if (phase_ == Phase::kRunning) {
     phase_ = Phase::kExiting;
+    // If the runner was stopped or its output blocked, the timer could not fire in time.
+    timed_out_ |= timeout_ && !ending_ && news_.seconds - lease_.held_seconds() > *timeout_;
     output_.drain();
+    if (timed_out_ && !ending_) return end_processes();
   }
   advance();
 }
@@ -143,7 +146,7 @@ void Attempt::kill() {
 
 void Attempt::advance() {
   if (phase_ == Phase::kJudged) {
-    if (!shepherd_ && std::exchange(has_leftovers_, false)) site_.run.emit(LeftoversEnded{id_});
+    if (!shepherd_ && std::exchange(has_leftovers_, false)) site_.run.emit(LeftoversEnded{id_, measurement()});
     return;
   }
   if (phase_ == Phase::kRunning || (ending_ && shepherd_)) return;
@@ -176,7 +179,7 @@ void Attempt::judge() {
     verdict = {.status = Status::kFailed, .cause = Cause::kInterrupted};
   } else if (shepherd_lost_) {
     verdict.reason = "its parent process was killed";
-  } else if (verdict.status == Status::kFailed || verdict.status == Status::kSkipped || verdict.inverted) {
+  } else if (verdict.went_wrong()) {
     ended.evidence = evidence(exit, ended.measurement);
     const bool explains_failure =
         verdict.status == Status::kFailed && !timed_out_ && !(test_.will_fail && exit.signal == 0);

@@ -57,7 +57,7 @@ class Lease {
   void set_reserved(PoolId pool, Bytes reserved);
   void apply_limit(PoolId pool);
   Bytes on_devices(PoolId pool);
-  Bytes used_in(PoolId pool, Bytes on_devices) const;
+  [[nodiscard]] Bytes used_in(PoolId pool, Bytes on_devices) const;
 
   Site& site_;
   AttemptId attempt_;

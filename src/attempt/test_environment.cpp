@@ -34,7 +34,8 @@ Result<Value> modified(const Value& current, const Value& original, std::string_
   const std::string old = current.value_or("");
   for (const auto& [kind, separator] : {std::pair{"string", ""}, {"path_list", ":"}, {"cmake_list", ";"}}) {
     if (operation == std::string(kind) + "_append") return joined(old, separator, operand);
-    if (operation == std::string(kind) + "_prepend") return old.empty() ? operand : operand + separator + old;
+    if (operation == std::string(kind) + "_prepend")
+      return old.empty() ? operand : fmt::format("{}{}{}", operand, separator, old);
   }
   return fail("ENVIRONMENT_MODIFICATION has no operation '{}'", operation);
 }

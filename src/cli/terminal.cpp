@@ -1,10 +1,13 @@
 #include "cli/terminal.h"
 
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <climits>
+
 #include "core/text.h"
-#include "os/files.h"
+
 #include "report/ctest_console.h"
 #include "report/live_console.h"
 
@@ -33,14 +36,44 @@ report::Style sized(report::Style style) {
   return style;
 }
 
+// A reader that has stopped reading must not keep a signal from ending the run. So once a signal has broken into a
+// write, a stream that stays full for a second is given up.
+class Stream {
+ public:
+  explicit Stream(int fd) : fd_(fd) {}
+
+  void write_all(std::string_view text) {
+    while (!text.empty() && !given_up_) {
+      pollfd writable{.fd = fd_, .events = POLLOUT};
+      given_up_ = was_signalled_ && poll(&writable, 1, 1000) <= 0;
+      const ssize_t written = given_up_ ? 0 : write(fd_, text.data(), std::min<size_t>(text.size(), PIPE_BUF));
+      if (written >= 0) {
+        text.remove_prefix(static_cast<size_t>(written));
+      } else if (errno == EAGAIN) {
+        was_signalled_ |= poll(&writable, 1, -1) < 0;
+      } else {
+        was_signalled_ |= errno == EINTR;
+        given_up_ = errno != EINTR;
+      }
+    }
+  }
+
+ private:
+  static inline bool was_signalled_ = false;
+  int fd_;
+  bool given_up_ = false;
+};
+
 }  // namespace
 
 void print(std::string_view text) {
-  static_cast<void>(os::write_all(STDOUT_FILENO, text));
+  static Stream out(STDOUT_FILENO);
+  out.write_all(text);
 }
 
 void print_error(std::string_view text) {
-  static_cast<void>(os::write_all(STDERR_FILENO, text));
+  static Stream error(STDERR_FILENO);
+  error.write_all(text);
 }
 
 std::unique_ptr<report::Console> make_console(const Options& options, const Environment& environment,

@@ -90,6 +90,7 @@ struct Ended {
 
 struct LeftoversEnded {
   AttemptId attempt = 0;
+  Measurement measurement;  // of the attempt with all that it left running
 };
 
 struct Interrupted {

@@ -39,6 +39,9 @@ struct Verdict {
   int signal = 0;            // the one that it crashed with
   bool bad_command = false;  // not run because the command could not be started
   bool inverted = false;     // passed by WILL_FAIL
+
+  // The test's own work did not succeed, whatever that counts as.
+  [[nodiscard]] bool went_wrong() const { return status == Status::kFailed || status == Status::kSkipped || inverted; }
 };
 
 // An attempt's own sign that it lacked something which a neighbour may have had.

@@ -11,6 +11,10 @@ struct Recorder {
 
   [[nodiscard]] AttemptRecord& attempt(AttemptId id) const { return run.attempts.at(id); }
 
+  void check_devices(const Measurement& measurement) const {
+    for (const DeviceUse& use : measurement.devices) static_cast<void>(run.devices.at(use.device));
+  }
+
   void reserve(AttemptId id, PoolId pool, Bytes bytes) const {
     static_cast<void>(run.devices.at(pool));
     set_in_pool(attempt(id).reserved, pool, bytes);
@@ -69,7 +73,7 @@ struct Recorder {
   void operator()(const Stop& stop) const { attempt(stop.attempt).stop = stop.reason; }
 
   void operator()(const Ended& ended) const {
-    for (const DeviceUse& use : ended.measurement.devices) static_cast<void>(run.devices.at(use.device));
+    check_devices(ended.measurement);
     attempt(ended.attempt).end = ended;
     if (ended.left_running.empty()) run.leases.erase(ended.attempt);
   }
@@ -83,7 +87,16 @@ struct Recorder {
     ++run.decided;
   }
 
-  void operator()(const LeftoversEnded& ended) const { run.leases.erase(ended.attempt); }
+  void operator()(const LeftoversEnded& ended) const {
+    check_devices(ended.measurement);
+    run.leases.erase(ended.attempt);
+    std::optional<Ended>& end = attempt(ended.attempt).end;
+    if (!end || !ended.measurement.host) return;
+    const Seconds held_seconds = end->measurement.held_seconds;  // a server's later wait is not the test's
+    end->measurement = ended.measurement;
+    end->measurement.held_seconds = held_seconds;
+  }
+
   void operator()(const Interrupted& interrupted) const { run.interrupt_signal = interrupted.signal; }
   void operator()(const Tick& /*tick*/) const {}
   void operator()(const RunEnded& /*ended*/) const { run.ended = true; }

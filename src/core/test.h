@@ -17,6 +17,7 @@ struct Test {
   std::string name;
   std::vector<std::string> command;
   std::string directory;
+  std::string declared_at;  // the file, and the line if that is known
   std::vector<std::string> labels;
   std::vector<std::string> environment;
   std::vector<std::string> environment_modification;

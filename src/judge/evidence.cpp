@@ -20,13 +20,18 @@ constexpr auto kRules = std::to_array<std::pair<Cause, std::string_view>>({
     {Cause::kDeviceBusy,
      "cudaErrorDevicesUnavailable|CUDA_ERROR_DEVICE_UNAVAILABLE|CUDA-capable device.* busy or unavailable"},
     {Cause::kHostOom,
-     "(instance of '|what\\(\\): +|description \")std::bad_alloc|VK_ERROR_OUT_OF_HOST_MEMORY|Cannot allocate memory|"
+     "(instance of '|what\\(\\): +|description \")std::bad_alloc|VK_ERROR_OUT_OF_HOST_MEMORY|[]:] Cannot allocate "
+     "memory|"
      "^MemoryError|LLVM ERROR: out of memory|Killed signal terminated program"},
 });
 
+// Lines in which GoogleTest, pytest, cargo and go name a test, which may be named after the error that it tests.
+constexpr std::string_view kNamesATest =
+    R"(^\[ *(RUN|OK|FAILED|PASSED|SKIPPED|-+) *\]| PASSED|^test .* \.\.\. |^ *(=== RUN|--- [A-Z]+:))";
+
 }  // namespace
 
-MessageScanner::MessageScanner() {
+MessageScanner::MessageScanner() : names_a_test_(Regex::compile(kNamesATest).value()) {
   for (const auto& [cause, pattern] : kRules) rules_.emplace_back(cause, Regex::compile(pattern).value());
 }
 
@@ -34,7 +39,8 @@ Evidence MessageScanner::scan(std::string_view output) {
   const std::vector<std::string_view> lines = split(output, '\n');
   for (auto& [cause, matcher] : rules_) {
     for (const std::string_view line : lines) {
-      if (matcher.search(line)) return {cause, fmt::format("it printed \"{}\"", trim(line).substr(0, kLongestQuote))};
+      if (matcher.search(line) && !names_a_test_.search(line))
+        return {cause, fmt::format("it printed \"{}\"", trim(line).substr(0, kLongestQuote))};
     }
   }
   return {};

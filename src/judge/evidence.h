@@ -20,6 +20,7 @@ class MessageScanner {
 
  private:
   std::vector<std::pair<Cause, RegexMatcher>> rules_;
+  RegexMatcher names_a_test_;
 };
 
 // What the probe saw the driver refuse. `devices` are the run's.

@@ -58,8 +58,9 @@ class TestExaminer {
       const Bytes peak = (on_host ? took.host : took.gpu()).value_or(0);
       const Bytes reserved = in_pool(other.first_reserved, pool);
       if (peak <= reserved) continue;
-      outgrown.emplace_back(peak - reserved, fmt::format("{} (took {}, had reserved {})", names.back(),
-                                                         format_size(peak), format_size(reserved)));
+      outgrown.emplace_back(peak - reserved,
+                            fmt::format("{} (took {}, {})", names.back(), format_size(peak),
+                                        reserved > 0 ? "had reserved " + format_size(reserved) : "unforeseen"));
     }
     if (outgrown.empty()) return "It ran beside " + some_of(names) + ".";
     std::ranges::sort(outgrown, std::greater());
@@ -83,8 +84,8 @@ class TestExaminer {
           "Raise its TIMEOUT, or give it RUN_SERIAL.");
     } else if (attempt.fate == Fate::kFailedAfterHold) {
       add(FindingKind::kCrowdedOut,
-          fmt::format("It failed after waiting {} for memory. {} {}", format_duration(end.measurement.held_seconds),
-                      neighbours, rerun),
+          fmt::format("It went wrong after {} waited for memory. {} {}",
+                      end.measurement.held_seconds > 0 ? "it" : "its server", neighbours, rerun),
           "Its size is known now, so it should not wait again. If it fails without waiting, the fault is its own: "
           "see " +
               attempt.log);
@@ -117,10 +118,13 @@ class TestExaminer {
         what += fmt::format(" Programs outside this run held {} there, and kept it while the test waited.",
                             format_size(attempt.held_outside));
       }
+      const char* advice = attempt.held_outside > 0
+                               ? "Close them, or wait longer for them with --hold-limit."
+                               : "See what else was on the GPU: another program, or a fixture's server.";
       add(FindingKind::kRefused, what,
           verdict_.status == Status::kPassed
-              ? "It passed all the same: check that it did not skip its work."
-              : "Close what else uses the GPU, or wait longer for it with --hold-limit.");
+              ? "It passed all the same: check that it, or a server that it started, did its work."
+              : advice);
     }
   }
 

@@ -36,8 +36,8 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-Result<pid_t> spawn(const std::vector<std::string>& command, const std::vector<std::string>& environment,
-                    const std::vector<int>& descriptors) {
+Result<pid_t> spawn(const std::string& program, const std::vector<std::string>& command,
+                    const std::vector<std::string>& environment, const std::vector<int>& descriptors) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   const int count = static_cast<int>(descriptors.size());
@@ -61,11 +61,11 @@ Result<pid_t> spawn(const std::vector<std::string>& command, const std::vector<s
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, command.front().c_str(), &actions, &attributes, c_strings(command).data(),
+  const int error = posix_spawnp(&pid, program.c_str(), &actions, &attributes, c_strings(command).data(),
                                  c_strings(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) return fail("cannot start {}: {}", command.front(), error_text(error));
+  if (error != 0) return fail("cannot start {}: {}", program, error_text(error));
   return pid;
 }
 
@@ -78,7 +78,7 @@ int reap(pid_t pid) {
 
 Result<Captured> run_and_capture(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
   TRY_LET(pipe, make_pipe());
-  TRY_LET(pid, spawn(command, environment, {-1, pipe.theirs.get(), pipe.theirs.get()}));
+  TRY_LET(pid, spawn(command.front(), command, environment, {-1, pipe.theirs.get(), pipe.theirs.get()}));
   pipe.theirs.close();
   Captured captured;
   std::array<char, 4096> buffer{};

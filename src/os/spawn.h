@@ -22,9 +22,9 @@ Result<Channel> make_pipe();  // we read, they write
 // The null-terminated list that exec takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
-// Starts `command` in a session of its own. Its descriptor i is `descriptors[i]`, or /dev/null where that is -1.
-Result<pid_t> spawn(const std::vector<std::string>& command, const std::vector<std::string>& environment,
-                    const std::vector<int>& descriptors);
+// Starts `program` in a session of its own. Its descriptor i is `descriptors[i]`, or /dev/null where that is -1.
+Result<pid_t> spawn(const std::string& program, const std::vector<std::string>& command,
+                    const std::vector<std::string>& environment, const std::vector<int>& descriptors);
 
 // Waits for a child to end, and returns its wait status.
 int reap(pid_t pid);

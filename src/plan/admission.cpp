@@ -79,14 +79,14 @@ bool lacks_lock(const State& state, const Job& job) {
   return std::ranges::any_of(job.test->resource_locks, [&](const auto& lock) { return state.locks.contains(lock); });
 }
 
-// Nothing new starts in a pool while a request is held there.
-bool is_behind_held_request(const State& state, const Need& need) {
+// Nothing new starts in a pool while a request is held there, except what a server there is waiting to serve.
+bool is_behind_held_request(const State& state, TestId test, const Need& need) {
   for (const auto& [id, lease] : state.leases) {
     for (const auto& [pool, request] : lease.requests) {
-      if (need.is_guess || need.bytes[pool] > 0) return true;
+      if ((need.is_guess || need.bytes[pool] > 0) && !helps_to_end_server(state, test, pool)) return true;
     }
   }
-  return false;
+  return is_client_of_held_server(state, test);
 }
 
 Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>& reserved) {
@@ -133,7 +133,8 @@ void start_those_that_fit(State& state) {
     Job& job = state.jobs[id];
     if (lacks_lock(state, job)) continue;
     const Need need = need_of(state, job);
-    const bool may_start = !is_behind_held_request(state, need) && !(job.alone && state.is_stopping_any());
+    const bool may_start = !is_behind_held_request(state, id, need) &&
+                           !(job.alone && (state.is_stopping_any() || has_foreign_server(state, id)));
     if (may_start && free.covers(need) && (!promise || promise->lets_pass(state.now, need))) {
       start(state, id, need, need.bytes);
       free.take(need);

@@ -82,26 +82,34 @@ struct Outlook {
   }
 };
 
-// An attempt can finish if those that can finish would leave room for all that it awaits. A server never does.
+// An attempt can finish if those that can finish would leave room for all that it awaits. A server never does,
+// nor does a client of one that is held.
 Outlook outlook_of(const State& state) {
   Outlook outlook;
   for (bool grew = true; grew;) {
     grew = false;
     for (const auto& [id, lease] : state.leases) {
-      if (lease.stop || (!lease.leftovers && outlook.serves(state, lease))) grew |= outlook.finishing.insert(id).second;
+      const bool is_free = !lease.leftovers && !is_client_of_held_server(state, lease.test);
+      if (lease.stop || (is_free && outlook.serves(state, lease))) grew |= outlook.finishing.insert(id).second;
     }
   }
   return outlook;
 }
 
-// A server that the test does not use will be gone later, so the test had better come back then.
+// What is in its way will go in time, and perhaps only if it goes first: a server that it does not use, or another
+// run that waits for its memory in turn.
 bool had_better_come_back(const State& state, const Lease& lease, PoolId pool) {
-  if (!is_evictable(state, lease) || lease.last_resort || state.jobs[lease.test].alone) return false;
-  const std::vector<TestId>& used = state.test_of(lease).after;
-  return state.settings.jobs > 1 && std::ranges::any_of(state.leases, [&](const auto& entry) {
-           const Lease& other = entry.second;
-           return other.leftovers && other.claim(pool) > 0 && std::ranges::find(used, other.test) == used.end();
-         });
+  const Job& job = state.jobs[lease.test];
+  if (!is_evictable(state, lease) || lease.last_resort || job.alone) return false;
+  if (state.pools[pool].seen.peers_reserved > 0 && state.pools[pool].wait && job.evictions == 0) return true;
+  return state.settings.jobs > 1 && has_foreign_server(state, lease.test);
+}
+
+bool is_server_on_its_way_out(const State& state, PoolId pool) {
+  return std::ranges::any_of(state.leases, [&](const auto& entry) {
+    const Lease& lease = entry.second;
+    return !lease.leftovers && lease.requests.empty() && helps_to_end_server(state, lease.test, pool);
+  });
 }
 
 // True if it changed anything.
@@ -124,35 +132,27 @@ bool free_pool(State& state, PoolId pool) {
   }
   if (state.waits_for_outside(pool, with_servers)) return false;
   if (with_servers > state.pools[pool].space() && had_better_come_back(state, lease, pool)) {
+    state.pools[pool].wait.reset();
     evict(state, stuck.front(), pool);
     return true;
   }
   const auto claim = [pool](const Lease& holder) { return holder.claim(pool); };
+  if (is_server_on_its_way_out(state, pool)) return false;
   if (evict_for(state, stuck, pool, outlook.shortfall(state, lease, pool), claim)) return true;
   if (outlook.freed(state, pool) > 0) return false;
   let_through(state, stuck.front(), pool);
   return true;
 }
 
-// The tests that a held server waits for may be its clients, which wait for it.
-void end_long_waits_of_servers(State& state) {
-  for (const auto& [id, lease] : state.leases) {
-    if (!lease.leftovers || lease.stop) continue;
-    const auto overdue = std::ranges::find_if(
-        lease.requests, [&](const auto& entry) { return state.now >= entry.second.since + state.settings.hold_limit; });
-    if (overdue != lease.requests.end()) let_through(state, id, overdue->first);
-  }
-}
-
 }  // namespace
 
-void free_stuck_pools(State& state) {
-  if (std::ranges::all_of(state.leases, [](const auto& entry) { return entry.second.requests.empty(); })) return;
-  end_long_waits_of_servers(state);
+bool free_stuck_pools(State& state) {
+  if (std::ranges::all_of(state.leases, [](const auto& entry) { return entry.second.requests.empty(); })) return false;
+  bool acted = false;
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
-    while (free_pool(state, pool)) {
-    }
+    while (free_pool(state, pool)) acted = true;
   }
+  return acted;
 }
 
 void relieve_host(State& state) {

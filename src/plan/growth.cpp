@@ -64,7 +64,8 @@ void let_through(State& state, AttemptId attempt, PoolId id) {
   const Bytes others = state.claimed(id) - lease.claim(id);
   const Bytes reserved = std::max(std::min(wanted, pool.limit - others), in_pool(lease.reserved, id));
   const bool waited_in_vain = pool.wait && others + wanted > pool.usable - pool.outside();
-  grant(state, {attempt, id, reserved, true, waited_in_vain ? pool.outside() : 0});
+  grant(state,
+        {attempt, id, reserved, true, waited_in_vain ? std::max(pool.seen.used_outside, pool.seen.peers_reserved) : 0});
 }
 
 }  // namespace testberth::plan

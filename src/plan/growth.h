@@ -8,6 +8,6 @@ namespace testberth::plan {
 void answer_requests(State& state);
 
 // Sends a request to the driver without room for it.
-void let_through(State& state, AttemptId attempt, PoolId pool);
+void let_through(State& state, AttemptId attempt, PoolId id);
 
 }  // namespace testberth::plan

@@ -5,26 +5,36 @@
 namespace testberth::plan {
 namespace {
 
+std::set<TestId> reachable(TestId from, const auto& neighbours_of) {
+  std::set<TestId> seen;
+  for (std::vector<TestId> pending{from}; !pending.empty();) {
+    const TestId test = pending.back();
+    pending.pop_back();
+    for (const TestId next : neighbours_of(test)) {
+      if (seen.insert(next).second) pending.push_back(next);
+    }
+  }
+  return seen;
+}
+
 // A test that depends on one that depends on the server may be a client too.
 bool has_unfinished_dependant(const State& state, TestId test) {
-  std::set<TestId> seen;
-  std::vector<TestId> pending = state.jobs[test].dependants;
-  while (!pending.empty()) {
-    const Job& job = state.jobs[pending.back()];
-    const bool is_new = seen.insert(pending.back()).second;
-    pending.pop_back();
-    if (!job.done) return true;
-    if (is_new) pending.insert(pending.end(), job.dependants.begin(), job.dependants.end());
-  }
-  return false;
+  const std::set<TestId> later = reachable(
+      test, [&](TestId id) -> const auto& { return state.jobs[id].dependants; });
+  return std::ranges::any_of(later, [&](TestId id) { return !state.jobs[id].done; });
 }
 
 std::optional<StopReason> reason_to_end(const State& state, const Lease& lease) {
   const Job& job = state.jobs[lease.test];
   const std::vector<TestId>& cleanups = job.test->cleanups;
-  const bool cleaned_up =
-      !cleanups.empty() && std::ranges::all_of(cleanups, [&](TestId cleanup) { return state.jobs[cleanup].done; });
-  if (lease.has_gpu_open && job.dependants.empty()) return StopReason::kLeftoversHoldGpu;
+  // It may set up a second fixture, which has users and no cleanup.
+  const auto still_needs_it = [&](TestId id) {
+    const auto& setups = state.jobs[id].test->setups;
+    return !state.jobs[id].done &&
+           (std::ranges::binary_search(setups, lease.test) || std::ranges::binary_search(cleanups, id));
+  };
+  const bool cleaned_up = !cleanups.empty() && std::ranges::none_of(job.dependants, still_needs_it);
+  if ((lease.has_gpu_open || !lease.requests.empty()) && job.dependants.empty()) return StopReason::kLeftoversHoldGpu;
   if (!job.done || cleaned_up || state.unfinished == 0) return StopReason::kLeftoversUnneeded;
   return std::nullopt;
 }
@@ -36,6 +46,40 @@ void end_unneeded_leftovers(State& state) {
     if (!lease.leftovers) continue;
     if (const auto reason = reason_to_end(state, lease)) state.stop(id, *reason);
   }
+}
+
+std::vector<const Lease*> servers_of(const State& state, TestId test) {
+  std::vector<const Lease*> servers;
+  for (const auto& [id, lease] : state.leases) {
+    if (lease.leftovers && !lease.stop) servers.push_back(&lease);
+  }
+  if (servers.empty()) return servers;
+  const std::set<TestId> earlier = reachable(
+      test, [&](TestId id) -> const auto& { return state.jobs[id].test->after; });
+  std::erase_if(servers, [&](const Lease* server) { return !earlier.contains(server->test); });
+  return servers;
+}
+
+bool is_client_of_held_server(const State& state, TestId test) {
+  const auto is_held_server = [](const auto& entry) {
+    return entry.second.leftovers && !entry.second.requests.empty();
+  };
+  return std::ranges::any_of(state.leases, is_held_server) &&
+         std::ranges::any_of(servers_of(state, test), [](const Lease* server) { return !server->requests.empty(); });
+}
+
+bool helps_to_end_server(const State& state, TestId test, PoolId pool) {
+  const auto is_in_pool = [pool](const Lease* server) { return server->has_gpu_open && server->claim(pool) > 0; };
+  return std::ranges::any_of(servers_of(state, test), is_in_pool) && !is_client_of_held_server(state, test);
+}
+
+bool has_foreign_server(const State& state, TestId test) {
+  const std::vector<const Lease*> own = servers_of(state, test);
+  return std::ranges::any_of(state.leases, [&](const auto& entry) {
+    const Lease& lease = entry.second;
+    return lease.leftovers && lease.has_gpu_open && std::ranges::find(own, &lease) == own.end() &&
+           has_unfinished_dependant(state, lease.test);
+  });
 }
 
 bool end_spent_leftovers(State& state, PoolId pool) {

@@ -11,4 +11,16 @@ void end_unneeded_leftovers(State& state);
 // For want of room: ends the leftovers in `pool` whose dependants have all finished. False if there are none.
 bool end_spent_leftovers(State& state, PoolId pool);
 
+// The leftovers of the tests that `test` depends on, directly or not: the servers that it may use.
+std::vector<const Lease*> servers_of(const State& state, TestId test);
+
+// One of its servers waits for memory, so it may be waiting too.
+bool is_client_of_held_server(const State& state, TestId test);
+
+// It must run before a server in `pool` can be ended, and nothing keeps it from finishing.
+bool helps_to_end_server(const State& state, TestId test, PoolId pool);
+
+// There is a server on a GPU that `test` does not use, and that other tests still do.
+bool has_foreign_server(const State& state, TestId test);
+
 }  // namespace testberth::plan

@@ -95,9 +95,10 @@ StartingOrder starting_order(const State& state) {
 
   const std::vector<Need> needs = timed_needs(state);
   std::vector<Seconds> chain_after(needs.size());  // the longest chain of tests that wait for it
-  for (auto id = order.rbegin(); id != order.rend(); ++id) {
-    for (const TestId before : state.jobs[*id].test->after) {
-      chain_after[before] = std::max(chain_after[before], chain_after[*id] + needs[*id].seconds);
+  for (size_t place = order.size(); place-- > 0;) {
+    const TestId id = order[place];
+    for (const TestId before : state.jobs[id].test->after) {
+      chain_after[before] = std::max(chain_after[before], chain_after[id] + needs[id].seconds);
     }
   }
   const std::optional<PoolId> pool = scarcest_pool(state, needs);

@@ -33,9 +33,11 @@ std::vector<Action> Planner::step(Seconds now, const Event& event) {
     end_unneeded_leftovers(state_);
     relieve_host(state_);
     answer_requests(state_);
-    free_stuck_pools(state_);
-    for (auto& [id, lease] : state_.leases) lease.was_held |= !lease.requests.empty();
-    admit(state_);
+    admit(state_);  // a pool is not stuck if what starts now will end a server there
+    if (free_stuck_pools(state_)) admit(state_);
+    for (auto& [id, lease] : state_.leases) {
+      lease.was_held |= !lease.requests.empty() || is_client_of_held_server(state_, lease.test);
+    }
   }
   return std::exchange(state_.actions, {});
 }
@@ -51,8 +53,8 @@ void Planner::note(const DeviceFound& found) {
 
 void Planner::note(const PoolSeen& seen) {
   Pool& pool = state_.pools[seen.pool];
-  pool.seen = seen;
-  if (pool.wait && pool.outside() < pool.wait->outside - pool.usable / 64) pool.wait.reset();
+  const bool peers_moved = std::exchange(pool.seen, seen).peers_reserved != seen.peers_reserved;
+  if (pool.wait && (peers_moved || pool.outside() < pool.wait->outside - pool.usable / 64)) pool.wait.reset();
 }
 
 void Planner::note(const Launched& launched) {

@@ -12,10 +12,9 @@ Fate fate_of(const Lease& lease, const Ended& ended) {
   if (ended.stopped) return lease.stop == StopReason::kEvicted ? Fate::kEvicted : Fate::kStands;
   if (!lease.had_neighbours) return Fate::kStands;
   const Verdict& verdict = ended.verdict;
-  const bool failed = verdict.status == Status::kFailed;
-  const bool went_wrong = failed || verdict.status == Status::kSkipped || verdict.inverted;
+  const bool went_wrong = verdict.went_wrong();
   if (went_wrong && ended.evidence.cause != Cause::kNone && !ended.evidence.fails_alone) return Fate::kCrowdedOut;
-  if (failed && lease.was_held) return Fate::kFailedAfterHold;
+  if (went_wrong && lease.was_held) return Fate::kFailedAfterHold;
   if (verdict.cause == Cause::kTimeout && lease.shared_gpu) return Fate::kTimedOutSharing;
   return Fate::kStands;
 }
@@ -45,6 +44,8 @@ void keep_for_leftovers(State& state, AttemptId attempt) {
   lease.leftovers = true;
   lease.need.slots = 0;
   lease.host_is_guess = false;
+  // A server may take its memory only later, and its history says how much.
+  if (!lease.need.is_guess && !state.jobs[lease.test].dependants.empty()) return;
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) state.shrink(attempt, pool, in_pool(lease.used, pool));
 }
 

@@ -22,7 +22,8 @@ struct Pool {
   Bytes limit = 0;
   PoolSeen seen;
 
-  // A wait for others to free memory. It starts over only when they hold less than ever, so it always ends.
+  // A wait for others to free memory. It starts over only when they hold less than ever, or when another run
+  // moves on, which it cannot do for ever.
   struct OutsideWait {
     Seconds since;
     Bytes outside;
@@ -114,7 +115,7 @@ struct State {
   [[nodiscard]] const Test& test_of(const Lease& lease) const { return *jobs[lease.test].test; }
 
   // Whether `total` for this run is kept out of the pool by others only, and they may yet leave.
-  bool waits_for_outside(PoolId pool, Bytes total);
+  bool waits_for_outside(PoolId id, Bytes total);
 
   void enqueue(TestId test) { queue.emplace(jobs[test].rank, test); }
   void stop(AttemptId attempt, StopReason reason);

@@ -2,7 +2,7 @@
 // orphans, and kills them all when the runner is gone, however that came about.
 //
 // It is a small program of its own because a child inherits its parent's peak memory in ru_maxrss, and it has another
-// name so that `pkill -9 testberth` leaves it to clean up.
+// name so that `pkill -9 -f testberth` leaves it to clean up.
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>

@@ -59,7 +59,8 @@ Result<Shepherd> Shepherds::take() {
   }
   // Descriptors 1 and 2, which a test gets anew, carry ours: any other may be one that the tests are to inherit.
   TRY_LET(channel, os::make_socket_pair());
-  TRY_LET(pid, os::spawn({program_, open_file_limit_}, {}, {STDIN_FILENO, channel.theirs.get(), lease_fd_}));
+  TRY_LET(pid, os::spawn(program_, {"berth-shepherd", open_file_limit_}, {},
+                         {STDIN_FILENO, channel.theirs.get(), lease_fd_}));
   own_children_.insert(pid);
   return Shepherd(pid, std::move(channel.ours));
 }

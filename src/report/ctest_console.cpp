@@ -76,7 +76,7 @@ void CtestConsole::show_output(const RunRecord& run, AttemptId attempt, std::str
   if (options_.verbose) streams_.out(lines_.add(attempt, prefix_of(run, attempt), output));
 }
 
-void CtestConsole::show_start(const RunRecord& run, const Start& start) {
+void CtestConsole::show_start(const RunRecord& run, const Start& start) const {
   const TestRecord& test = run.tests[start.test];
   if (test.attempts.size() > 1) return;
   std::string text = options_.verbose ? fmt::format("test {}\n", test.listed.number) : "";

@@ -18,7 +18,7 @@ class CtestConsole : public Console {
   void summarize(const RunRecord& run, const std::vector<Finding>& findings) override;
 
  private:
-  void show_start(const RunRecord& run, const Start& start);
+  void show_start(const RunRecord& run, const Start& start) const;
   void show_result(const RunRecord& run, const Settle& settle);
 
   Streams streams_;

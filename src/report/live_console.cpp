@@ -40,7 +40,7 @@ std::string note_on(const AttemptRecord& attempt, const Ended& end) {
   return note;
 }
 
-std::string prefix_of(const RunRecord& run, AttemptId attempt, const Style& style) {
+std::string name_prefix(const RunRecord& run, AttemptId attempt, const Style& style) {
   return style.paint(Colour::kDim, printable(run.name_of(run.attempts[attempt])) + ":") + " ";
 }
 
@@ -63,7 +63,7 @@ void LiveConsole::show(const RunRecord& run, const Event& event) {
 void LiveConsole::show_output(const RunRecord& run, AttemptId attempt, std::string_view output) {
   constexpr size_t kMostPending = 1 << 16;
   if (!options_.verbose) return;
-  pending_ += lines_.add(attempt, prefix_of(run, attempt, style_), output);
+  pending_ += lines_.add(attempt, name_prefix(run, attempt, style_), output);
   if (pending_.size() > kMostPending) print_pending();
 }
 
@@ -96,7 +96,7 @@ void LiveConsole::show_result(const RunRecord& run, const Settle& settle) {
   const AttemptRecord& attempt = run.attempts[settle.attempt];
   if (!attempt.end) return;
   pending_ +=
-      lines_.finish(settle.attempt, prefix_of(run, settle.attempt, style_)) + result_line(run, attempt, *attempt.end);
+      lines_.finish(settle.attempt, name_prefix(run, settle.attempt, style_)) + result_line(run, attempt, *attempt.end);
   if (settle.fate != Fate::kStands || !fails_the_run(attempt.end->verdict.status)) return;
   ++failures_;
   if (!options_.output_on_failure || options_.verbose) return;

@@ -134,7 +134,8 @@ void add_rows(const RunRecord& run, const Style& style, size_t width, std::vecto
     running += run.attempts[id].end ? 0 : 1;
     name_width = std::max(name_width, width_of(printable(run.name_of(run.attempts[id]))));
   }
-  std::ranges::stable_partition(active, [](const AttemptRecord* attempt) { return !attempt->held_for.empty(); });
+  std::stable_partition(active.begin(), active.end(),
+                        [](const AttemptRecord* attempt) { return !attempt->held_for.empty(); });
   const size_t free_rows = style.rows - std::min(style.rows, lines.size() + 3);
   const size_t shown = std::min({active.size(), free_rows, kMostRows});
   for (size_t i = 0; i < shown; ++i) lines.push_back(attempt_row(run, *active[i], style, width, name_width));

@@ -26,7 +26,9 @@ std::string largest_tests(const RunRecord& run, const Style& style) {
   std::string lines;
   for (const auto& [gpu, host, test] : sizes) {
     const char* unused = run.measurement_of(*test).gpu() ? "no" : "unknown";
-    const std::string on_gpu = any_gpu ? fmt::format("  {:>8} GPU", gpu > 0 ? format_size(gpu) : unused) : "";
+    const std::string on_gpu =
+        any_gpu ? fmt::format("  {:>8} GPU", run.measurement_of(*test).devices.empty() ? unused : format_size(gpu))
+                : "";
     lines += style.wrap(fmt::format("{}  {:>8} host  ", on_gpu, format_size(host)), 4, printable(test->listed.name));
   }
   return lines;

@@ -54,7 +54,9 @@ std::string Archive::log(const Test& test, size_t attempt_number) const {
 void Archive::store(const RunRecord& run, const Event& event) {
   for (journal::Writer& journal : journals_) journal.append(run.seconds, event);
   if (!history_) return;
-  if (const auto* ended = std::get_if<Ended>(&event)) learn(run, *ended);
+  const auto* ended = std::get_if<Ended>(&event);
+  if (ended != nullptr && ended->left_running.empty()) learn(run, *ended);
+  if (const auto* all = std::get_if<LeftoversEnded>(&event)) learn(run, run.attempts[all->attempt].end.value());
   if (std::holds_alternative<RunEnded>(event)) history_->save(IfBusy::kWait);
   if (std::holds_alternative<Tick>(event) && run.seconds >= next_save_) {
     history_->save(IfBusy::kPutOff);

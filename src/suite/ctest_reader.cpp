@@ -98,8 +98,10 @@ Result<Declarations> replay(std::string_view records) {
     } else if (record->command == "testberth_variable") {
       declarations.variables[record->arguments.at(0)] = record->arguments.at(1);
     } else {
-      const auto declared = declarations.declare(record->command, std::move(record->arguments), directories.back());
-      if (!declared) return fail("{}: {}", test_file_in(directories.back()), declared.error().message);
+      const std::string file = test_file_in(directories.back());
+      const auto declared =
+          declarations.declare(record->command, std::move(record->arguments), directories.back(), file);
+      if (!declared) return fail("{}: {}", file, declared.error().message);
     }
   }
   return fail("ctest's list of the tests is cut short; is the disk full?");

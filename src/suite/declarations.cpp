@@ -12,17 +12,20 @@ bool Declarations::is_declaration(std::string_view command) {
 }
 
 Result<> Declarations::declare(std::string_view command, std::vector<std::string> arguments,
-                               const std::string& directory) {
-  if (command == "add_test") return add_test(std::move(arguments), directory);
+                               const std::string& directory, std::string place) {
+  if (command == "add_test") return add_test(std::move(arguments), directory, std::move(place));
   if (command == "set_tests_properties") return set_tests_properties(arguments);
   if (command == "set_directory_properties") return set_directory_properties(arguments, directory);
   return fail("{}() is not supported yet", command);
 }
 
-Result<> Declarations::add_test(std::vector<std::string> arguments, const std::string& directory) {
+Result<> Declarations::add_test(std::vector<std::string> arguments, const std::string& directory, std::string place) {
   if (arguments.size() < 2) return fail("add_test needs a name and a command");
   std::vector<size_t>& namesakes = by_name_[arguments.front()];
-  Test test{.occurrence = static_cast<int>(namesakes.size()), .name = arguments.front(), .directory = directory};
+  Test test{.occurrence = static_cast<int>(namesakes.size()),
+            .name = arguments.front(),
+            .directory = directory,
+            .declared_at = std::move(place)};
   arguments.erase(arguments.begin());
   test.command = std::move(arguments);
   namesakes.push_back(tests.size());

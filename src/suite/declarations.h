@@ -18,14 +18,15 @@ class Declarations {
   static bool is_declaration(std::string_view command);
 
   // Runs add_test, set_tests_properties or set_directory_properties as read in `directory`.
-  Result<> declare(std::string_view command, std::vector<std::string> arguments, const std::string& directory);
+  Result<> declare(std::string_view command, std::vector<std::string> arguments, const std::string& directory,
+                   std::string place);
 
   std::vector<Test> tests;
   std::map<std::string, std::string> variables;  // those of kReadVariables that are set
   Environment environment;                       // what the files set for every test
 
  private:
-  Result<> add_test(std::vector<std::string> arguments, const std::string& directory);
+  Result<> add_test(std::vector<std::string> arguments, const std::string& directory, std::string place);
   Result<> set_tests_properties(const std::vector<std::string>& arguments);
   Result<> set_directory_properties(const std::vector<std::string>& arguments, const std::string& directory);
 

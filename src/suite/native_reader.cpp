@@ -116,7 +116,8 @@ class Reader {
     for (Word& word : *expanded) words.push_back(std::move(word.text));
 
     if (Declarations::is_declaration(command.name)) {
-      const auto declared = declarations_.declare(command.name, std::move(words), place_.directory);
+      const auto declared = declarations_.declare(command.name, std::move(words), place_.directory,
+                                                  fmt::format("{}:{}", place_.file, place_.line));
       return declared ? Step() : stop(Obstacle::Kind::kBroken, declared.error().message);
     }
     if (words.empty()) return beyond_subset(command);

@@ -71,7 +71,7 @@ class Parser {
   }
 
   // The length up to the first unescaped character for which `is_end` holds.
-  size_t length_until(auto is_end) const {
+  [[nodiscard]] size_t length_until(auto is_end) const {
     size_t length = 0;
     while (length < rest_.size() && !is_end(rest_[length])) length += rest_[length] == '\\' ? size_t{2} : size_t{1};
     return length;

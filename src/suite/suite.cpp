@@ -19,8 +19,8 @@ Result<Declarations> read_declarations(const BuildTree& tree, const Environment&
   auto recorded = read_through_ctest(tree, environment);
   if (recorded) return recorded;
   if (obstacle.kind == Obstacle::Kind::kLooksBroken) return fail("{}", obstacle.message);
-  if (recorded.error().message.starts_with("CMake Error")) return recorded;
-  return fail("{}, so ctest must read it: {}", obstacle.message, recorded.error().message);
+  if (recorded.error().message.starts_with("CMake Error at " + tree.directory)) return recorded;
+  return fail("{}, and ctest cannot read it either: {}", obstacle.message, recorded.error().message);
 }
 
 }  // namespace
@@ -42,8 +42,8 @@ Result<Suite> load_suite(const BuildTree& tree, const Filters& filters, const En
 Result<> check_supported(const std::vector<Test>& tests) {
   for (const Test& test : tests) {
     if (test.disabled || test.unsupported.empty()) continue;
-    return fail("test {} has the property {}, which is not supported yet; leave the test out with -E", test.name,
-                test.unsupported.front());
+    return fail("{}: test {} has the property {}, which is not supported yet; leave the test out with -E",
+                test.declared_at, test.name, test.unsupported.front());
   }
   return {};
 }

@@ -1,8 +1,10 @@
 """Process trees: what they take, how they end, and what they leave."""
 
+import fcntl
 import os
 import resource
 import signal
+import termios
 from pathlib import Path
 
 import pytest
@@ -103,6 +105,32 @@ def test_a_fixtures_server_keeps_its_lease_until_after_the_cleanup(project):
     run = project.run("-j4")
     assert (run.code, run.findings(), project.gpu.refusals()) == (0, [], 0), run
     assert run["large"]["attempts"][-1]["start"] > run["cleanup"]["attempts"][0]["start"]
+
+
+def test_a_servers_later_memory_counts_for_its_setup(project):
+    project.shell("setup", "workload await:go take:600 mark:ready await:never &", FIXTURES_SETUP="server")
+    project.workload("user", "mark:go await:ready", FIXTURES_REQUIRED="server")
+    assert project.run()["setup"]["gpu_bytes"] == 600 * MIB
+
+
+def test_a_timeout_holds_even_if_the_runner_was_stopped(project):
+    project.workload("t", "mark:pid sleep:1.5", TIMEOUT=1)
+    process = project.start()
+    pid = project.pid_in("pid")
+    process.send_signal(signal.SIGSTOP)
+    wait_until(lambda: not is_alive(pid))
+    process.send_signal(signal.SIGCONT)
+    assert project.finish(process)["t"]["cause"] == "timeout"
+
+
+def test_a_reader_that_does_not_read_cannot_keep_a_signal_from_ending_the_run(project):
+    project.shell("t", "echo $$ > pid; exec yes")
+    process = project.start("-V")
+    pid = project.pid_in("pid")
+    wait_until(lambda: fcntl.ioctl(process.stdout, termios.FIONREAD, b"1234") != bytes(4))
+    wait_until(lambda: process.terminate() or process.poll() is not None)
+    assert not is_alive(pid)
+    assert (project.folder / "report.json").exists()
 
 
 def test_what_a_child_prints_late_still_fails_the_test(project):

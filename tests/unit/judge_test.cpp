@@ -45,6 +45,8 @@ TEST(Evidence, IsAnApisOwnMessageAndNotATestsName) {
       {"all CUDA-capable devices are busy or unavailable", Cause::kDeviceBusy},
       {"  what():  std::bad_alloc", Cause::kHostOom},
       {"[  FAILED  ] Pool.ThrowsOutOfMemory\ntest_out_of_memory failed", Cause::kNone},
+      {"[       OK ] Errors.Maps_VK_ERROR_OUT_OF_DEVICE_MEMORY (0 ms)", Cause::kNone},
+      {"mmap: Cannot allocate memory", Cause::kHostOom},
       {"Expected: f() throws an exception of type std::bad_alloc.", Cause::kNone},
   };
   for (const auto& [output, cause] : outputs) EXPECT_EQ(scanner.scan(output).cause, cause) << output;

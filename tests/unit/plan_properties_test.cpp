@@ -40,6 +40,13 @@ Program some_program(size_t gpus, const Hazards& hazards) {
   return program;
 }
 
+// Setups come first and cleanups last, so that there is no cycle.
+void add_fixture(testberth::Test& test, Program& program, bool is_early, bool is_last) {
+  auto& role = is_early ? test.fixtures_setup : is_last ? test.fixtures_cleanup : test.fixtures_required;
+  if (one_in(2)) role = {one_in(2) ? "f" : "g"};
+  program.leaves_server = one_in(is_early ? 2 : 10);
+}
+
 Scenario some_scenario(const Hazards& hazards) {
   Scenario scenario{.jobs = pick(1, 10), .capacities = {kHostSize, kGpu}};
   if (one_in(3)) scenario.capacities.push_back(kGpu);
@@ -50,12 +57,7 @@ Scenario some_scenario(const Hazards& hazards) {
     if (id > 0 && one_in(5)) test.depends = {std::to_string(pick<size_t>(0, id - 1))};
     if (one_in(6)) test.resource_locks = {one_in(2) ? "a" : "b"};
     Program program = some_program(scenario.capacities.size() - 1, hazards);
-    if (hazards.immovable) {
-      // Setups come first and cleanups last, so that there is no cycle.
-      auto& role = id < 2 ? test.fixtures_setup : id + 1 == count ? test.fixtures_cleanup : test.fixtures_required;
-      if (one_in(2)) role = {one_in(2) ? "f" : "g"};
-      program.leaves_server = one_in(id < 2 ? 2 : 10);
-    }
+    if (hazards.immovable) add_fixture(test, program, id < 2, id + 1 == count);
     scenario.tests.push_back(test);
     scenario.programs.push_back(program);
   }

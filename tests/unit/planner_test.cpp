@@ -337,10 +337,79 @@ TEST(Leftovers, ATestThatCannotFitBesideAServerComesBackAfterIt) {
   run.asks("setup", 0, 500);
   run.uses("setup", 1, 500);
   EXPECT_EQ(run.asks("large", 0, 800), "hold large");
-  EXPECT_THAT(run.leaves_server("setup"), StartsWith("evicted large"));
-  EXPECT_EQ(run.dies("large"), "start user");
+  EXPECT_EQ(run.leaves_server("setup"), "start user, evicted large");
+  EXPECT_EQ(run.dies("large"), "");
   EXPECT_THAT(run.ends("user"), HasSubstr("leftovers-hold-gpu setup"));
   EXPECT_EQ(run.server_dies("setup"), "start large");
+}
+
+std::vector<Spec> fixture(const std::string& name) {
+  return {{.name = "up" + name, .fixtures_setup = {name}},
+          {.name = "use" + name, .fixtures_required = {name}},
+          {.name = "down" + name, .fixtures_cleanup = {name}}};
+}
+
+std::vector<Spec> operator+(std::vector<Spec> first, const std::vector<Spec>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+TEST(Leftovers, AServerOrSetupWaitsUntilAnotherFixtureIsCleanedUp) {
+  for (const bool is_server : {true, false}) {
+    Dialogue run(fixture("A") + fixture("B"), 4);
+    run.wait();
+    run.asks("upA", 0, 600);
+    run.uses("upA", 1, 600);
+    EXPECT_EQ(run.asks("upB", 0, 600), "hold upB");
+    EXPECT_EQ(is_server ? run.leaves_server("upB") : "", "");
+    EXPECT_EQ(run.leaves_server("upA"), "start useA");
+    EXPECT_EQ(run.wait(1000), "");
+    EXPECT_EQ(run.ends("useA"), "start downA");
+    EXPECT_EQ(run.ends("downA"), "leftovers-unneeded upA");
+    EXPECT_THAT(run.server_dies("upA"), StartsWith("grant upB"));
+  }
+}
+
+TEST(Leftovers, StayWhileAnyOfTheirFixturesHasAUser) {
+  std::vector<Spec> tests = fixture("A") + std::vector<Spec>{{.name = "useB", .fixtures_required = {"B"}}};
+  tests.front().fixtures_setup = {"A", "B"};
+  Dialogue run(tests, 1);
+  run.wait();
+  run.leaves_server("upA");
+  run.ends("useA");
+  EXPECT_EQ(run.ends("downA"), "start useB");
+  EXPECT_EQ(run.ends("useB"), "leftovers-unneeded upA");
+}
+
+TEST(Leftovers, AClientThatFailsWhileItsServerIsHeldRunsAgain) {
+  Dialogue run(fixture("A") + named("hog"), 4);
+  run.wait();
+  run.asks("hog", 0, 600);
+  run.leaves_server("upA");
+  EXPECT_EQ(run.asks("upA", 0, 600), "hold upA");
+  EXPECT_EQ(run.ends("useA", {.verdict = {Status::kFailed, Cause::kTimeout}}), "failed-after-hold useA");
+}
+
+TEST(Rerun, FollowsASkipOrAnInvertedPassAfterBeingHeld) {
+  for (const Verdict& verdict : {Verdict{Status::kSkipped}, Verdict{.status = Status::kPassed, .inverted = true}}) {
+    Dialogue run(named("a b"), 2);
+    run.wait();
+    run.asks("b", 0, 600);
+    run.asks("a", 0, 600);
+    EXPECT_EQ(run.ends("a", {.verdict = verdict}), "failed-after-hold a");
+  }
+}
+
+TEST(Evict, ATestThatAnotherRunBlocksGivesWayOnce) {
+  Dialogue run(named("a"), 1);
+  run.tell(PoolSeen{.pool = kGpu, .peers_reserved = 400 * kMiB});
+  run.wait();
+  run.asks("a", 0, 400);
+  EXPECT_EQ(run.asks("a", 400, 800), "hold a");
+  EXPECT_EQ(run.wait(30), "evicted a");
+  EXPECT_EQ(run.dies("a"), "");
+  run.tell(PoolSeen{.pool = kGpu});
+  EXPECT_EQ(run.wait(), "start a");
 }
 
 TEST(Interrupt, StopsEverythingAndStartsNothing) {

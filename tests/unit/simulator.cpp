@@ -94,7 +94,9 @@ class World {
       const AttemptRecord& running = record().attempts[id];
       require(running.test != start.test, "a test does not run beside its own earlier attempt");
       for (const auto& [pool, wanted] : running.held_for) {
-        require(in_pool(start.reserved, pool) == 0, "nothing starts in a pool while a request is held there");
+        // A server's clients may, since that is how the server's memory comes free.
+        require(in_pool(start.reserved, pool) == 0 || !test.after.empty(),
+                "nothing starts in a pool while a request is held there");
       }
       if (running.end) continue;
       const Test& other = scenario_.tests[running.test];
