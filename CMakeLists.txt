@@ -4,17 +4,21 @@ project(testberth VERSION 0.1.0 DESCRIPTION "A ctest replacement that knows abou
 option(TESTBERTH_DEVELOP "Build the tests and the benchmarks, and make warnings errors" ${PROJECT_IS_TOP_LEVEL})
 set(TESTBERTH_SANITIZE "" CACHE STRING "A value for -fsanitize=, for all but the code that is loaded into tests")
 
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TESTBERTH_DEVELOP})
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict)  # GCC 12 raises it inside std::string's operator+
+  # GCC 12 raises these falsely inside std::string, in operator+ and in nested aggregates.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
 find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
+find_package(pugixml REQUIRED)
+find_package(tomlplusplus 3 REQUIRED)
 find_package(SQLite3 3.35 REQUIRED)
 find_package(tl-expected REQUIRED)
 find_package(Threads REQUIRED)

@@ -8,7 +8,7 @@ function(room name)
 endfunction()
 
 room(core LIBRARIES fmt::fmt tl::expected
-  SOURCES regex.cpp regex_matcher.cpp run_record.cpp text.cpp units.cpp)
+  SOURCES regex.cpp regex_captures.cpp regex_matcher.cpp run_record.cpp text.cpp units.cpp)
 target_include_directories(testberth_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 if(TESTBERTH_SANITIZE)
   target_compile_options(testberth_core PUBLIC -fsanitize=${TESTBERTH_SANITIZE} -fno-sanitize-recover=all)
@@ -16,15 +16,17 @@ if(TESTBERTH_SANITIZE)
 endif()
 
 room(os USES core
-  SOURCES files.cpp scratch_folder.cpp spawn.cpp)
+  SOURCES capture.cpp files.cpp scratch_folder.cpp spawn.cpp)
 room(plan USES core
   SOURCES admission.cpp eviction.cpp growth.cpp leftovers.cpp need.cpp order.cpp packing.cpp planner.cpp
-          settlement.cpp state.cpp)
+          resource_groups.cpp settlement.cpp state.cpp)
 room(judge USES core
-  SOURCES evidence.cpp findings.cpp output_match.cpp verdict.cpp)
-room(suite USES os
+  SOURCES cases.cpp evidence.cpp findings.cpp output_match.cpp verdict.cpp)
+room(suite USES os LIBRARIES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
   SOURCES build_tree.cpp cmake_values.cpp condition.cpp ctest_reader.cpp declarations.cpp dependencies.cpp
-          expansion.cpp native_reader.cpp properties.cpp script.cpp selection.cpp suite.cpp)
+          discovery.cpp expansion.cpp expression.cpp index_filter.cpp native_reader.cpp preset_graph.cpp presets.cpp
+          properties.cpp resource_files.cpp script.cpp selection.cpp settings.cpp split.cpp suite.cpp test_keys.cpp
+          variables.cpp)
 room(devices USES os LIBRARIES probe_headers
   SOURCES device_list.cpp host_memory.cpp vulkan_survey.cpp)
 room(ledger USES os
@@ -35,15 +37,17 @@ room(history USES core LIBRARIES SQLite::SQLite3
   SOURCES database.cpp history.cpp sample.cpp)
 room(journal USES os LIBRARIES nlohmann_json::nlohmann_json
   SOURCES codec.cpp journal.cpp)
-room(report USES os LIBRARIES nlohmann_json::nlohmann_json
-  SOURCES console.cpp ctest_console.cpp ctest_words.cpp json_report.cpp listing.cpp live_console.cpp live_frame.cpp
-          memory_summary.cpp style.cpp)
-room(attempt USES process judge LIBRARIES probe_headers
-  SOURCES attempt.cpp device_account.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp test_environment.cpp)
+room(report USES os LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml
+  SOURCES console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp json_listing.cpp json_report.cpp junit.cpp
+          kept_output.cpp listing.cpp live_console.cpp live_frame.cpp memory_summary.cpp style.cpp testing_files.cpp
+          xml.cpp)
+room(attempt USES process judge suite LIBRARIES probe_headers
+  SOURCES attempt.cpp batch.cpp device_account.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp
+          test_environment.cpp)
 room(run USES attempt devices history journal ledger plan report suite
-  SOURCES archive.cpp installation.cpp machine.cpp run_folder.cpp runner.cpp)
+  SOURCES archive.cpp installation.cpp machine.cpp run_folder.cpp runner.cpp throttle.cpp)
 room(cli USES run
-  SOURCES commands.cpp flags.cpp options.cpp terminal.cpp)
+  SOURCES commands.cpp flag_values.cpp flags.cpp hand_over.cpp options.cpp preparation.cpp reports.cpp terminal.cpp)
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(testberth_cli PRIVATE TESTBERTH_VERSION="${PROJECT_VERSION}")
 

@@ -4,20 +4,30 @@
 
 #include <csignal>
 
+#include "attempt/batch.h"
 #include "attempt/preflight.h"
 #include "os/files.h"
 #include "os/message.h"
 #include "os/spawn.h"
+#include "suite/resource_files.h"
+#include "suite/variables.h"
 
 namespace testberth::attempt {
 namespace {
 
 constexpr Seconds kGracePeriod = 2;
+constexpr Seconds kCtestsGracePeriod = 1;
 constexpr Seconds kExitPeriod = 0.25;  // for a `tee` or a worker to follow the test out
 constexpr Seconds kKillPatience = 30;  // freeing much memory takes time; a process stuck in a driver takes for ever
 
 Verdict bad_command(std::string reason) {
   return {.status = Status::kNotRun, .reason = std::move(reason), .bad_command = true};
+}
+
+int signal_named(const std::string& name) {
+  static const std::map<std::string, int> kSignals{
+      {"SIGINT", SIGINT}, {"SIGQUIT", SIGQUIT}, {"SIGTERM", SIGTERM}, {"SIGUSR1", SIGUSR1}, {"SIGUSR2", SIGUSR2}};
+  return kSignals.at(name);
 }
 
 std::optional<Seconds> timeout_of(const Test& test, const Site& site) {
@@ -32,10 +42,17 @@ std::unique_ptr<Attempt> Attempt::launch(Site& site, const Test& test, const Sta
     site.run.emit(Ended{.attempt = start.attempt, .verdict = std::move(verdict)});
     return nullptr;
   };
-  const auto executable = preflight(test, !start.failed_setups.empty(), site.configuration, site.environment);
+  const auto executable = preflight(test, start, site.configuration, site.environment);
   if (!executable) return give_up(executable.error());
-  auto environment = with_properties(site.environment, test);
+  auto environment = suite::with_properties(site.environment, test);
   if (!environment) return give_up(bad_command(environment.error().message));
+  if (start.resources) describe_resources(*environment, *start.resources);
+  os::Command command{.arguments = test.command, .directory = test.directory};
+  command.arguments.front() = *executable;
+  if (test.gtest_case.number > 0) {
+    const auto prepared = prepare_batch(site.tests, start, log, command, *environment);
+    if (!prepared) return give_up(bad_command(prepared.error().message));
+  }
   auto pipe = os::make_pipe();
   if (!pipe) return give_up(bad_command(pipe.error().message));
   auto shepherd = site.shepherds.take();
@@ -44,9 +61,8 @@ std::unique_ptr<Attempt> Attempt::launch(Site& site, const Test& test, const Sta
   auto attempt =
       std::make_unique<Attempt>(site, test, start, std::move(*shepherd), std::move(pipe->ours), std::move(log));
   enable_probe(*environment, site.probe_files, attempt->lease_.ticket());
-  process::Command command{test.command, assignments_of(*environment), test.directory};
-  command.arguments.front() = *executable;
-  attempt->shepherd_->start(command, pipe->theirs.get());
+  command.environment = assignments_of(*environment);
+  attempt->shepherd_->start(command, attempt->cpus_, pipe->theirs.get());
   site.run.emit(Launched{start.attempt, *executable, attempt->timeout_, attempt->output_.log()});
   return attempt;
 }
@@ -56,11 +72,13 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
     : site_(site),
       test_(test),
       id_(start.attempt),
+      batch_(test.gtest_case.number > 0 ? batch_of(start) : std::vector<TestId>()),
+      cpus_(test.wants_affinity ? site.cpu_pins.take(test.processors) : std::vector<size_t>()),
       start_(site.loop.now()),
       timeout_(timeout_of(test, site)),
       oom_kills_before_(site.run.oom_kills(false)),
       lease_(site, id_, start.reserved),
-      output_(site, id_, test, std::move(pipe), std::move(log), [this] { advance(); }),
+      output_(site, id_, test, std::move(pipe), std::move(log), [this] { follow_output(); }),
       sampler_(shepherd.pid()),
       shepherd_(std::move(shepherd)),
       news_watch_(site.loop.when_readable(shepherd_->fd(), [this] { hear_shepherd(); })) {
@@ -121,6 +139,14 @@ void Attempt::check_timeout() {
   end_processes();
 }
 
+void Attempt::follow_output() {
+  if (phase_ == Phase::kRunning && output_.has_timeout_match() && !std::exchange(timeout_was_matched_, true)) {
+    timeout_ = site_.loop.now() - start_ - lease_.held_seconds() + test_.timeout_after_match;
+    arm_timeout();
+  }
+  advance();
+}
+
 void Attempt::stop() {
   if (ending_) return;
   stopped_ = phase_ == Phase::kRunning || (phase_ != Phase::kJudged && output_.may_change_verdict());
@@ -130,8 +156,14 @@ void Attempt::stop() {
 void Attempt::end_processes() {
   ending_ = true;
   if (!shepherd_) return advance();
-  shepherd_->signal_all(SIGTERM);
-  kill_timer_ = site_.loop.after(kGracePeriod, [this] { kill(); });
+  const bool has_own_signal = timed_out_ && !test_.timeout_signal.empty();
+  if (has_own_signal) {
+    shepherd_->signal_test(signal_named(test_.timeout_signal));
+  } else {
+    shepherd_->signal_all(SIGTERM);
+  }
+  kill_timer_ = site_.loop.after(test_.grace_period.value_or(has_own_signal ? kCtestsGracePeriod : kGracePeriod),
+                                 [this] { kill(); });
 }
 
 void Attempt::kill() {
@@ -167,7 +199,14 @@ void Attempt::judge() {
   const judge::Exit exit{.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
                          .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
                          .timed_out = timed_out_};
-  Ended ended{.attempt = id_, .verdict = judge::verdict_of(test_, exit, output_.finish()), .stopped = stopped_};
+  site_.cpu_pins.give_back(cpus_);
+  const judge::Matches matches = output_.finish();
+  Ended ended{.attempt = id_,
+              .verdict = judge::verdict_of(test_, exit, matches),
+              .stopped = stopped_,
+              .has_output = !output_.tail().empty(),
+              .labels = matches.labels,
+              .details = matches.details};
   Verdict& verdict = ended.verdict;
   if (news_.start_error != 0) {
     verdict = bad_command(
@@ -175,18 +214,15 @@ void Attempt::judge() {
   } else {
     ended.measurement = measurement();
   }
-  if (stopped_) {
-    verdict = {.status = Status::kFailed, .cause = Cause::kInterrupted};
-  } else if (shepherd_lost_) {
-    verdict.reason = "its parent process was killed";
-  } else if (verdict.went_wrong()) {
-    ended.evidence = evidence(exit, ended.measurement);
-    const bool explains_failure =
-        verdict.status == Status::kFailed && !timed_out_ && !(test_.will_fail && exit.signal == 0);
-    if (explains_failure && ended.evidence.cause != Cause::kNone) verdict.cause = ended.evidence.cause;
-  }
+  if (stopped_) verdict = {.status = Status::kFailed, .cause = Cause::kInterrupted};
+  if (shepherd_lost_ && !stopped_) verdict.reason = "its parent process was killed";
+  if (!batch_.empty() && news_.start_error == 0)
+    ended.cases = output_.cases().results(site_.tests, batch_, verdict, news_.seconds);
+  if (!stopped_ && !shepherd_lost_) explain(exit, ended);
+  if (!test_.generated_spec_file.empty() && verdict.status == Status::kPassed) offer_generated_resources(verdict);
   if (shepherd_) {
     has_leftovers_ = true;
+    output_.open_log();
     sample();
     ended.left_running = sampler_.names();
     if (ended.left_running.empty()) ended.left_running = {"a process"};
@@ -208,11 +244,27 @@ Measurement Attempt::measurement() const {
 }
 
 // What was seen counts before what the test says.
-Evidence Attempt::evidence(const judge::Exit& exit, const Measurement& measurement) {
-  Evidence found = judge::oom_kill_evidence(exit, site_.run.oom_kills(true) > oom_kills_before_);
-  if (found.cause == Cause::kNone) found = judge::refusal_evidence(measurement, site_.run.devices());
+void Attempt::explain(const judge::Exit& exit, Ended& ended) {
+  const auto went_wrong = [](const CaseResult& result) { return result.verdict.went_wrong(); };
+  const auto worst = std::ranges::find_if(ended.cases, went_wrong);
+  if (!ended.verdict.went_wrong() && worst != ended.cases.end()) ended.verdict = worst->verdict;
+  if (!ended.verdict.went_wrong()) return;
+  Evidence& found = ended.evidence = judge::oom_kill_evidence(exit, site_.run.oom_kills(true) > oom_kills_before_);
+  if (found.cause == Cause::kNone) found = judge::refusal_evidence(ended.measurement, site_.run.devices());
   if (found.cause == Cause::kNone) found = site_.scanner.scan(output_.tail());
-  return found;
+  const bool explains_failure =
+      ended.verdict.status == Status::kFailed && !timed_out_ && !(test_.will_fail && exit.signal == 0);
+  if (explains_failure && found.cause != Cause::kNone) ended.verdict.cause = found.cause;
+}
+
+void Attempt::offer_generated_resources(Verdict& verdict) {
+  if (auto spec = suite::read_resource_spec(test_.generated_spec_file)) {
+    site_.run.emit(ResourcesOffered{std::move(*spec)});
+  } else {
+    verdict = {.status = Status::kFailed,
+               .cause = Cause::kTest,
+               .reason = "Invalid resource spec file: " + spec.error().message};
+  }
 }
 
 }  // namespace testberth::attempt

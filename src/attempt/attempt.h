@@ -41,15 +41,19 @@ class Attempt {
   void lose_shepherd();
   void arm_timeout();
   void check_timeout();
+  void follow_output();
   void end_processes();
+  void explain(const judge::Exit& exit, Ended& ended);
+  void offer_generated_resources(Verdict& verdict);
   void advance();
   void judge();
   [[nodiscard]] Measurement measurement() const;
-  Evidence evidence(const judge::Exit& exit, const Measurement& measurement);
 
   Site& site_;
   const Test& test_;
   AttemptId id_;
+  std::vector<TestId> batch_;  // empty for a whole test
+  std::vector<size_t> cpus_;
   Seconds start_;
   std::optional<Seconds> timeout_;
   std::int64_t oom_kills_before_;
@@ -66,6 +70,7 @@ class Attempt {
   process::News news_;
   Bytes sampled_peak_ = 0;
   bool ending_ = false;  // its processes have been signalled
+  bool timeout_was_matched_ = false;
   bool timed_out_ = false;
   bool stopped_ = false;
   bool shepherd_lost_ = false;

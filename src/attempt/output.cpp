@@ -24,16 +24,24 @@ void warn_of_lost_output(Site& site, const std::string& log, const Error& error)
 
 Output::Output(Site& site, AttemptId attempt, const Test& test, os::Descriptor pipe, std::string log,
                std::function<void()> on_progress)
-    : site_(site), attempt_(attempt), pipe_(std::move(pipe)), log_(std::move(log)), matcher_(test) {
+    : site_(site),
+      attempt_(attempt),
+      pipe_(std::move(pipe)),
+      log_(std::move(log)),
+      matcher_(test),
+      reads_cases_(test.gtest_case.number > 0) {
   watch_ = site.loop.when_readable(pipe_.get(), [this, notify = std::move(on_progress)] {
     read_once();
     notify();
   });
-  if (log_.empty()) return;
+}
+
+void Output::open_log() {
+  if (log_.empty() || std::exchange(log_was_opened_, true)) return;
   if (auto file = os::create_file(log_)) {
     log_file_ = std::move(*file);
   } else {
-    warn_of_lost_output(site_, std::exchange(log_, {}), file.error());
+    warn_of_lost_output(site_, log_, file.error());
   }
 }
 
@@ -57,9 +65,11 @@ bool Output::read_once() {
 
 void Output::store(std::string_view piece) {
   matcher_.feed(piece);
+  if (reads_cases_) cases_.feed(piece);
   site_.run.echo(attempt_, piece);
   if (tail_.size() > 2 * kTailSize) tail_.erase(0, tail_.size() - kTailSize);
   tail_ += piece;
+  open_log();
   if (!log_file_) return;
   if (const auto written = os::write_all(log_file_.get(), piece); !written) {
     warn_of_lost_output(site_, log_, written.error());

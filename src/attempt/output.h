@@ -4,6 +4,7 @@
 #include <string>
 
 #include "attempt/site.h"
+#include "judge/cases.h"
 #include "judge/output_match.h"
 
 namespace testberth::attempt {
@@ -15,6 +16,9 @@ class Output {
   Output(Site& site, AttemptId attempt, const Test& test, os::Descriptor pipe, std::string log,
          std::function<void()> on_progress);
 
+  // Otherwise the log is created with the first output: a file costs a tenth of what an empty test does.
+  void open_log();
+
   // Takes what the pipe holds now.
   void drain();
 
@@ -22,6 +26,9 @@ class Output {
   [[nodiscard]] bool may_change_verdict() const { return is_open() && matcher_.is_undecided(); }
   [[nodiscard]] const std::string& log() const { return log_; }
   [[nodiscard]] std::string_view tail() const { return tail_; }
+
+  [[nodiscard]] bool has_timeout_match() const { return matcher_.has_timeout_match(); }
+  [[nodiscard]] const judge::CaseReader& cases() const { return cases_; }
 
   judge::Matches finish() { return matcher_.finish(); }
 
@@ -35,7 +42,10 @@ class Output {
   process::Subscription watch_;
   std::string log_;
   os::Descriptor log_file_;
+  bool log_was_opened_ = false;
   judge::OutputMatcher matcher_;
+  bool reads_cases_;
+  judge::CaseReader cases_;
   std::string tail_;
 };
 

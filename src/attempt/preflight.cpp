@@ -54,15 +54,17 @@ std::optional<std::string> find_executable(const Test& test, const std::string& 
   return std::nullopt;
 }
 
-tl::expected<std::string, Verdict> preflight(const Test& test, bool setup_failed, const std::string& configuration,
+tl::expected<std::string, Verdict> preflight(const Test& test, const Start& start, const std::string& configuration,
                                              const Environment& environment) {
   if (test.disabled) return tl::unexpected(Verdict{.status = Status::kDisabled});
+  if (start.lacks_resources) return not_run("Insufficient resources for test " + test.name);
   std::error_code error;
   if (!fs::is_directory(test.directory, error)) {
     return not_run(fmt::format("Failed to change working directory to {} : {}", test.directory,
                                error ? error.message() : "Not a directory"));
   }
-  if (setup_failed) return not_run("Fixture dependency failed");
+  if (!test.invalid.empty()) return not_run(test.invalid);
+  if (!start.failed_setups.empty()) return not_run("Fixture dependency failed");
   if (test.command.front() == "NOT_AVAILABLE") {
     return not_run(configuration.empty() ? R"(Test not available without configuration.  (Missing "-C <config>"?))"
                                          : fmt::format(R"(Test not available in configuration "{}".)", configuration));

@@ -5,8 +5,7 @@
 #include <string>
 
 #include "core/environment.h"
-#include "core/outcome.h"
-#include "core/test.h"
+#include "core/event.h"
 
 namespace testberth::attempt {
 
@@ -15,7 +14,7 @@ std::optional<std::string> find_executable(const Test& test, const std::string& 
                                            const Environment& environment);
 
 // The executable to start, or the verdict of a test that will not be.
-tl::expected<std::string, Verdict> preflight(const Test& test, bool setup_failed, const std::string& configuration,
+tl::expected<std::string, Verdict> preflight(const Test& test, const Start& start, const std::string& configuration,
                                              const Environment& environment);
 
 }  // namespace testberth::attempt

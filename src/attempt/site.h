@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "attempt/affinity.h"
 #include "attempt/probe_server.h"
 #include "attempt/test_environment.h"
 #include "core/event.h"
@@ -41,7 +42,9 @@ struct Site {
   Environment environment;
   std::string configuration;
   std::optional<Seconds> default_timeout;
+  const std::vector<Test>& tests;
   judge::MessageScanner scanner;
+  CpuPins cpu_pins;
 };
 
 }  // namespace testberth::attempt

@@ -12,11 +12,8 @@ struct ProbeFiles {
   std::string data_folder;  // holds vulkan/implicit_layer.d
 };
 
-// Adds the variables that ctest sets for every test.
-Environment as_ctest_sets(Environment environment, const std::string& configuration);
-
-// Applies ENVIRONMENT, then ENVIRONMENT_MODIFICATION.
-Result<Environment> with_properties(Environment environment, const Test& test);
+// The CTEST_RESOURCE_GROUP_* variables.
+void describe_resources(Environment& environment, const std::vector<ResourceGroup>& groups);
 
 // Makes the Vulkan loader find the probe, and keeps all that the variables say already. Comes after the test's own.
 void enable_probe(Environment& environment, const ProbeFiles& probe, const std::string& ticket);

@@ -5,32 +5,33 @@
 
 #include "attempt/preflight.h"
 #include "cli/flags.h"
+#include "cli/hand_over.h"
+#include "cli/preparation.h"
+#include "cli/reports.h"
 #include "cli/terminal.h"
 #include "core/text.h"
 #include "journal/journal.h"
 #include "judge/findings.h"
-#include "os/files.h"
-#include "report/json_report.h"
+#include "report/ctest_words.h"
 #include "report/listing.h"
 #include "run/run_folder.h"
 #include "run/runner.h"
-#include "suite/suite.h"
+#include "suite/presets.h"
 
 namespace testberth::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
-// Outside the build folder, so that it outlives `rm -rf build`.
-Result<std::string> history_file(const Environment& environment) {
+// Outside the build folder, so that it outlives `rm -rf build`. Empty if there is no place for it.
+fs::path history_file(const Environment& environment) {
   const std::string own = value_of(environment, "TESTBERTH_STATE_DIR");
   const std::string xdg = value_of(environment, "XDG_STATE_HOME");
   const std::string home = value_of(environment, "HOME");
   std::error_code ignored;
   if (!own.empty()) return fs::absolute(own, ignored) / "history.db";
   if (xdg.starts_with('/')) return xdg + "/testberth/history.db";
-  if (home.starts_with('/')) return home + "/.local/state/testberth/history.db";
-  return fail("HOME is not set, so this run has no history; set TESTBERTH_STATE_DIR to keep one");
+  return home.starts_with('/') ? home + "/.local/state/testberth/history.db" : "";
 }
 
 std::string ledger_folder(const Environment& environment) {
@@ -38,80 +39,128 @@ std::string ledger_folder(const Environment& environment) {
   return own.empty() ? "/tmp/testberth-ledger" : own;  // not TMPDIR, which differs from job to job
 }
 
-// A report that cannot be written should not cost a whole run to find out.
-Result<> check_reports(const Options& options) {
-  std::error_code ignored;
-  for (const std::string& file : {options.output_json, options.output_journal}) {
-    if (!file.empty()) TRY(os::check_replaceable(fs::absolute(file, ignored)));
-  }
-  return {};
-}
-
 Ending conclude(const RunRecord& run, const Options& options, report::Console& console) {
   const std::vector<Finding> findings = judge::findings_of(run);
-  const Result<> written = options.output_json.empty()
-                               ? Result<>()
-                               : os::replace_file(options.output_json, report::json_report(run, findings));
+  const Result<> written = write_reports(options, run, findings);
   console.summarize(run, findings);
   if (!written) return refuse(written.error(), kExitFailure);
   const bool has_no_tests = std::ranges::all_of(
       run.tests, [&](const TestRecord& test) { return run.verdict_of(test).status == Status::kDisabled; });
-  const bool failed = run.failed() || !run.complete() || (has_no_tests && options.no_tests_is_error);
-  return {failed ? kExitFailure : kExitSuccess};
+  return {run.failed() || !run.complete() || (has_no_tests && options.no_tests_is_error) ? kExitFailure : kExitSuccess};
 }
 
-Ending list_tests(const Options& options, const suite::BuildTree& tree, const std::vector<Test>& tests,
-                  const Environment& environment) {
-  std::function<std::string(const Test&)> executable_of;
-  if (options.console.verbose) {
-    executable_of = [&](const Test& test) {
-      return attempt::find_executable(test, tree.configuration, environment).value_or("");
-    };
+std::string expectation_line(const Test& test, const suite::Expectation& expected) {
+  std::vector<std::string> figures;
+  if (expected.gpu) figures.push_back(format_size(*expected.gpu) + " of GPU memory");
+  if (expected.host) figures.push_back(format_size(*expected.host) + " of host memory");
+  if (expected.seconds) figures.push_back(format_duration(*expected.seconds));
+  const bool is_declared = test.gpu_memory || test.host_memory;
+  const char* source = expected.is_measured ? "measured in earlier runs"
+                       : is_declared        ? "declared"
+                                            : "it has not run yet";
+  return fmt::format("{}: Expected need: {} ({})\n", test.number, figures.empty() ? "unknown" : join(figures, ", "),
+                     source);
+}
+
+void list_tests(const Options& options, const suite::BuildTree& tree, const std::vector<Test>& tests,
+                history::History& history) {
+  const auto executable_of = [&](const Test& test) {
+    return attempt::find_executable(test, tree.configuration, options.environment).value_or("");
+  };
+  if (options.listing == Listing::kJson) return print(report::json_listing(tests, executable_of));
+  const report::TestToText details = [&](const Test& test) {
+    return report::command_lines(test, executable_of(test)) + expectation_line(test, expectation_of(test, history)) +
+           (test.labels.empty() ? "" : "Labels: " + join(test.labels, " ") + "\n");
+  };
+  print(fmt::format("Test project {}\n", tree.directory));
+  print(options.listing == Listing::kLabels ? report::label_listing(tests)
+                                            : report::listing(tests, options.console.verbose ? details : nullptr));
+}
+
+Result<suite::Settings> read_settings(Options& options, const suite::BuildTree& tree) {
+  const std::string& file = options.settings_file.empty() ? tree.settings_file : options.settings_file;
+  if (file.empty()) return suite::Settings();
+  TRY_LET(settings, suite::read_settings(file));
+  for (const suite::Setting& setting : settings.flags) TRY(apply_setting(options, setting));
+  return std::move(settings);
+}
+
+Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Suite& suite, history::History& history,
+                 report::Console& console) {
+  const auto resources = suite::resource_spec_of(suite, options.resource_spec_file);
+  if (!resources) return refuse(resources.error(), kExitFailure);
+  if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
+  for (const std::string& warning : suite.warnings) console.warn(warning);
+  if (history_file(options.environment).empty())
+    console.warn("HOME is not set, so this run has no history; set TESTBERTH_STATE_DIR to keep one");
+  run::Request request{tree,
+                       suite.tests,
+                       options.limits,
+                       test_environment(options, tree, suite),
+                       history,
+                       *resources,
+                       options.random_seed.has_value(),
+                       ledger_folder(options.environment),
+                       options.output_journal};
+
+  const auto prepared = run_hooks(suite.variables["CTEST_CUSTOM_PRE_TEST"], tree, request.environment);
+  if (!prepared) return refuse(prepared.error(), kExitFailure);
+  const auto run = run::run_tests(request, console);
+  if (!run) return refuse(run.error(), kExitUsage);
+  const Result<> written = write_testing_folder(options, tree, suite.tests, *run);
+  Ending ending = conclude(*run, options, console);
+  for (const Result<>& step :
+       {written, run_hooks(suite.variables["CTEST_CUSTOM_POST_TEST"], tree, request.environment)}) {
+    if (!step) ending = refuse(step.error(), kExitFailure);
   }
-  print(report::listing(tree.directory, tests, executable_of));
+  return {ending.exit_code, run->interrupt_signal};
+}
+
+Ending run_or_list(Options options) {
+  const auto tree = suite::open_build_tree(options.test_dir, options.configuration, options.overwritten);
+  if (!tree) return refuse(tree.error(), kExitUsage);
+  const auto settings = read_settings(options, *tree);
+  if (!settings) return refuse(settings.error(), kExitUsage);
+  if (!options.output_junit.empty())
+    options.output_junit = fs::path(tree->directory) / options.output_junit;  // as ctest does
+
+  suite::Suite suite;
+  const auto console = make_console(options, suite.tests);
+  history::History history(history_file(options.environment), tree->project, tree->build_type,
+                           [&](const std::string& message) { console->warn(message); });
+  auto prepared = prepare_suite(options, *tree, *settings, history);
+  if (!prepared) return refuse(prepared.error(), kExitFailure);
+  suite = std::move(*prepared);
+  if (options.listing == Listing::kNone) return run_suite(options, *tree, suite, history, *console);
+  for (const std::string& warning : suite.warnings) console->warn(warning);
+  list_tests(options, *tree, suite.tests, history);
   return {};
 }
 
-Ending run_tests(const Options& options, const Environment& environment) {
-  const auto tree = suite::open_build_tree(options.test_dir, options.configuration);
-  if (!tree) return refuse(tree.error(), kExitUsage);
-  auto suite = suite::load_suite(*tree, options.filters, environment);
-  if (!suite) return refuse(suite.error(), kExitFailure);
-  const std::vector<Test>& tests = suite->tests;
-  if (options.list_only) return list_tests(options, *tree, tests, environment);
-  if (const auto supported = suite::check_supported(tests); !supported) return refuse(supported.error(), kExitFailure);
-  if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
-
-  const auto console = make_console(options, environment, tests);
-  for (const std::string& warning : suite::warnings_about(tests)) console->warn(warning);
-  const auto history = history_file(environment);
-  if (!history) console->warn(history.error().message);
-  run::Request request{.tree = *tree,
-                       .tests = tests,
-                       .limits = options.limits,
-                       .environment = std::move(suite->environment),
-                       .history_file = history.value_or(""),
-                       .ledger_folder = ledger_folder(environment),
-                       .journal_copy = options.output_journal};
-  request.environment.merge(without_own_variables(environment));
-  if (request.limits.jobs == 0) request.limits.jobs = 1'000'000;
-
-  const auto run = run::run_tests(request, *console);
-  if (!run) return refuse(run.error(), kExitUsage);
-  return {conclude(*run, options, *console).exit_code, run->interrupt_signal};
-}
-
-Ending report_run(const Options& options, const Environment& environment) {
+Ending report_run(Options options) {
   const auto path =
       options.journal.empty() ? run::RunFolder::last_journal_in(options.test_dir) : fs::path(options.journal);
   if (!path) return refuse(path.error(), kExitUsage);
-  if (const auto writable = check_reports({.output_json = options.output_json}); !writable)
-    return refuse(writable.error(), kExitUsage);
+  options.output_journal.clear();
+  if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
   const std::vector<Test> no_commands;
-  const auto console = make_console(options, environment, no_commands);
+  const auto console = make_console(options, no_commands);
   const auto run =
       journal::read_journal(*path, [&](const RunRecord& so_far, const Event& event) { console->show(so_far, event); });
   return run ? conclude(*run, options, *console) : refuse(run.error(), kExitUsage);
+}
+
+Ending list_presets(const Options& options) {
+  const auto presets = suite::list_presets(options.presets_file, options.environment);
+  if (!presets) return refuse(presets.error(), kExitUsage);
+  size_t width = 0;
+  for (const suite::PresetName& preset : *presets) width = std::max(width, preset.name.size());
+  if (!presets->empty()) print("Available test presets:\n\n");
+  for (const auto& [name, shown] : *presets) {
+    print(
+        fmt::format("  \"{}\"{}\n", name, shown.empty() ? "" : std::string(width - name.size(), ' ') + " - " + shown));
+  }
+  return {};
 }
 
 }  // namespace
@@ -121,10 +170,15 @@ Ending refuse(const Error& error, int exit_code) {
   return {exit_code};
 }
 
-Ending execute(const Options& options, const Environment& environment) {
-  if (options.command == Command::kRun) return run_tests(options, environment);
-  if (options.command == Command::kReport) return report_run(options, environment);
-  print(options.command == Command::kHelp ? help_text() : "testberth " TESTBERTH_VERSION "\n");
+Ending execute(const std::vector<std::string>& arguments, const Environment& environment) {
+  const auto options = parse_options(arguments, environment);
+  if (!options) return refuse(options.error(), kExitUsage);
+  if (options->command == Command::kHandToCtest) return refuse(hand_to_ctest(*options, arguments), kExitUsage);
+  if (const auto directed = direct_output(*options); !directed) return refuse(directed.error(), kExitUsage);
+  if (options->command == Command::kRun) return run_or_list(*options);
+  if (options->command == Command::kReport) return report_run(*options);
+  if (options->command == Command::kListPresets) return list_presets(*options);
+  print(options->command == Command::kHelp ? help_text() : "testberth " TESTBERTH_VERSION "\n");
   return {};
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "cli/options.h"
 
 namespace testberth::cli {
@@ -9,7 +12,7 @@ struct Ending {
   int signal = 0;  // that interrupted the run
 };
 
-Ending execute(const Options& options, const Environment& environment);
+Ending execute(const std::vector<std::string>& arguments, const Environment& environment);
 
 // Prints the error, as one line.
 Ending refuse(const Error& error, int exit_code);

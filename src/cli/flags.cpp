@@ -1,96 +1,18 @@
 #include "cli/flags.h"
 
-#include <sched.h>
+#include <random>
 
-#include "core/text.h"
+#include "cli/flag_values.h"
+#include "suite/test_keys.h"
 
 namespace testberth::cli {
 namespace {
 
-using Text = const std::string&;
-
-int usable_cpus() {
-  cpu_set_t cpus;
-  return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-}
-
-Result<> set_jobs(Options& options, Text value) {
-  const auto jobs = value.empty() ? std::max(2, usable_cpus()) : parse_integer(value).value_or(-1);
-  if (jobs < 0) return fail("'{}' is not a number of tests", value);
-  options.limits.jobs = static_cast<int>(std::min<std::int64_t>(jobs, 1'000'000));
+template <class Target, class Value>
+Result<> set(Target& target, const Value& value) {
+  target = value;
   return {};
 }
-
-template <SizeSpec run::Limits::*kLimit>
-Result<> set_limit(Options& options, Text value) {
-  TRY_LET(size, parse_size(value));
-  if (size.value == 0) return fail("a limit of '{}' leaves no room for any test", value);
-  options.limits.*kLimit = size;
-  return {};
-}
-
-template <auto kField>
-Result<> set_time(Options& options, Text value) {
-  TRY_LET(seconds, parse_duration(value));
-  options.limits.*kField = seconds;
-  return {};
-}
-
-template <std::string Options::*kField>
-Result<> set_text(Options& options, Text value) {
-  if (value.empty() && kField != &Options::configuration) return fail("the path is empty");
-  options.*kField = value;
-  return {};
-}
-
-template <auto kChange>
-Result<> just(Options& options, Text value) {
-  kChange(options, value);
-  return {};
-}
-
-Result<> set_style(Options& options, Text value) {
-  const std::string style = to_lower(value);
-  if (style != "ctest" && style != "rich") return fail("'{}' is neither ctest nor rich", value);
-  options.style = style == "rich" ? ConsoleStyle::kRich : ConsoleStyle::kCtest;
-  return {};
-}
-
-Result<> set_no_tests(Options& options, Text value) {
-  if (value != "error" && value != "ignore") return fail("'{}' is neither error nor ignore", value);
-  options.no_tests_is_error = value == "error";
-  return {};
-}
-
-void include(Options& options, Text value) {
-  options.filters.include = value;
-}
-void exclude(Options& options, Text value) {
-  options.filters.exclude = value;
-}
-void include_label(Options& options, Text value) {
-  options.filters.include_labels.push_back(value);
-}
-void exclude_label(Options& options, Text value) {
-  options.filters.exclude_labels.push_back(value);
-}
-void list_only(Options& options, Text /*none*/) {
-  options.list_only = true;
-}
-void verbose(Options& options, Text /*none*/) {
-  options.console.verbose = true;
-}
-void output_on_failure(Options& options, Text value) {
-  options.console.output_on_failure =
-      value != "0" && to_lower(value) != "off" && to_lower(value) != "false" && to_lower(value) != "no";
-}
-void help(Options& options, Text /*none*/) {
-  options.command = Command::kHelp;
-}
-void version(Options& options, Text /*none*/) {
-  options.command = Command::kVersion;
-}
-void nothing(Options& /*options*/, Text /*none*/) {}
 
 Flag later(std::string_view name, std::string_view variable) {
   return {.names = {name}, .variable = variable};
@@ -98,79 +20,171 @@ Flag later(std::string_view name, std::string_view variable) {
 
 }  // namespace
 
+// A flag's effect on the options `o`, given the value `v`.
+#define SETS(...) \
+  []([[maybe_unused]] Options& o, [[maybe_unused]] const std::string& v) -> Result<> { return __VA_ARGS__; }
+
 const std::vector<Flag>& all_flags() {
   static const std::vector<Flag> kFlags{
-      {{"-j", "--parallel"}, "[N]", "run up to N tests at once, as memory allows", set_jobs, "CTEST_PARALLEL_LEVEL"},
-      {{"-R", "--tests-regex"}, "REGEX", "only tests whose name matches", just<include>},
-      {{"-E", "--exclude-regex"}, "REGEX", "not tests whose name matches", just<exclude>},
-      {{"-L", "--label-regex"}, "REGEX", "only tests with a label that matches", just<include_label>},
-      {{"-LE", "--label-exclude"}, "REGEX", "not tests with a label that matches", just<exclude_label>},
-      {{"-N", "--show-only"}, "", "list the tests and run none", just<list_only>},
-      {{"-V", "--verbose"}, "", "show all output as it comes", just<verbose>},
-      {{"-C", "--build-config"}, "NAME", "the configuration of a multi-config tree", set_text<&Options::configuration>},
-      {{"--test-dir"}, "DIR", "the build folder (default: this one)", set_text<&Options::test_dir>},
+      {{"-j", "--parallel"},
+       "[N]",
+       "run up to N tests at once, as memory allows",
+       SETS(assign(o.limits.jobs, parse_jobs(v))),
+       "CTEST_PARALLEL_LEVEL"},
+      {{"-R", "--tests-regex"}, "REGEX", "only tests whose name matches", SETS(set(o.filters.include, v))},
+      {{"-E", "--exclude-regex"}, "REGEX", "not tests whose name matches", SETS(set(o.filters.exclude, v))},
+      {{"-L", "--label-regex"},
+       "REGEX",
+       "only tests with a label that matches",
+       SETS(set(o.filters.include_labels.emplace_back(), v))},
+      {{"-LE", "--label-exclude"},
+       "REGEX",
+       "not tests with a label that matches",
+       SETS(set(o.filters.exclude_labels.emplace_back(), v))},
+      {{"--select"},
+       "EXPR",
+       "only tests like 'gpu & !slow & time < 5s'",
+       SETS(set(o.filters.expression, v)),
+       "TESTBERTH_SELECT"},
+      {{"--rerun-failed"}, "", "only the tests that failed last time", SETS(set(o.rerun_failed, true))},
+      {{"-N", "--show-only"},
+       "[=FORMAT]",
+       "list the tests and run none",
+       SETS(assign(o.listing,
+                   parse_choice<Listing>(
+                       v, {{"", Listing::kNames}, {"human", Listing::kNames}, {"json-v1", Listing::kJson}})))},
+      {{"-V", "--verbose"}, "", "show all output as it comes", SETS(set(o.console.verbose, true))},
+      {{"-C", "--build-config"}, "NAME", "the configuration of a multi-config tree", SETS(set(o.configuration, v))},
+      {{"--test-dir"}, "DIR", "the build folder (default: this one)", SETS(assign(o.test_dir, parse_path(v)))},
+      {{"--preset"}, "NAME", "a test preset from CMakePresets.json", SETS(set(o.preset, v))},
       {{"--output-on-failure"},
        "",
        "show the output of tests that fail",
-       just<output_on_failure>,
+       SETS(set(o.console.output_on_failure, true)),
        "CTEST_OUTPUT_ON_FAILURE"},
-      {{"--timeout"}, "TIME", "for tests that have no TIMEOUT", set_time<&run::Limits::timeout>},
-      {{"--no-tests"}, "error|ignore", "whether selecting no test is a failure", set_no_tests, "CTEST_NO_TESTS_ACTION"},
-      {{"--gpu-limit"}, "SIZE", "the most to reserve on each GPU", set_limit<&run::Limits::gpu>, "TESTBERTH_GPU_LIMIT"},
+      {{"--timeout"}, "TIME", "for tests that have no TIMEOUT", SETS(assign(o.limits.timeout, parse_duration(v)))},
+      {{"--split"},
+       "[=scratch]",
+       "run GoogleTest programs case by case",
+       SETS(assign(o.split, suite::parse_split(v.empty() ? "on" : v))),
+       "TESTBERTH_SPLIT"},
+      {{"--gpu-limit"},
+       "SIZE",
+       "the most to reserve on each GPU",
+       SETS(assign(o.limits.gpu, parse_limit(v))),
+       "TESTBERTH_GPU_LIMIT"},
       {{"--host-limit"},
        "SIZE",
        "the most host memory to reserve",
-       set_limit<&run::Limits::host>,
+       SETS(assign(o.limits.host, parse_limit(v))),
        "TESTBERTH_HOST_LIMIT"},
       {{"--hold-limit"},
        "TIME",
        "how long to wait for others' memory (30s)",
-       set_time<&run::Limits::hold>,
+       SETS(assign(o.limits.hold, parse_duration(v))),
        "TESTBERTH_HOLD_LIMIT"},
+      {{"--output-junit"},
+       "FILE",
+       "write JUnit XML",
+       SETS(assign(o.output_junit, parse_path(v))),
+       "TESTBERTH_OUTPUT_JUNIT"},
       {{"--output-json"},
        "FILE",
        "write verdicts, peaks and findings",
-       set_text<&Options::output_json>,
+       SETS(assign(o.output_json, parse_path(v))),
        "TESTBERTH_OUTPUT_JSON"},
       {{"--output-journal"},
        "FILE",
        "write every event, for `testberth report`",
-       set_text<&Options::output_journal>,
+       SETS(assign(o.output_journal, parse_path(v))),
        "TESTBERTH_OUTPUT_JOURNAL"},
-      {{"--style"}, "ctest|rich", "the console (default: rich on a terminal)", set_style, "TESTBERTH_STYLE"},
-      {{"-h", "--help"}, "", "show this", just<help>},
-      {{"--version"}, "", "show the version", just<version>},
+      {{"--settings"},
+       "FILE",
+       "in place of testberth.toml",
+       SETS(assign(o.settings_file, parse_path(v))),
+       "TESTBERTH_SETTINGS"},
+      {{"--style"},
+       "ctest|rich",
+       "the console (default: rich on a terminal)",
+       SETS(assign(o.style,
+                   parse_choice<ConsoleStyle>(v, {{"ctest", ConsoleStyle::kCtest}, {"rich", ConsoleStyle::kRich}}))),
+       "TESTBERTH_STYLE"},
+      {{"-h", "--help"}, "", "show this", SETS(set(o.command, Command::kHelp))},
+      {{"--version"}, "", "show the version", SETS(set(o.command, Command::kVersion))},
 
-      // `make test` passes it, and it changes nothing in ctest's test mode either.
-      {{"--force-new-ctest-process"}, "", "", just<nothing>},
+      // The rest of ctest's test mode.
+      {{"-I", "--tests-information"}, "RANGE", "", SETS(set(o.filters.indexes, v))},
+      {{"-U", "--union"}, "[ANY]", "", SETS(set(o.filters.is_union, true))},
+      {{"--tests-from-file"}, "FILE", "", SETS(assign(o.filters.names_file, parse_path(v)))},
+      {{"--exclude-from-file"}, "FILE", "", SETS(assign(o.filters.excluded_names_file, parse_path(v)))},
+      {{"-FA", "--fixture-exclude-any"}, "REGEX", "", SETS(set(o.filters.without_any_fixtures, v))},
+      {{"-FS", "--fixture-exclude-setup"}, "REGEX", "", SETS(set(o.filters.without_setups, v))},
+      {{"-FC", "--fixture-exclude-cleanup"}, "REGEX", "", SETS(set(o.filters.without_cleanups, v))},
+      {{"-F"}, "", "", SETS(set(o.resume, true))},
+      {{"--no-tests"},
+       "error|ignore",
+       "",
+       SETS(assign(o.no_tests_is_error, parse_choice<bool>(v, {{"error", true}, {"ignore", false}}))),
+       "CTEST_NO_TESTS_ACTION"},
+      {{"--print-labels"}, "", "", SETS(set(o.listing, Listing::kLabels))},
+      {{"--list-presets"}, "", "", SETS(set(o.command, Command::kListPresets))},
+      {{"--presets-file"}, "FILE", "", SETS(assign(o.presets_file, parse_path(v)))},
+      {{"--overwrite"}, "KEY=VALUE", "", SETS(set(o.overwritten.emplace_back(), v))},
+      {{"--repeat"}, "MODE:N", "", SETS(assign(o.repeat, suite::parse_repeat(v)))},
+      {{"--repeat-until-fail"}, "N", "", SETS(assign(o.repeat, suite::parse_repeat("until-fail:" + v)))},
+      {{"--stop-on-failure"}, "", "", SETS(set(o.limits.stop_on_failure, true))},
+      {{"--stop-time"}, "HH:MM:SS", "", SETS(assign(o.limits.stop_after, parse_stop_time(v)))},
+      {{"--test-load"}, "N", "", SETS(assign(o.limits.load, parse_count(v)))},
+      {{"--resource-spec-file"}, "FILE", "", SETS(assign(o.resource_spec_file, parse_path(v)))},
+      {{"--schedule-random"}, "", "", SETS(set(o.random_seed, o.random_seed.value_or(std::random_device()())))},
+      {{"--schedule-random-seed"}, "N", "", SETS(assign(o.random_seed, parse_count(v)))},
+      {{"--interactive-debug-mode"}, "0|1", "", SETS(assign(o.interactive, suite::parse_switch(v)))},
+      {{"-VV", "--extra-verbose", "--debug"}, "", "", SETS(set(o.console.verbose, true))},
+      {{"-Q", "--quiet"}, "", "", SETS(set(o.quiet, true))},
+      {{"-O", "--output-log"}, "FILE", "", SETS(assign(o.output_log, parse_path(v)))},
+      {{"-W", "--max-width"}, "N", "", SETS(assign(o.console.name_width, parse_count(v).map([](int width) {
+         return std::min(width, 10'000);
+       })))},
+      {{"--no-label-summary"}, "", "", SETS(set(o.console.label_summary, false))},
+      {{"--no-subproject-summary"}, "", "", SETS(set(o.console.subproject_summary, false))},
+      {{"--test-output-size-passed"}, "BYTES", "", SETS(assign(o.output_limits.passed, parse_count(v)))},
+      {{"--test-output-size-failed"}, "BYTES", "", SETS(assign(o.output_limits.failed, parse_count(v)))},
+      {{"--test-output-truncation"}, "MODE", "", SETS(assign(o.output_limits.truncation, parse_truncation(v)))},
+      {{"-M", "--test-model"},
+       "MODEL",
+       "",
+       SETS(assign(o.dashboard_model,
+                   parse_choice<const char*>(
+                       v, {{"Experimental", "Experimental"}, {"Nightly", "Nightly"}, {"Continuous", "Continuous"}})))},
+      {{"-T", "--test-action"},
+       "ACTION",
+       "",
+       SETS(to_lower(v) == "test" ? set(o.writes_test_xml, true) : set(o.command, Command::kHandToCtest))},
+
+      // These change nothing here. On a terminal the live view is the progress line.
+      {{"--progress", "--force-new-ctest-process", "--no-compress-output", "--show-line-numbers"}, "", "", SETS({})},
+
+      // ctest's other modes.
+      {split("-A -D -S -SP -SR --add-notes --build-and-test --build-dir --collect-instrumentation --dashboard "
+             "--extra-submit --group --http-header --http1.0 --instrument --launch --script --script-new-process "
+             "--source-dir --submit-index --test-timeout --tomorrow-tag --track",
+             ' '),
+       "[=ANY]", "", SETS(set(o.command, Command::kHandToCtest))},
 
       later("--per-gpu", "TESTBERTH_PER_GPU"),
-      later("--select", "TESTBERTH_SELECT"),
       later("--history", "TESTBERTH_HISTORY"),
       later("--deadline", "TESTBERTH_DEADLINE"),
       later("--each-gpu", "TESTBERTH_EACH_GPU"),
       later("--validate", "TESTBERTH_VALIDATE"),
-      later("--split", "TESTBERTH_SPLIT"),
       later("--shard", "TESTBERTH_SHARD"),
       later("--slurm", "TESTBERTH_SLURM"),
-      later("--settings", "TESTBERTH_SETTINGS"),
-      later("--output-junit", "TESTBERTH_OUTPUT_JUNIT"),
       later("--output-html", "TESTBERTH_OUTPUT_HTML"),
       later("--output-trace", "TESTBERTH_OUTPUT_TRACE"),
-      {.names = split(
-           "-A -D -F -FA -FC -FS -I -M -O -Q -S -SP -SR -T -U -VV -W -- --add-notes --build-and-test --dashboard "
-           "--debug --exclude-from-file --extra-submit --extra-verbose --fixture-exclude-any --fixture-exclude-cleanup "
-           "--fixture-exclude-setup --group --interactive-debug-mode --list-presets --max-width "
-           "--no-compress-output --no-label-summary --no-subproject-summary --output-log --overwrite --preset "
-           "--presets-file --print-labels --progress --quiet --repeat --repeat-until-fail --rerun-failed "
-           "--resource-spec-file --schedule-random --schedule-random-seed --script --script-new-process "
-           "--show-line-numbers --stop-on-failure --stop-time --test-action --test-load --test-model "
-           "--test-output-size-failed --test-output-size-passed --test-output-truncation --test-timeout "
-           "--tests-from-file --tests-information --track --union",
-           ' ')},
   };
   return kFlags;
 }
+
+#undef SETS
 
 std::string help_text() {
   std::string text =
@@ -181,10 +195,11 @@ std::string help_text() {
       "  testberth report [JOURNAL]         show the last run here again\n\n";
   for (const Flag& flag : all_flags()) {
     if (flag.help.empty()) continue;
-    const std::string usage = fmt::format("{} {}", join({flag.names.begin(), flag.names.end()}, ", "), flag.value);
+    const std::string usage = fmt::format("{}{}{}", join({flag.names.begin(), flag.names.end()}, ", "),
+                                          flag.value.starts_with("[=") ? "" : " ", flag.value);
     text += fmt::format("  {:<29}{}\n", usage, flag.help);
   }
-  return text + "\nSizes are like 512M, 6GiB or 25%. Times are like 90, 90s or 1h30m.\n";
+  return text + "\nctest's other flags work too. Sizes are like 512M, 6GiB or 25%, times like 1h30m.\n";
 }
 
 Environment without_own_variables(Environment environment) {

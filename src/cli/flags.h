@@ -11,7 +11,7 @@ namespace testberth::cli {
 
 struct Flag {
   std::vector<std::string_view> names;
-  std::string_view value;  // its placeholder: empty if it takes none, in brackets if it is optional
+  std::string_view value;  // its placeholder: empty for none, [X] if optional, [=X] if only after a =
   std::string_view help;   // empty: not listed
   Result<> (*apply)(Options& options, const std::string& value) = nullptr;  // null: not supported yet
   std::string_view variable;                                                // that stands in for it

@@ -33,9 +33,7 @@ void prepare_process() {
 
 int run_program(const std::vector<std::string>& arguments) {
   prepare_process();
-  const Environment environment = own_environment();
-  const auto options = parse_options(arguments, environment);
-  const Ending ending = options ? execute(*options, environment) : refuse(options.error(), kExitUsage);
+  const Ending ending = execute(arguments, own_environment());
   if (ending.signal != 0) {
     // As ctest does: a shell loop or make stops only for a child that died of the signal.
     static_cast<void>(std::signal(ending.signal, SIG_DFL));

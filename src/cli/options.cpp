@@ -1,13 +1,16 @@
 #include "cli/options.h"
 
 #include <algorithm>
-#include <set>
 
 #include "cli/flags.h"
 #include "core/text.h"
+#include "suite/presets.h"
+#include "suite/test_keys.h"
 
 namespace testberth::cli {
 namespace {
+
+using Words = std::vector<std::string>;
 
 const Flag* find_flag(std::string_view name) {
   const auto has_name = [name](const Flag& flag) { return std::ranges::find(flag.names, name) != flag.names.end(); };
@@ -17,24 +20,34 @@ const Flag* find_flag(std::string_view name) {
 
 Result<> apply(const Flag& flag, std::string_view given_as, const std::string& value, Options& options) {
   if (flag.apply == nullptr) return fail("{} is not supported yet", given_as);
+  options.given.insert(flag.names.back());
   const auto applied = flag.apply(options, value);
   return applied ? applied : fail("{}: {}", given_as, applied.error().message);
 }
 
+// From a variable or a setting, where a flag that takes no value is a switch.
+Result<> apply_unless_given(const Flag& flag, std::string_view given_as, const std::string& value, Options& options) {
+  if (options.given.contains(flag.names.back())) return {};
+  if (flag.apply != nullptr && flag.value.empty() && !suite::parse_switch(value).value_or(true)) return {};
+  return apply(flag, given_as, value, options);
+}
+
 class Parser {
  public:
-  explicit Parser(const std::vector<std::string>& arguments) : next_(arguments.begin()), end_(arguments.end()) {}
+  Parser(const Words& arguments, Options& options)
+      : next_(arguments.begin()), end_(arguments.end()), options_(options) {}
 
-  Result<Options> parse(const Environment& environment) && {
+  Result<> parse() {
     if (next_ != end_ && !next_->starts_with('-')) TRY(read_command(*next_++));
-    while (next_ != end_) {
+    while (next_ != end_ && options_.command != Command::kHandToCtest) {
       const std::string& word = *next_++;
+      if (word == "--") {
+        options_.test_arguments.insert(options_.test_arguments.end(), next_, end_);
+        break;
+      }
       TRY(word.starts_with('-') ? read_flag(word) : read_operand(word));
     }
-    if (options_.command != Command::kHelp && options_.command != Command::kVersion) TRY(read_variables(environment));
-    TRY(suite::check_patterns(options_.filters));
-    options_.console.filtered_by_name = !options_.filters.include.empty() || !options_.filters.exclude.empty();
-    return std::move(options_);
+    return {};
   }
 
  private:
@@ -49,11 +62,19 @@ class Parser {
 
   Result<> read_operand(const std::string& word) {
     if (options_.command != Command::kReport) {
-      return fail("unexpected word '{}'; choose tests with -R, and the build folder with --test-dir", word);
+      return fail("unexpected word '{}'; choose tests with -R, and the build folder with --test-dir{}", word,
+                  suggestion(word, {"report"}));
     }
     if (!options_.journal.empty()) return fail("merging journals is not supported yet; name only one");
     options_.journal = word;
     return {};
+  }
+
+  static Result<> refuse_unknown(const std::string& name) {
+    std::vector<std::string_view> names;
+    for (const Flag& flag : all_flags()) names.insert(names.end(), flag.names.begin(), flag.names.end());
+    const std::string hint = suggestion(name, names);
+    return fail("unknown flag {}{}", name, hint.empty() ? "; see testberth --help" : hint);
   }
 
   Result<> read_flag(const std::string& word) {
@@ -66,51 +87,73 @@ class Parser {
       name = "-j";
       value = word.substr(2);
     }
-    const Flag* flag = find_flag(name);
-    if (flag == nullptr) return fail("unknown flag {}; see testberth --help", name);
+    const Flag* flag = find_flag(name.starts_with("-D") || name.starts_with("--help-") ? "-D" : name);
+    if (flag == nullptr) return refuse_unknown(name);
     if (flag->apply == nullptr) return apply(*flag, name, "", options_);
     if (options_.command == Command::kReport) TRY(check_fits_report(*flag, name));
-    if (flag->value.empty() && value) return fail("{} is not supported yet", word);
+    if (flag->value.empty() && value) return fail("{} takes no value", name);
 
     const bool is_optional = flag->value.starts_with('[');
-    const bool has_next = next_ != end_ && (is_optional ? !next_->starts_with('-') : find_flag(*next_) == nullptr);
-    if (!value && !flag->value.empty() && has_next) value = *next_++;
+    const bool takes_next = !flag->value.empty() && !flag->value.starts_with("[=") && next_ != end_ &&
+                            (is_optional ? !next_->starts_with('-') : find_flag(*next_) == nullptr);
+    if (!value && takes_next) value = *next_++;
     if (!value && !flag->value.empty() && !is_optional) return fail("{} needs a value: {} {}", name, name, flag->value);
-    given_.insert(flag);
     return apply(*flag, name, value.value_or(""), options_);
   }
 
   static Result<> check_fits_report(const Flag& flag, const std::string& name) {
-    static const std::set<std::string_view> kFitting{"--test-dir", "--output-json", "--output-on-failure", "--style",
-                                                     "--help"};
+    static const std::set<std::string_view> kFitting{
+        "--test-dir", "--output-json", "--output-junit", "--output-on-failure", "--style", "--quiet", "--help"};
     return kFitting.contains(flag.names.back()) ? Result<>() : fail("{} does not apply to testberth report", name);
   }
 
-  Result<> read_variables(const Environment& environment) {
-    for (const Flag& flag : all_flags()) {
-      const auto variable = environment.find(flag.variable);
-      if (flag.variable.empty() || variable == environment.end() || given_.contains(&flag)) continue;
-      const std::string value(trim(variable->second));
-      if (flag.value.starts_with('[')) {
-        // To ctest an empty CTEST_PARALLEL_LEVEL is a bare -j, and one that is no number means nothing.
-        static_cast<void>(flag.apply(options_, value));
-      } else if (!value.empty()) {
-        TRY(apply(flag, flag.variable, value, options_));
-      }
-    }
-    return {};
-  }
-
-  std::vector<std::string>::const_iterator next_;
-  std::vector<std::string>::const_iterator end_;
-  Options options_;
-  std::set<const Flag*> given_;
+  Words::const_iterator next_;
+  Words::const_iterator end_;
+  Options& options_;
 };
+
+Result<> read_variables(Options& options) {
+  for (const Flag& flag : all_flags()) {
+    const auto variable = options.environment.find(flag.variable);
+    if (flag.variable.empty() || variable == options.environment.end()) continue;
+    const std::string value(trim(variable->second));
+    if (flag.names.front() == "-j") {
+      // To ctest an empty CTEST_PARALLEL_LEVEL is a bare -j, and one that is no number means nothing.
+      static_cast<void>(apply_unless_given(flag, flag.variable, value, options));
+    } else if (!value.empty()) {
+      TRY(apply_unless_given(flag, flag.variable, value, options));
+    }
+  }
+  return {};
+}
 
 }  // namespace
 
-Result<Options> parse_options(const std::vector<std::string>& arguments, const Environment& environment) {
-  return Parser(arguments).parse(environment);
+Result<Options> parse_options(const Words& arguments, const Environment& environment) {
+  Options options{.environment = environment};
+  TRY(Parser(arguments, options).parse());
+  if (options.command != Command::kRun && options.command != Command::kReport) return options;
+  if (!options.preset.empty()) {
+    TRY_LET(preset, suite::apply_preset(options.presets_file, options.preset, environment));
+    options = {.environment = std::move(preset.environment), .test_arguments = std::move(preset.test_arguments)};
+    TRY(Parser(preset.arguments, options).parse());
+    TRY(Parser(arguments, options).parse());
+  }
+  TRY(read_variables(options));
+  TRY(suite::check_patterns(options.filters));
+  options.console.filtered_by_name = !options.filters.include.empty() || !options.filters.exclude.empty();
+  return options;
+}
+
+Result<> apply_setting(Options& options, const suite::Setting& setting) {
+  std::vector<std::string_view> keys;
+  for (const Flag& flag : all_flags()) {
+    if (!flag.variable.starts_with("TESTBERTH_") || flag.names.back() == "--settings") continue;
+    keys.push_back(flag.names.back().substr(2));
+    if (keys.back() == setting.key)
+      return apply_unless_given(flag, setting.place + ": " + setting.key, setting.value, options);
+  }
+  return fail("{}: there is no setting '{}'{}", setting.place, setting.key, suggestion(setting.key, keys));
 }
 
 }  // namespace testberth::cli

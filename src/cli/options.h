@@ -1,13 +1,16 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/environment.h"
 #include "report/console.h"
+#include "report/kept_output.h"
 #include "run/request.h"
 #include "suite/selection.h"
+#include "suite/settings.h"
 
 namespace testberth::cli {
 
@@ -16,25 +19,55 @@ constexpr int kExitSuccess = 0;
 constexpr int kExitUsage = 1;
 constexpr int kExitFailure = 8;
 
-enum class Command { kRun, kReport, kHelp, kVersion };
+constexpr int kUnboundedJobs = 1'000'000;
+
+enum class Command { kRun, kReport, kHelp, kVersion, kListPresets, kHandToCtest };
+enum class Listing { kNone, kNames, kJson, kLabels };
 enum class ConsoleStyle { kByStream, kCtest, kRich };
 
 struct Options {
   Command command = Command::kRun;
+  Listing listing = Listing::kNone;
+  Environment environment;  // ours, with a preset's changes
   std::string test_dir = ".";
   std::string configuration;
+  std::vector<std::string> overwritten;
+  std::string preset;
+  std::string presets_file;
+  std::string settings_file;
+  std::string journal;  // to report
+
   suite::Filters filters;
-  bool list_only = false;
+  bool rerun_failed = false;
+  bool resume = false;
   bool no_tests_is_error = false;
-  run::Limits limits;  // 0 jobs: no bound
+
+  run::Limits limits;
+  std::optional<Repeat> repeat;
+  Split split = Split::kNo;
+  std::optional<std::uint32_t> random_seed;  // for a random order
+  std::string resource_spec_file;
+  bool interactive = true;
+  std::vector<std::string> test_arguments;
+
   report::ConsoleOptions console;
   ConsoleStyle style = ConsoleStyle::kByStream;
+  bool quiet = false;
+  report::OutputLimits output_limits;
+  std::string output_log;
   std::string output_json;
   std::string output_journal;
-  std::string journal;  // to report
+  std::string output_junit;
+  bool writes_test_xml = false;
+  std::string dashboard_model = "Experimental";
+
+  std::set<std::string_view> given;  // the last names of the flags that have been set, in any way
 };
 
-// A flag beats its variable. An unknown flag, one that is not supported yet and a stray word are errors.
+// A flag beats a preset, and both beat the flag's variable. An unknown flag and a stray word are errors.
 Result<Options> parse_options(const std::vector<std::string>& arguments, const Environment& environment);
+
+// Sets the flag that the key names, unless that has been set.
+Result<> apply_setting(Options& options, const suite::Setting& setting);
 
 }  // namespace testberth::cli

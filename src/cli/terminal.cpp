@@ -8,6 +8,7 @@
 
 #include "core/text.h"
 
+#include "os/files.h"
 #include "report/ctest_console.h"
 #include "report/live_console.h"
 
@@ -64,22 +65,41 @@ class Stream {
   bool given_up_ = false;
 };
 
+bool is_quiet = false;
+os::Descriptor output_log;
+
+void copy_to_log(std::string_view text) {
+  if (output_log) static_cast<void>(os::write_all(output_log.get(), text));
+}
+
 }  // namespace
+
+Result<> direct_output(const Options& options) {
+  is_quiet = options.quiet;
+  if (options.output_log.empty()) return {};
+  auto file = os::create_file(options.output_log);
+  if (!file) return fail("cannot write {}: {}", options.output_log, file.error().message);
+  output_log = std::move(*file);
+  return {};
+}
 
 void print(std::string_view text) {
   static Stream out(STDOUT_FILENO);
-  out.write_all(text);
+  copy_to_log(text);
+  if (!is_quiet) out.write_all(text);
 }
 
 void print_error(std::string_view text) {
   static Stream error(STDERR_FILENO);
+  copy_to_log(text);
   error.write_all(text);
 }
 
-std::unique_ptr<report::Console> make_console(const Options& options, const Environment& environment,
-                                              const std::vector<Test>& tests) {
+std::unique_ptr<report::Console> make_console(const Options& options, const std::vector<Test>& tests) {
+  const Environment& environment = options.environment;
   const report::Streams streams{print, print_error};
-  const bool is_terminal = isatty(STDOUT_FILENO) != 0 && value_of(environment, "TERM") != "dumb";
+  const bool is_terminal =
+      isatty(STDOUT_FILENO) != 0 && value_of(environment, "TERM") != "dumb" && options.output_log.empty();
   if (options.style == ConsoleStyle::kCtest || (options.style == ConsoleStyle::kByStream && !is_terminal)) {
     return std::make_unique<report::CtestConsole>(streams, options.console, tests);
   }

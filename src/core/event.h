@@ -23,6 +23,9 @@ struct ListedTest {
   int processors = 1;
   bool sets_up_fixture = false;
   std::vector<Profile> profiles;
+  int case_number = 0;     // of a test that is split
+  std::string whole_name;  // likewise
+  Repeat repeat;
 };
 
 // ---- Facts ----
@@ -32,6 +35,15 @@ struct RunBegan {
   std::string cmake_version;  // of the CMake that configured the tree; empty if none did
   int jobs = 1;
   std::vector<ListedTest> tests;
+  std::int64_t unix_time = 0;
+  std::string site;  // these three from DartConfiguration.tcl
+  std::string build_name;
+  std::vector<std::string> subprojects;
+};
+
+// From a resource spec file. Until there is one, RESOURCE_GROUPS means nothing.
+struct ResourcesOffered {
+  ResourceSpec spec;
 };
 
 struct DeviceFound {
@@ -54,8 +66,11 @@ struct Launched {
   AttemptId attempt = 0;
   std::string executable;
   std::optional<Seconds> timeout;
-  std::string log;  // empty if it could not be created
+  std::string log;  // empty if there is no place for it
 };
+
+// The empty file, beside the logs, that is the log of every attempt which printed nothing.
+constexpr std::string_view kSilentLog = "no-output.log";
 
 struct Sampled {
   AttemptId attempt = 0;
@@ -79,6 +94,14 @@ struct RequestDropped {
   PoolId pool = 0;
 };
 
+struct CaseResult {
+  TestId test = 0;
+  Verdict verdict;
+  Seconds seconds = 0;
+  size_t log_begin = 0;
+  size_t log_end = 0;
+};
+
 struct Ended {
   AttemptId attempt = 0;
   Verdict verdict;
@@ -86,6 +109,10 @@ struct Ended {
   Measurement measurement;
   bool stopped = false;                   // by a Stop, so its verdict says nothing about the test
   std::vector<std::string> left_running;  // names of processes; they keep the lease until LeftoversEnded
+  bool has_output = false;
+  std::vector<std::string> labels;  // that its output gave it, like `details`
+  std::string details;
+  std::vector<CaseResult> cases;  // of a batch, in place of `verdict`; those that are missing did not get their turn
 };
 
 struct LeftoversEnded {
@@ -93,12 +120,15 @@ struct LeftoversEnded {
   Measurement measurement;  // of the attempt with all that it left running
 };
 
+// The first stops the tests and lets fixtures be cleaned up. The second stops that too.
 struct Interrupted {
-  int signal = 0;
+  int signal = 0;  // 0 for --stop-time
 };
 
 // Time has passed. The only event that the journal leaves out.
-struct Tick {};
+struct Tick {
+  int most_running = std::numeric_limits<int>::max();  // by make's jobserver and --test-load
+};
 
 struct RunEnded {};
 
@@ -110,6 +140,9 @@ struct Start {
   std::vector<Bytes> reserved;  // by pool
   std::vector<TestId> failed_setups;
   bool alone = false;
+  std::optional<std::vector<ResourceGroup>> resources;  // if there is a spec
+  bool lacks_resources = false;                         // and always will
+  std::vector<TestId> companions;                       // further cases for the same process
 };
 
 // Sets the attempt's reservation, and lets its waiting allocations try again.
@@ -144,7 +177,7 @@ struct Stop {
 };
 
 // Whether an ended attempt decides its test. Unless it stands, the test is queued again.
-enum class Fate { kStands, kEvicted, kCrowdedOut, kFailedAfterHold, kTimedOutSharing };
+enum class Fate { kStands, kEvicted, kCrowdedOut, kFailedAfterHold, kTimedOutSharing, kRepeated };
 
 struct Settle {
   AttemptId attempt = 0;
@@ -156,13 +189,14 @@ constexpr auto names_of(StopReason /*type*/) {
 }
 constexpr auto names_of(Fate /*type*/) {
   return std::to_array<std::string_view>(
-      {"stands", "evicted", "crowded-out", "failed-after-hold", "timed-out-sharing"});
+      {"stands", "evicted", "crowded-out", "failed-after-hold", "timed-out-sharing", "repeated"});
 }
 
 using Action = std::variant<Start, Grant, Hold, Shrink, Stop, Settle>;
 
-using Event = std::variant<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, Requested, RequestDropped, Ended,
-                           LeftoversEnded, Interrupted, Tick, RunEnded, Start, Grant, Hold, Shrink, Stop, Settle>;
+using Event =
+    std::variant<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, Requested, RequestDropped, Ended, LeftoversEnded,
+                 Interrupted, Tick, RunEnded, Start, Grant, Hold, Shrink, Stop, Settle, ResourcesOffered>;
 
 inline Event as_event(const Action& action) {
   return std::visit([](const auto& chosen) { return Event(chosen); }, action);

@@ -35,10 +35,14 @@ constexpr bool fails_the_run(Status status) {
 struct Verdict {
   Status status = Status::kNotRun;
   Cause cause = Cause::kNone;
-  std::string reason;        // in ctest's words where it has some
-  int signal = 0;            // the one that it crashed with
+  std::string reason;  // in ctest's words where it has some
+  int signal = 0;      // the one that it crashed with
+  int exit_code = 0;
   bool bad_command = false;  // not run because the command could not be started
   bool inverted = false;     // passed by WILL_FAIL
+
+  // The run ended before its turn.
+  [[nodiscard]] bool is_dropped() const { return status == Status::kNotRun && cause == Cause::kInterrupted; }
 
   // The test's own work did not succeed, whatever that counts as.
   [[nodiscard]] bool went_wrong() const { return status == Status::kFailed || status == Status::kSkipped || inverted; }

@@ -106,10 +106,16 @@ class Compiler {
   }
 
   Result<Fragment> group() {
-    if (++groups_ > kMostGroups) return fail("it has more than {} groups", kMostGroups);
+    const int mark = 2 * regex_.groups;
+    if (++regex_.groups > kMostGroups) return fail("it has more than {} groups", kMostGroups);
     TRY_LET(inner, alternatives());
     if (!take_if(')')) return fail("it has a '(' with no ')'");
-    return inner;
+    const Fragment marked{add(Regex::Op::kSplit), add(Regex::Op::kSplit), inner.may_be_empty};
+    node(marked.first).mark = mark;
+    node(marked.last).mark = mark + 1;
+    link(marked.first, inner.first);
+    link(inner.last, marked.last);
+    return marked;
   }
 
   Result<Fragment> byte_set() {
@@ -132,7 +138,6 @@ class Compiler {
 
   std::string_view rest_;
   Regex regex_;
-  int groups_ = 0;
 };
 
 }  // namespace

@@ -19,11 +19,13 @@ struct Regex {
     Op op = Op::kSplit;
     int next = -1;
     int other = -1;          // the second way out of a kSplit, if it has one
+    int mark = -1;           // on a kSplit: 2n where group n begins, counting from 0, and 2n + 1 where it ends
     std::bitset<256> bytes;  // what a kByte accepts
   };
 
   std::vector<Node> nodes;
   int start = 0;
+  int groups = 0;
 
   // Refuses the patterns that CMake refuses.
   static Result<Regex> compile(std::string_view pattern);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 namespace testberth {
 namespace {
@@ -21,10 +22,8 @@ struct Recorder {
   }
 
   void operator()(const RunBegan& began) const {
-    run.directory = began.directory;
-    run.cmake_version = began.cmake_version;
-    run.jobs = began.jobs;
-    for (const ListedTest& test : began.tests) run.tests.push_back({.listed = test});
+    run.began = began;
+    for (ListedTest& test : std::exchange(run.began.tests, {})) run.tests.push_back({.listed = std::move(test)});
   }
 
   void operator()(const DeviceFound& found) const { run.devices.push_back({found.device, found.limit, {}}); }
@@ -33,10 +32,12 @@ struct Recorder {
   void operator()(const Start& start) const {
     for (const TestId setup : start.failed_setups) static_cast<void>(run.tests.at(setup));
     run.tests.at(start.test).attempts.push_back(run.attempts.size());
+    for (const TestId companion : start.companions) run.tests.at(companion).attempts.push_back(run.attempts.size());
     run.leases.insert(run.attempts.size());
     run.attempts.push_back({.test = start.test,
                             .start = run.seconds,
                             .alone = start.alone,
+                            .companions = start.companions,
                             .first_reserved = start.reserved,
                             .reserved = start.reserved});
   }
@@ -50,6 +51,7 @@ struct Recorder {
       newcomer.neighbours.push_back(id);
     }
     newcomer.launched = true;
+    newcomer.executable = launched.executable;
     newcomer.log = launched.log;
   }
 
@@ -75,6 +77,13 @@ struct Recorder {
   void operator()(const Ended& ended) const {
     check_devices(ended.measurement);
     attempt(ended.attempt).end = ended;
+    std::string& log = attempt(ended.attempt).log;
+    if (!log.empty() && !ended.has_output && ended.left_running.empty())
+      log = log.substr(0, log.rfind('/') + 1).append(kSilentLog);
+    std::vector<std::string>& labels = run.tests[attempt(ended.attempt).test].listed.labels;
+    for (const std::string& label : ended.labels) {
+      if (!std::ranges::binary_search(labels, label)) labels.insert(std::ranges::lower_bound(labels, label), label);
+    }
     if (ended.left_running.empty()) run.leases.erase(ended.attempt);
   }
 
@@ -83,9 +92,19 @@ struct Recorder {
     if (!settled.end) throw std::out_of_range("an attempt is settled before it has ended");
     settled.fate = settle.fate;
     if (settle.fate != Fate::kStands) return;
-    run.tests[settled.test].decided = true;
-    ++run.decided;
+    for (const TestId id : run.tests_of(settle.attempt)) {
+      if (run.tests.at(id).attempts.empty()) throw std::out_of_range("a case has a result and no attempt");
+      run.tests[id].decided = true;
+      ++run.decided;
+    }
+    for (const CaseResult& result : settled.end->cases) run.tests[result.test].own_result = result;
+    // A case that did not get its turn was not attempted.
+    for (const TestId id : settled.companions) {
+      if (!run.tests[id].decided) std::erase(run.tests[id].attempts, settle.attempt);
+    }
   }
+
+  void operator()(const ResourcesOffered& /*offered*/) const {}
 
   void operator()(const LeftoversEnded& ended) const {
     check_devices(ended.measurement);
@@ -97,7 +116,10 @@ struct Recorder {
     end->measurement.held_seconds = held_seconds;
   }
 
-  void operator()(const Interrupted& interrupted) const { run.interrupt_signal = interrupted.signal; }
+  void operator()(const Interrupted& interrupted) const {
+    run.interrupted = true;
+    if (run.interrupt_signal == 0) run.interrupt_signal = interrupted.signal;
+  }
   void operator()(const Tick& /*tick*/) const {}
   void operator()(const RunEnded& /*ended*/) const { run.ended = true; }
 };
@@ -119,10 +141,31 @@ std::set<TestId> RunRecord::neighbours_of(const AttemptRecord& attempt) const {
   return neighbours;
 }
 
+std::vector<TestId> RunRecord::tests_of(AttemptId attempt) const {
+  const AttemptRecord& settled = attempts[attempt];
+  if (settled.fate != Fate::kStands || !settled.end || settled.end->cases.empty()) return {settled.test};
+  std::vector<TestId> ids;
+  for (const CaseResult& result : settled.end->cases) ids.push_back(result.test);
+  return ids;
+}
+
+AttemptRecord RunRecord::attempt_for(const TestRecord& test, AttemptId id) const {
+  AttemptRecord attempt = attempts[id];
+  attempt.test = static_cast<TestId>(&test - tests.data());
+  if (!test.own_result || !attempt.end || id != test.attempts.back()) return attempt;
+  attempt.end->verdict = test.own_result->verdict;
+  attempt.end->measurement.seconds = test.own_result->seconds;
+  attempt.log_begin = test.own_result->log_begin;
+  attempt.log_end = test.own_result->log_end;
+  return attempt;
+}
+
 Verdict RunRecord::verdict_of(const TestRecord& test) const {
+  if (test.own_result) return test.own_result->verdict;
   if (test.attempts.empty()) return {.status = Status::kNotRun, .cause = Cause::kInterrupted};
   const AttemptRecord& last = attempts[test.attempts.back()];
-  if (test.decided && last.end) return last.end->verdict;
+  // A run that ends between two repeats leaves the last one standing.
+  if ((test.decided || last.fate == Fate::kRepeated) && last.end) return last.end->verdict;
   return {.status = Status::kFailed, .cause = Cause::kInterrupted};
 }
 

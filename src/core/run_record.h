@@ -15,7 +15,11 @@ struct AttemptRecord {
   Seconds start = 0;
   bool alone = false;
   bool launched = false;
+  std::string executable;
   std::string log;
+  size_t log_begin = 0;
+  size_t log_end = std::string::npos;
+  std::vector<TestId> companions;
   std::vector<AttemptId> neighbours;  // every attempt whose processes ran at the same time
   std::vector<Bytes> first_reserved;  // by pool, like the next two
   std::vector<Bytes> reserved;
@@ -27,13 +31,16 @@ struct AttemptRecord {
   std::optional<Fate> fate;
 
   // It ran to its end, but a rerun alone decides instead.
-  [[nodiscard]] bool is_void() const { return fate && fate != Fate::kStands && fate != Fate::kEvicted; }
+  [[nodiscard]] bool is_void() const {
+    return fate && fate != Fate::kStands && fate != Fate::kEvicted && fate != Fate::kRepeated;
+  }
 };
 
 struct TestRecord {
   ListedTest listed;
   std::vector<AttemptId> attempts;
-  bool decided = false;  // by its last attempt
+  bool decided = false;                  // by its last attempt
+  std::optional<CaseResult> own_result;  // if that was a batch
 };
 
 struct DeviceRecord {
@@ -44,9 +51,7 @@ struct DeviceRecord {
 
 // The state of a run, as its events so far give it.
 struct RunRecord {
-  std::string directory;
-  std::string cmake_version;
-  int jobs = 1;
+  RunBegan began;  // without its tests
   std::vector<TestRecord> tests;
   std::vector<DeviceRecord> devices;
   std::vector<AttemptRecord> attempts;
@@ -54,12 +59,13 @@ struct RunRecord {
   size_t decided = 0;
   Seconds seconds = 0;
   int interrupt_signal = 0;
+  bool interrupted = false;
   bool ended = false;
 
   // Throws std::out_of_range if the event names a test, attempt or device that no earlier event brought in.
   void apply(Seconds time, const Event& event);
 
-  [[nodiscard]] bool complete() const { return ended && decided == tests.size() && interrupt_signal == 0; }
+  [[nodiscard]] bool complete() const { return ended && decided == tests.size() && !interrupted; }
   [[nodiscard]] bool failed() const;
   [[nodiscard]] const std::string& name_of(const AttemptRecord& attempt) const {
     return tests[attempt.test].listed.name;
@@ -70,6 +76,16 @@ struct RunRecord {
 
   // The test's verdict. One that the run left undecided counts as interrupted.
   [[nodiscard]] Verdict verdict_of(const TestRecord& test) const;
+
+  // The tests that a settled attempt was the last for, or would have been had it stood.
+  [[nodiscard]] std::vector<TestId> tests_of(AttemptId attempt) const;
+
+  // The attempt as it concerns one test: for a case of a batch, with its own verdict, time and part of the log.
+  [[nodiscard]] AttemptRecord attempt_for(const TestRecord& test, AttemptId id) const;
+
+  [[nodiscard]] Seconds seconds_of(const TestRecord& test) const {
+    return test.own_result ? test.own_result->seconds : measurement_of(test).seconds;
+  }
 
   // What the test's last attempt took; empty if none has ended.
   [[nodiscard]] const Measurement& measurement_of(const TestRecord& test) const;

@@ -1,14 +1,37 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "core/resources.h"
 #include "core/units.h"
 
 namespace testberth {
 
 using TestId = size_t;  // a test's place in the run's list
+
+enum class RepeatMode { kUntilFail, kUntilPass, kAfterTimeout };
+
+constexpr auto names_of(RepeatMode /*type*/) {
+  return std::to_array<std::string_view>({"until-fail", "until-pass", "after-timeout"});
+}
+
+struct Repeat {
+  RepeatMode mode = RepeatMode::kUntilFail;
+  int times = 1;
+};
+
+enum class Split { kNo, kInPlace, kInScratchFolders };
+
+// One case of a GoogleTest program that is split. Cases with the same test number can share a process.
+struct Case {
+  int number = 0;  // from 1; 0 for a whole test
+  std::string name;
+  size_t batch_size = 1;
+};
 
 // One add_test() with its properties.
 struct Test {
@@ -39,9 +62,31 @@ struct Test {
   bool run_serial = false;
   int processors = 1;
   double cost = 0;
-  bool has_resource_groups = false;
+  bool wants_affinity = false;
+  std::vector<ResourceGroup> resource_groups;
+  std::string generated_spec_file;
 
-  std::vector<std::string> unsupported;  // properties that it sets and testberth cannot honour
+  std::vector<std::string> timeout_patterns;  // from the first match on, the timeout is `timeout_after_match`
+  Seconds timeout_after_match = 0;
+  std::string timeout_signal;
+  std::optional<Seconds> grace_period;
+  std::string invalid;  // what is wrong with a property, for which the test is not run
+
+  // Only for reports.
+  std::vector<std::string> backtrace;
+  std::vector<std::string> attached_files;
+  std::vector<std::string> attached_files_on_fail;
+  std::map<std::string, std::string> measurements;
+  std::map<std::string, std::string> own_properties;
+
+  // testberth's own.
+  std::optional<SizeSpec> gpu_memory;
+  std::optional<SizeSpec> host_memory;
+  bool exclusive = false;
+  bool restartable = true;
+  std::optional<Repeat> repeat;
+  std::optional<Split> split;
+  Case gtest_case;
 
   // The names above, resolved among the selected tests.
   std::vector<TestId> after;     // must have ended before it starts

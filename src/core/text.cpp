@@ -8,7 +8,24 @@
 namespace testberth {
 namespace {
 
-// The length of the printable UTF-8 character that starts `text`, or 0.
+// Edits of one character, or swaps of two, that turn one into the other.
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::vector<size_t>> table(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t k = 0; k <= b.size(); ++k) {
+      size_t& edits = table[i][k] = i + k;
+      if (i == 0 || k == 0) continue;
+      edits =
+          std::min({table[i - 1][k] + 1, table[i][k - 1] + 1, table[i - 1][k - 1] + (a[i - 1] == b[k - 1] ? 0 : 1)});
+      if (i > 1 && k > 1 && a[i - 1] == b[k - 2] && a[i - 2] == b[k - 1])
+        edits = std::min(edits, table[i - 2][k - 2] + 1);
+    }
+  }
+  return table.back().back();
+}
+
+}  // namespace
+
 size_t printable_length(std::string_view text) {
   const auto byte = [text](size_t i) { return static_cast<unsigned char>(text[i]); };
   const unsigned lead = byte(0);
@@ -16,14 +33,42 @@ size_t printable_length(std::string_view text) {
   if (lead < 0xc2 || lead > 0xf4) return 0;
   const size_t length = size_t{2} + (lead >= 0xe0 ? 1 : 0) + (lead >= 0xf0 ? 1 : 0);
   if (text.size() < length) return 0;
+  unsigned code = lead & (0x7fU >> length);
   for (size_t i = 1; i < length; ++i) {
     if ((byte(i) & 0xc0U) != 0x80) return 0;
+    code = code << 6U | (byte(i) & 0x3fU);
   }
-  const bool is_c1_control = lead == 0xc2 && byte(1) < 0xa0;
-  return is_c1_control ? 0 : length;
+  const unsigned smallest = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;  // below 0xa0 are more controls
+  const bool is_no_character =
+      (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
+  return code < smallest || is_no_character ? 0 : length;
 }
 
-}  // namespace
+std::string to_upper(std::string_view text) {
+  std::string raised(text);
+  for (char& c : raised) {
+    if (c >= 'a' && c <= 'z') c = static_cast<char>(c - 'a' + 'A');
+  }
+  return raised;
+}
+
+std::string appended(const std::string& list, std::string_view separator, const std::string& item) {
+  return list.empty() ? item : list + std::string(separator) + item;
+}
+
+std::string suggestion(std::string_view given, const std::vector<std::string_view>& names) {
+  constexpr size_t kLongest = 100;
+  const std::string lowered = to_lower(given.substr(0, kLongest));
+  std::string_view nearest;
+  size_t fewest = lowered.size() / 3 + 1;
+  for (const std::string_view name : names) {
+    const size_t edits = edit_distance(lowered, to_lower(name.substr(0, kLongest)));
+    if (edits >= fewest) continue;
+    fewest = edits;
+    nearest = name;
+  }
+  return nearest.empty() || nearest == given ? "" : fmt::format("; did you mean {}?", nearest);
+}
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kSpace = " \t\r\n";

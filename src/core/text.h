@@ -10,8 +10,15 @@ namespace testberth {
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);  // without the empty parts
 std::string join(const std::vector<std::string>& items, std::string_view separator);
+
+// Adds an item to a list that may be empty.
+std::string appended(const std::string& list, std::string_view separator, const std::string& item);
+
+// "; did you mean X?" for the nearest of `names`, or "" if none is near.
+std::string suggestion(std::string_view given, const std::vector<std::string_view>& names);
 
 // The whole of `text`, less surrounding space, as a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
@@ -24,6 +31,9 @@ std::optional<std::int64_t> number_after(std::string_view text, std::string_view
 
 // Drops a leading byte-order mark and the CR of each CRLF.
 std::string without_bom_and_crlf(std::string_view text);
+
+// The length of the printable UTF-8 character that starts `text`, or 0.
+size_t printable_length(std::string_view text);
 
 // Replaces control characters and invalid UTF-8, so that the text cannot steer a terminal.
 std::string printable(std::string_view text);

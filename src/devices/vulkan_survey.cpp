@@ -22,7 +22,7 @@ VulkanSurvey::VulkanSurvey(const std::string& helper, const std::string& probe_l
     helper_ = tl::unexpected(channel.error());
     return;
   }
-  helper_ = os::spawn(helper, {helper, probe_library}, assignments_of(environment), {channel->theirs.get(), -1, -1});
+  helper_ = os::spawn(helper, {{helper, probe_library}, assignments_of(environment)}, {channel->theirs.get(), -1, -1});
   channel_ = std::move(channel->ours);
 }
 

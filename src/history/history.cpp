@@ -61,6 +61,11 @@ History::History(fs::path file, std::string project, std::string configuration, 
       configuration_(std::move(configuration)),
       warn_(std::move(warn)) {}
 
+const std::vector<Profile>& History::profiles_of(const TestKey& test) {
+  if (!profiles_) profiles_ = load();
+  return (*profiles_)[test];
+}
+
 std::map<TestKey, std::vector<Profile>> History::load() {
   std::map<TestKey, std::vector<Profile>> profiles;
   use(IfBusy::kWait, [&](Database& database) {

@@ -28,9 +28,11 @@ class History {
  public:
   using Warn = std::function<void(const std::string& message)>;
 
+  // With no file, it knows nothing and keeps nothing.
   History(std::filesystem::path file, std::string project, std::string configuration, Warn warn);
 
-  std::map<TestKey, std::vector<Profile>> load();
+  // The file is read at the first call.
+  const std::vector<Profile>& profiles_of(const TestKey& test);
 
   void add(TestKey test, Sample sample) { unsaved_.emplace_back(std::move(test), std::move(sample)); }
 
@@ -39,6 +41,7 @@ class History {
   void save(IfBusy if_busy);
 
  private:
+  std::map<TestKey, std::vector<Profile>> load();
   void use(IfBusy if_busy, const std::function<void(Database&)>& work);
   Database& open();
   void set_aside(const std::string& why);
@@ -50,7 +53,8 @@ class History {
   Warn warn_;
   std::optional<Database> database_;
   ino_t inode_ = 0;
-  bool given_up_ = false;
+  bool given_up_ = file_.empty();
+  std::optional<std::map<TestKey, std::vector<Profile>>> profiles_;
   std::vector<std::pair<TestKey, Sample>> unsaved_;
 };
 

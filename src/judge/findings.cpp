@@ -31,12 +31,16 @@ class TestExaminer {
         measured_(run.measurement_of(test)) {}
 
   void examine() {
-    for (const AttemptId id : test_.attempts) examine_rerun(run_.attempts[id]);
-    if (!test_.decided) return;
+    // What a batch of cases took is told once, of its first.
+    const auto is_own = [this](AttemptId id) { return &run_.tests[run_.attempts[id].test] == &test_; };
+    for (const AttemptId id : test_.attempts) {
+      if (is_own(id)) examine_rerun(run_.attempts[id]);
+    }
+    if (!test_.decided || !is_own(test_.attempts.back())) return;
     const AttemptRecord& last = run_.attempts[test_.attempts.back()];
     for (const DeviceUse& use : measured_.devices) examine_device(last, use);
     examine_host();
-    examine_growth();
+    if (test_.listed.case_number == 0) examine_growth();
     examine_leftovers(last);
   }
 

@@ -2,20 +2,20 @@
 
 #include <algorithm>
 
+#include "core/output_tags.h"
+
 namespace testberth::judge {
 namespace {
 
 constexpr size_t kLongestKeptLine = 1 << 16;
 
-bool holds_tag(std::string_view line, std::string_view opening, std::string_view closing) {
-  const size_t begin = line.find(opening);
-  return begin != std::string_view::npos && line.find(closing, begin) != std::string_view::npos;
-}
-
 }  // namespace
 
 OutputMatcher::OutputMatcher(const Test& test)
-    : pass_(compile(test.pass_patterns)), fail_(compile(test.fail_patterns)), skip_(compile(test.skip_patterns)) {}
+    : pass_(compile(test.pass_patterns)),
+      fail_(compile(test.fail_patterns)),
+      skip_(compile(test.skip_patterns)),
+      timeout_(compile(test.timeout_patterns)) {}
 
 // As in ctest, a pattern that does not compile never matches.
 OutputMatcher::Patterns OutputMatcher::compile(const std::vector<std::string>& texts) {
@@ -27,7 +27,9 @@ OutputMatcher::Patterns OutputMatcher::compile(const std::vector<std::string>& t
 }
 
 void OutputMatcher::feed(std::string_view output) {
-  if (pass_.empty() && fail_.empty() && skip_.empty()) return;
+  // With no pattern, only a line that may hold a tag is worth a look.
+  const bool has_patterns = !pass_.empty() || !fail_.empty() || !skip_.empty() || !timeout_.empty();
+  if (!has_patterns && output.find('<') == std::string_view::npos && line_.find('<') == std::string::npos) return;
   while (!output.empty()) {
     const auto length = static_cast<size_t>(
         std::ranges::find_if(output, [](char c) { return c == '\n' || c == '\0'; }) - output.begin());
@@ -44,15 +46,20 @@ void OutputMatcher::feed(std::string_view output) {
 
 void OutputMatcher::end_line() {
   while (line_.ends_with('\r')) line_.pop_back();
-  const bool is_tag =
-      holds_tag(line_, "<CTestLabel>", "</CTestLabel>") || holds_tag(line_, "<CTestDetails>", "</CTestDetails>");
-  if (!is_tag || line_is_long_) pass_on(line_ += '\n');
+  constexpr size_t kMostLabels = 1000;
+  if (line_is_long_ || !is_tag_line(line_)) {
+    pass_on(line_ += '\n');
+  } else if (const auto details = tag_content(line_, "CTestDetails")) {
+    told_.details = *details;
+  } else if (told_.labels.size() < kMostLabels) {
+    told_.labels.emplace_back(tag_content(line_, "CTestLabel").value_or(""));
+  }
   line_.clear();
   line_is_long_ = false;
 }
 
 void OutputMatcher::pass_on(std::string_view text) {
-  for (Patterns* patterns : {&pass_, &fail_, &skip_}) {
+  for (Patterns* patterns : {&pass_, &fail_, &skip_, &timeout_}) {
     for (Pattern& pattern : *patterns) pattern.matcher.feed(text);
   }
 }
@@ -65,13 +72,17 @@ bool OutputMatcher::is_undecided() const {
   return is_open(pass_) || is_open(fail_) || is_open(skip_);
 }
 
+bool OutputMatcher::has_timeout_match() const {
+  return std::ranges::any_of(timeout_, [](const Pattern& one) { return one.matcher.matches_at_end(); });
+}
+
 Matches OutputMatcher::finish() {
   if (!line_.empty()) end_line();
   const auto first_match = [](const Patterns& patterns) {
     const auto found = std::ranges::find_if(patterns, [](const Pattern& one) { return one.matcher.matches_at_end(); });
     return found == patterns.end() ? std::nullopt : std::optional(found->text);
   };
-  return {first_match(pass_), first_match(fail_), first_match(skip_)};
+  return {first_match(pass_), first_match(fail_), first_match(skip_), told_.labels, told_.details};
 }
 
 }  // namespace testberth::judge

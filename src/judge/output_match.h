@@ -15,6 +15,8 @@ struct Matches {
   std::optional<std::string> pass;
   std::optional<std::string> fail;
   std::optional<std::string> skip;
+  std::vector<std::string> labels;  // from its tags
+  std::string details;
 };
 
 // Runs a test's PASS, FAIL and SKIP patterns over its output as it arrives. They see what ctest's would: CR before LF
@@ -27,6 +29,9 @@ class OutputMatcher {
 
   // Whether more output could still change the verdict.
   [[nodiscard]] bool is_undecided() const;
+
+  // Whether a pattern of TIMEOUT_AFTER_MATCH has matched.
+  [[nodiscard]] bool has_timeout_match() const;
 
   Matches finish();
 
@@ -44,6 +49,8 @@ class OutputMatcher {
   Patterns pass_;
   Patterns fail_;
   Patterns skip_;
+  Patterns timeout_;
+  Matches told_;
   std::string line_;
   bool line_is_long_ = false;  // its beginning has been passed on already
 };

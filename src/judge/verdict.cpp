@@ -27,7 +27,8 @@ Verdict verdict_of(const Test& test, const Exit& exit, const Matches& matches) {
     for (const std::string& pattern : test.pass_patterns) reason += pattern + "\n";
     reason += "]";
   }
-  if (succeeded == test.will_fail) return {.status = Status::kFailed, .cause = Cause::kTest, .reason = reason};
+  if (succeeded == test.will_fail)
+    return {.status = Status::kFailed, .cause = Cause::kTest, .reason = reason, .exit_code = exit.code};
   return {.status = Status::kPassed, .reason = reason, .inverted = test.will_fail};
 }
 

@@ -23,9 +23,15 @@ fs::path draft_of(const fs::path& path) {
   return fmt::format("{}.{}.tmp", path.string(), getpid());
 }
 
-Result<> write_file(const fs::path& path, std::string_view content) {
+Result<> write_file(const fs::path& path, const std::function<void(const Print&)>& produce) {
+  constexpr size_t kBuffered = 1 << 16;
   TRY_LET(file, create_file(path));
-  return write_all(file.get(), content);
+  Result<> written;
+  std::string buffer;
+  produce([&](std::string_view piece) {
+    if (written && (buffer += piece).size() >= kBuffered) written = write_all(file.get(), std::exchange(buffer, {}));
+  });
+  return written ? write_all(file.get(), buffer) : written;
 }
 
 }  // namespace
@@ -76,8 +82,12 @@ Result<std::string> read_file(const fs::path& path) {
 }
 
 Result<> replace_file(const fs::path& path, std::string_view content) {
+  return replace_file(path, [content](const Print& print) { print(content); });
+}
+
+Result<> replace_file(const fs::path& path, const std::function<void(const Print&)>& produce) {
   const fs::path target = is_written_in_place(path) ? path : draft_of(path);
-  Result<> written = write_file(target, content);
+  Result<> written = write_file(target, produce);
   if (written && target != path && rename(target.c_str(), path.c_str()) != 0) written = fail("{}", error_text());
   if (written) return {};
   if (target != path) unlink(target.c_str());

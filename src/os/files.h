@@ -23,6 +23,10 @@ Result<std::string> read_file(const std::filesystem::path& path);
 // Leaves the old file or the whole new one, never a part. A pipe or a device is written to as it is.
 Result<> replace_file(const std::filesystem::path& path, std::string_view content);
 
+// The same, for content that `produce` prints piece by piece.
+using Print = std::function<void(std::string_view)>;
+Result<> replace_file(const std::filesystem::path& path, const std::function<void(const Print&)>& produce);
+
 // Says now what would stop replace_file() later. Creates the folder if it is missing.
 Result<> check_replaceable(const std::filesystem::path& path);
 

@@ -36,8 +36,7 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-Result<pid_t> spawn(const std::string& program, const std::vector<std::string>& command,
-                    const std::vector<std::string>& environment, const std::vector<int>& descriptors) {
+Result<pid_t> spawn(const std::string& program, const Command& command, const std::vector<int>& descriptors) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   const int count = static_cast<int>(descriptors.size());
@@ -51,6 +50,7 @@ Result<pid_t> spawn(const std::string& program, const std::vector<std::string>& 
       posix_spawn_file_actions_adddup2(&actions, source ? source.get() : fd, target);
     }
   }
+  if (!command.directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   sigset_t signals;
@@ -61,8 +61,8 @@ Result<pid_t> spawn(const std::string& program, const std::vector<std::string>& 
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
 
   pid_t pid = 0;
-  const int error = posix_spawnp(&pid, program.c_str(), &actions, &attributes, c_strings(command).data(),
-                                 c_strings(environment).data());
+  const int error = posix_spawnp(&pid, program.c_str(), &actions, &attributes, c_strings(command.arguments).data(),
+                                 c_strings(command.environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return fail("cannot start {}: {}", program, error_text(error));
@@ -74,20 +74,6 @@ int reap(pid_t pid) {
   while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
   }
   return status;
-}
-
-Result<Captured> run_and_capture(const std::vector<std::string>& command, const std::vector<std::string>& environment) {
-  TRY_LET(pipe, make_pipe());
-  TRY_LET(pid, spawn(command.front(), command, environment, {-1, pipe.theirs.get(), pipe.theirs.get()}));
-  pipe.theirs.close();
-  Captured captured;
-  std::array<char, 4096> buffer{};
-  ssize_t size = 0;
-  while ((size = TEMP_FAILURE_RETRY(read(pipe.ours.get(), buffer.data(), buffer.size()))) > 0) {
-    captured.output.append(buffer.data(), static_cast<size_t>(size));
-  }
-  captured.succeeded = reap(pid) == 0;
-  return captured;
 }
 
 }  // namespace testberth::os

@@ -22,19 +22,16 @@ Result<Channel> make_pipe();  // we read, they write
 // The null-terminated list that exec takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
 
+struct Command {
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;
+  std::string directory;  // empty: ours
+};
+
 // Starts `program` in a session of its own. Its descriptor i is `descriptors[i]`, or /dev/null where that is -1.
-Result<pid_t> spawn(const std::string& program, const std::vector<std::string>& command,
-                    const std::vector<std::string>& environment, const std::vector<int>& descriptors);
+Result<pid_t> spawn(const std::string& program, const Command& command, const std::vector<int>& descriptors);
 
 // Waits for a child to end, and returns its wait status.
 int reap(pid_t pid);
-
-struct Captured {
-  bool succeeded = false;
-  std::string output;
-};
-
-// Runs `command` to its end, and collects its standard output and error.
-Result<Captured> run_and_capture(const std::vector<std::string>& command, const std::vector<std::string>& environment);
 
 }  // namespace testberth::os

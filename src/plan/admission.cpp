@@ -5,6 +5,7 @@
 
 #include "plan/leftovers.h"
 #include "plan/need.h"
+#include "plan/resource_groups.h"
 
 namespace testberth::plan {
 namespace {
@@ -31,7 +32,7 @@ struct Resources {
   }
 };
 
-Resources free_resources(const State& state) {
+Resources unclaimed(const State& state) {
   Resources free{.slots = state.settings.jobs - state.slots_in_use};
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) free.bytes.push_back(state.room(pool));
   return free;
@@ -62,7 +63,7 @@ std::optional<Promise> promise_for(State& state, Job& job, const Need& need) {
     ends.emplace_back(trusts_times ? end : kNever, id, &lease);
   }
   std::ranges::sort(ends);
-  Resources then = free_resources(state);
+  Resources then = unclaimed(state);
   for (const auto& [end, id, lease] : ends) {
     then.take_back(*lease);
     if (!then.covers(need)) continue;
@@ -75,7 +76,12 @@ std::optional<Promise> promise_for(State& state, Job& job, const Need& need) {
   return std::nullopt;
 }
 
-bool lacks_lock(const State& state, const Job& job) {
+// A test whose groups can never fit does not wait: it is started to be failed.
+bool lacks_lock_or_resources(const State& state, const Job& job) {
+  const auto& groups = job.test->resource_groups;
+  if (state.resources && !groups.empty() && !assign_resources(state.free_resources, groups) &&
+      assign_resources(*state.resources, groups))
+    return true;
   return std::ranges::any_of(job.test->resource_locks, [&](const auto& lock) { return state.locks.contains(lock); });
 }
 
@@ -89,11 +95,27 @@ bool is_behind_held_request(const State& state, TestId test, const Need& need) {
   return is_client_of_held_server(state, test);
 }
 
+// The cases of one test stand side by side in the list.
+std::vector<TestId> take_companions(State& state, TestId first) {
+  const Test& test = *state.jobs[first].test;
+  std::vector<TestId> companions;
+  for (TestId id = first + 1; id < state.jobs.size() && companions.size() + 1 < test.gtest_case.batch_size; ++id) {
+    Job& job = state.jobs[id];
+    if (job.test->number != test.number) break;
+    if (job.test->disabled || (job.alone && !state.jobs[first].alone) || state.queue.erase({job.rank, id}) == 0)
+      continue;
+    job.age = job.age.value_or(state.next_attempt);
+    companions.push_back(id);
+  }
+  return companions;
+}
+
 Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>& reserved) {
   Job& job = state.jobs[id];
   const AttemptId attempt = state.next_attempt++;
   state.queue.erase({job.rank, id});
   state.slots_in_use += need.slots;
+  ++state.running;
   state.locks.insert(job.test->resource_locks.begin(), job.test->resource_locks.end());
   job.age = job.age.value_or(attempt);
   job.promised.reset();
@@ -101,12 +123,21 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
   Start action{.attempt = attempt, .test = id, .reserved = reserved, .alone = job.alone};
   std::ranges::copy_if(job.test->setups, std::back_inserter(action.failed_setups),
                        [&](TestId setup) { return state.jobs[setup].failed; });
-  state.actions.emplace_back(std::move(action));
+  action.companions = take_companions(state, id);
+  if (state.resources) {
+    action.resources = assign_resources(state.free_resources, job.test->resource_groups);
+    action.lacks_resources = !action.resources;
+  }
+  const std::vector<ResourceGroup> resources = action.resources.value_or(std::vector<ResourceGroup>());
+  move_resources(state.free_resources, resources, -1);
+  state.actions.emplace_back(action);
   return state.leases[attempt] = {.test = id,
                                   .need = need,
                                   .start = state.now,
                                   .reserved = reserved,
-                                  .host_is_guess = need.is_guess && job.evictions == 0};
+                                  .resources = resources,
+                                  .companions = action.companions,
+                                  .host_is_guess = need.is_guess && job.evictions == 0 && !job.test->host_memory};
 }
 
 // With nothing running, no wait inside the run can make room. The test gets what there is, and must ask for the rest.
@@ -126,18 +157,21 @@ bool start_without_room(State& state, TestId id) {
 }
 
 void start_those_that_fit(State& state) {
-  Resources free = free_resources(state);
+  Resources free = unclaimed(state);
   std::optional<Promise> promise;
-  for (auto next = state.queue.begin(); next != state.queue.end() && free.slots > 0;) {
-    const TestId id = (next++)->second;
+  for (auto next = state.queue.begin();
+       next != state.queue.end() && free.slots > 0 && state.running < state.most_running;) {
+    const auto entry = *next++;
+    const TestId id = entry.second;
     Job& job = state.jobs[id];
-    if (lacks_lock(state, job)) continue;
+    if (lacks_lock_or_resources(state, job)) continue;
     const Need need = need_of(state, job);
     const bool may_start = !is_behind_held_request(state, id, need) &&
                            !(job.alone && (state.is_stopping_any() || has_foreign_server(state, id)));
     if (may_start && free.covers(need) && (!promise || promise->lets_pass(state.now, need))) {
       start(state, id, need, need.bytes);
       free.take(need);
+      next = state.queue.upper_bound(entry);  // its companions have left the queue too
     } else if (may_start && !promise) {
       promise = promise_for(state, job, need);
     }
@@ -148,7 +182,7 @@ void start_those_that_fit(State& state) {
 }  // namespace
 
 void admit(State& state) {
-  if (state.interrupted || state.slots_in_use >= state.settings.jobs) return;
+  if (state.slots_in_use >= state.settings.jobs || state.running >= state.most_running) return;
   start_those_that_fit(state);
   const auto is_busy = [](const auto& entry) { return entry.second.stop || !entry.second.requests.empty(); };
   if (state.slots_in_use > 0 || std::ranges::any_of(state.leases, is_busy)) return;

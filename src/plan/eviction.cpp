@@ -13,7 +13,7 @@ namespace {
 using Attempts = std::vector<AttemptId>;
 
 bool is_evictable(const State& state, const Lease& lease) {
-  return !lease.leftovers && state.test_of(lease).fixtures_setup.empty();
+  return !lease.leftovers && state.test_of(lease).fixtures_setup.empty() && state.test_of(lease).restartable;
 }
 
 // Those that pass `filter`, starting with the one that should be evicted last.

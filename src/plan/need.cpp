@@ -35,6 +35,19 @@ void add_profile(const State& state, const Profile& profile, Need& need) {
   }
 }
 
+// What was measured counts before what was declared. Tests open the first GPU unless they are known to do otherwise.
+void add_declarations(const State& state, const Test& test, const Profile* profile, Need& need) {
+  if (profile == nullptr && test.host_memory) need.bytes[kHost] = test.host_memory->of(state.devices[kHost].bytes);
+  PoolId gpu = kHost;
+  for (PoolId pool = state.pools.size(); --pool > kHost;) {
+    if (!state.devices[pool].shares_host_memory && need.bytes[pool] >= (gpu == kHost ? 0 : need.bytes[gpu])) gpu = pool;
+  }
+  if (gpu == kHost) return;
+  const bool is_measured = profile != nullptr && profile->gpu > 0;
+  if (!is_measured && test.gpu_memory) need.bytes[gpu] = test.gpu_memory->of(state.devices[gpu].bytes);
+  if (test.exclusive) need.bytes[gpu] = std::max(need.bytes[gpu], state.pools[gpu].space());
+}
+
 }  // namespace
 
 Need need_of(const State& state, const Job& job) {
@@ -50,6 +63,7 @@ Need need_of(const State& state, const Job& job) {
     need.is_guess = true;
     need.bytes[kHost] = host_guess(state);
   }
+  add_declarations(state, *job.test, profile_for(job.profiles, state.devices), need);
   for (PoolId id = 0; id < state.pools.size(); ++id) {
     const Pool& pool = state.pools[id];
     need.bytes[id] = std::min({std::max(need.bytes[id], in_pool(job.at_least, id)), pool.limit, pool.usable});

@@ -4,7 +4,7 @@
 
 namespace testberth::plan {
 
-// The largest recent peak plus a margin, else a modest share; never more than the pool.
+// The largest recent peak plus a margin, else what was declared, else a modest share; never more than the pool.
 Need need_of(const State& state, const Job& job);
 
 // Notes the peak of a test that had no history. The next such test is guessed to be like those before it.

@@ -91,7 +91,7 @@ Packing packing_of(const State& state, const std::vector<Need>& needs, PoolId po
 
 StartingOrder starting_order(const State& state) {
   std::vector<TestId> order = serial_order(state);
-  if (state.settings.jobs == 1) return {order};
+  if (state.settings.jobs == 1 || state.settings.orders_by_cost_only) return {order};
 
   const std::vector<Need> needs = timed_needs(state);
   std::vector<Seconds> chain_after(needs.size());  // the longest chain of tests that wait for it
@@ -104,11 +104,16 @@ StartingOrder starting_order(const State& state) {
   const std::optional<PoolId> pool = scarcest_pool(state, needs);
   std::ranges::sort(order, {}, [&](TestId id) {
     const Test& test = *state.jobs[id].test;
+    // The cases of a test keep their order, since a batch is a run of them.
+    if (test.gtest_case.number > 0)
+      return std::tuple(false, chain_after[id] == 0, -test.cost, -std::numeric_limits<Bytes>::max(), 0.0, id);
     const bool can_go_last = test.run_serial && chain_after[id] == 0;  // when the machine empties anyway
     const Bytes size = pool ? needs[id].bytes[*pool] : 0;
     return std::tuple(can_go_last, chain_after[id] == 0, -test.cost, -size, -chain_after[id] - needs[id].seconds, id);
   });
-  if (!pool || order.size() > kMostSearched) return {order};
+  const bool has_batches =
+      std::ranges::any_of(state.jobs, [](const Job& job) { return job.test->gtest_case.number > 0; });
+  if (!pool || has_batches || order.size() > kMostSearched) return {order};
   return {tightest_order(packing_of(state, needs, *pool), order), true};
 }
 

@@ -12,7 +12,7 @@ namespace testberth::plan {
 
 bool calls_for_decisions(const Event& event) {
   const auto is_any_of = [&]<class... Kinds>() { return (std::holds_alternative<Kinds>(event) || ...); };
-  return !is_any_of.operator()<RunBegan, DeviceFound, PoolSeen, Launched, Sampled>();
+  return !is_any_of.operator()<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, ResourcesOffered>();
 }
 
 Planner::Planner(const std::vector<Test>& tests, const Settings& settings) {
@@ -96,11 +96,21 @@ void Planner::note(const LeftoversEnded& ended) {
 }
 
 void Planner::note(const Interrupted& /*interrupted*/) {
-  state_.interrupted = true;
-  for (const auto& [id, lease] : state_.leases) state_.stop(id, StopReason::kInterrupted);
+  ++state_.interrupts;
+  halt(state_);
+  for (const auto& [id, lease] : state_.leases) {
+    // A fixture's server is there for its cleanup to end.
+    const bool is_spared = lease.leftovers ? state_.interrupts == 1 : is_cleanup_to_run(state_, lease.test);
+    if (!is_spared) state_.stop(id, StopReason::kInterrupted);
+  }
 }
 
-void Planner::note(const Tick& /*tick*/) {
+void Planner::note(const ResourcesOffered& offered) {
+  state_.resources = state_.free_resources = offered.spec;
+}
+
+void Planner::note(const Tick& tick) {
+  state_.most_running = tick.most_running;
   correct_guesses(state_);
   if (std::exchange(ordered_, true)) return;
   const StartingOrder order = starting_order(state_);

@@ -24,10 +24,17 @@ class Planner {
     return entry == state_.leases.end() ? nullptr : &entry->second;
   }
 
-  // No process is left, and none will start.
-  [[nodiscard]] bool finished() const {
-    return state_.leases.empty() && (state_.unfinished == 0 || state_.interrupted);
+  [[nodiscard]] int running() const { return state_.running; }
+
+  // How many could run if memory were no object.
+  [[nodiscard]] int runnable() const {
+    const size_t ready = ordered_ ? state_.queue.size() : state_.jobs.size();
+    return static_cast<int>(
+        std::min(static_cast<size_t>(state_.running) + ready, static_cast<size_t>(state_.settings.jobs)));
   }
+
+  // No process is left, and none will start.
+  [[nodiscard]] bool finished() const { return state_.leases.empty() && state_.unfinished == 0; }
 
  private:
   void note(const RunBegan& began);
@@ -41,6 +48,7 @@ class Planner {
   void note(const LeftoversEnded& ended);
   void note(const Interrupted& interrupted);
   void note(const Tick& tick);
+  void note(const ResourcesOffered& offered);
   void note(const auto& /*own_action*/) {}
 
   State state_;

@@ -1,6 +1,9 @@
 #include "plan/settlement.h"
 
+#include <algorithm>
+
 #include "plan/need.h"
+#include "plan/resource_groups.h"
 
 namespace testberth::plan {
 namespace {
@@ -19,18 +22,28 @@ Fate fate_of(const Lease& lease, const Ended& ended) {
   return Fate::kStands;
 }
 
-void finish(State& state, Job& job, const Verdict& verdict) {
-  job.done = true;
-  job.failed = fails_the_run(verdict.status);
-  --state.unfinished;
-  for (const TestId dependant : job.dependants) {
-    if (--state.jobs[dependant].waits_for == 0) state.enqueue(dependant);
+bool is_to_be_repeated(const Job& job, const Verdict& verdict) {
+  const Repeat repeat = job.test->repeat.value_or(Repeat());
+  if (job.repeats + 1 >= repeat.times) return false;
+  if (repeat.mode == RepeatMode::kUntilFail) return verdict.status == Status::kPassed;
+  return repeat.mode == RepeatMode::kUntilPass ? verdict.status == Status::kFailed : verdict.cause == Cause::kTimeout;
+}
+
+// True if a test failed.
+bool decide(State& state, const Lease& lease, const Ended& ended) {
+  bool any_failed = false;
+  for (const CaseResult& result :
+       ended.cases.empty() ? std::vector<CaseResult>{{lease.test, ended.verdict}} : ended.cases) {
+    state.finish(result.test, fails_the_run(result.verdict.status));
+    any_failed |= fails_the_run(result.verdict.status);
   }
+  return any_failed;
 }
 
 void queue_again(State& state, TestId id, Fate fate) {
   Job& job = state.jobs[id];
-  job.alone = fate != Fate::kEvicted || ++job.evictions >= kEvictionsBeforeAlone;
+  if (fate == Fate::kRepeated) ++job.repeats;
+  job.alone = fate == Fate::kEvicted ? ++job.evictions >= kEvictionsBeforeAlone : fate != Fate::kRepeated;
   // Running alone empties the machine first. That costs nothing at the end, unless others wait for the test.
   const auto count = static_cast<std::ptrdiff_t>(state.jobs.size());
   const auto age = static_cast<std::ptrdiff_t>(job.age.value_or(0));
@@ -55,21 +68,48 @@ void settle(State& state, const Ended& ended) {
   const Lease& lease = state.leases.at(ended.attempt);
   Job& job = state.jobs[lease.test];
   state.slots_in_use -= lease.need.slots;
+  --state.running;
+  move_resources(state.free_resources, lease.resources, 1);
   for (const std::string& lock : job.test->resource_locks) state.locks.erase(lock);
   if (lease.need.is_guess && ended.measurement.host) improve_guess(state, *ended.measurement.host);
 
-  const Fate fate = fate_of(lease, ended);
+  Fate fate = fate_of(lease, ended);
+  if (fate == Fate::kStands && !state.halted && is_to_be_repeated(job, ended.verdict)) fate = Fate::kRepeated;
   state.actions.emplace_back(Settle{ended.attempt, fate});
-  if (fate == Fate::kStands) {
-    finish(state, job, ended.verdict);
-  } else {
+  const bool failed = fate == Fate::kStands && decide(state, lease, ended);
+  if (fate != Fate::kStands) {
     queue_again(state, lease.test, fate);
+  } else if (!job.done) {
+    state.enqueue(lease.test);
+  }
+  for (const TestId companion : lease.companions) {
+    if (!state.jobs[companion].done) state.enqueue(companion);
   }
 
   if (ended.left_running.empty()) {
     state.leases.erase(ended.attempt);
   } else {
     keep_for_leftovers(state, ended.attempt);
+  }
+  if (state.halted || (failed && state.settings.stop_on_failure)) halt(state);
+}
+
+bool is_cleanup_to_run(const State& state, TestId id) {
+  const Test& test = *state.jobs[id].test;
+  return state.interrupts < 2 && !test.fixtures_cleanup.empty() &&
+         std::ranges::any_of(test.after, [&](TestId earlier) { return state.jobs[earlier].age.has_value(); });
+}
+
+void halt(State& state) {
+  state.halted = true;
+  std::set<TestId> running;
+  for (const auto& [id, lease] : state.leases) {
+    if (lease.leftovers) continue;
+    running.insert(lease.test);
+    running.insert(lease.companions.begin(), lease.companions.end());
+  }
+  for (TestId id = 0; id < state.jobs.size(); ++id) {
+    if (!state.jobs[id].done && !running.contains(id) && !is_cleanup_to_run(state, id)) state.finish(id, true);
   }
 }
 

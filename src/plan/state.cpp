@@ -24,6 +24,17 @@ bool State::waits_for_outside(PoolId id, Bytes total) {
   return now < pool.wait->since + settings.hold_limit;
 }
 
+void State::finish(TestId test, bool failed) {
+  Job& job = jobs[test];
+  job.done = true;
+  job.failed = failed;
+  --unfinished;
+  queue.erase({job.rank, test});
+  for (const TestId dependant : job.dependants) {
+    if (--jobs[dependant].waits_for == 0 && !jobs[dependant].done) enqueue(dependant);
+  }
+}
+
 void State::stop(AttemptId attempt, StopReason reason) {
   Lease& lease = leases.at(attempt);
   if (lease.stop) return;

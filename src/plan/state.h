@@ -15,6 +15,8 @@ namespace testberth::plan {
 struct Settings {
   int jobs = 1;
   Seconds hold_limit = 30;
+  bool stop_on_failure = false;
+  bool orders_by_cost_only = false;
 };
 
 struct Pool {
@@ -56,6 +58,7 @@ struct Job {
   std::vector<Bytes> at_least;      // by pool: what evictions have taught
   std::optional<Seconds> promised;  // when it expected room, once it was first in line and had none
   int evictions = 0;
+  int repeats = 0;
   bool alone = false;
   bool done = false;
   bool failed = false;
@@ -76,6 +79,8 @@ struct Lease {
   std::vector<Bytes> reserved;  // by pool
   std::vector<Bytes> used;
   std::map<PoolId, Request> requests;
+  std::vector<ResourceGroup> resources;
+  std::vector<TestId> companions;
   std::optional<StopReason> stop;
   bool launched = false;
   bool leftovers = false;
@@ -103,7 +108,12 @@ struct State {
   size_t unfinished = 0;
   int slots_in_use = 0;
   bool order_was_searched = false;
-  bool interrupted = false;
+  bool halted = false;  // only cleanups start any more
+  int interrupts = 0;
+  int running = 0;
+  int most_running = 0;
+  std::optional<ResourceSpec> resources;
+  ResourceSpec free_resources;
 
   // Of the tests that this run met for the first time.
   Bytes new_host_needs = 0;
@@ -118,6 +128,7 @@ struct State {
   bool waits_for_outside(PoolId id, Bytes total);
 
   void enqueue(TestId test) { queue.emplace(jobs[test].rank, test); }
+  void finish(TestId test, bool failed);
   void stop(AttemptId attempt, StopReason reason);
   void shrink(AttemptId attempt, PoolId pool, Bytes reserved);
 };

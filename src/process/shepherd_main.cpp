@@ -29,6 +29,7 @@ struct Launch {
   const char* folder = nullptr;
   std::vector<char*> arguments;
   std::vector<char*> environment;
+  const cpu_set_t* cpus = nullptr;
   int output = -1;
   int error = 0;
 };
@@ -38,6 +39,7 @@ int become_test(void* data) {
   Launch& launch = *static_cast<Launch*>(data);
   setpgid(0, 0);                     // so that a test's `kill 0` reaches only itself
   prctl(PR_SET_PDEATHSIG, SIGKILL);  // in case we are killed too
+  if (CPU_COUNT(launch.cpus) > 0) sched_setaffinity(0, sizeof(cpu_set_t), launch.cpus);
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -81,7 +83,9 @@ class Shepherd {
     if (order.signal == 0) {
       std::string text(order.text_size, '\0');
       if (!os::receive_bytes(kRunner, text.data(), text.size())) return false;
-      start(text, order.argument_count, output.get());
+      start(text, order, output.get());
+    } else if (order.only_test) {
+      if (test_ > 0) kill(test_, order.signal);
     } else if (has_flock_) {
       killing_ |= order.signal == SIGKILL;
       signal_flock(order.signal);
@@ -90,8 +94,9 @@ class Shepherd {
     return true;
   }
 
-  void start(std::string& text, size_t argument_count, int output) {
-    Launch launch{.folder = text.data(), .output = output};
+  void start(std::string& text, const Order& order, int output) {
+    const size_t argument_count = order.argument_count;
+    Launch launch{.folder = text.data(), .cpus = &order.cpus, .output = output};
     for (size_t end = text.find('\0'); end + 1 < text.size(); end = text.find('\0', end + 1)) {
       (launch.arguments.size() < argument_count ? launch.arguments : launch.environment).push_back(&text[end + 1]);
     }

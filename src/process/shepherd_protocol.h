@@ -1,6 +1,8 @@
 // What the runner and a shepherd say to each other, over the shepherd's descriptor 1.
 #pragma once
 
+#include <sched.h>
+
 #include <cstdint>
 
 namespace testberth::process {
@@ -9,6 +11,8 @@ struct Order {
   // To send to every process of the test. 0 starts one instead: its output's descriptor comes with the order, and
   // `text_size` bytes follow, as strings that end in NUL: the folder, the arguments and the environment.
   int signal = 0;
+  bool only_test = false;  // the signal is for the test's own process
+  cpu_set_t cpus{};        // to pin it to, unless empty
   std::uint32_t argument_count = 0;
   std::uint64_t text_size = 0;
 };

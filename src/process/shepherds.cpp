@@ -13,19 +13,24 @@
 
 namespace testberth::process {
 
-void Shepherd::start(const Command& command, int output_fd) const {
+void Shepherd::start(const os::Command& command, const std::vector<size_t>& cpus, int output_fd) const {
   std::string text;
   const auto add = [&](const std::string& word) { text.append(word, 0, word.find('\0')).push_back('\0'); };
   add(command.directory);
   for (const std::string& argument : command.arguments) add(argument);
   for (const std::string& assignment : command.environment) add(assignment);
-  const Order order{.argument_count = static_cast<std::uint32_t>(command.arguments.size()), .text_size = text.size()};
+  Order order{.argument_count = static_cast<std::uint32_t>(command.arguments.size()), .text_size = text.size()};
+  for (const size_t cpu : cpus) CPU_SET(cpu, &order.cpus);
   text.insert(0, reinterpret_cast<const char*>(&order), sizeof order);
   os::send_bytes(fd(), text.data(), text.size(), output_fd);  // if it is dead, read_news() will say so
 }
 
 void Shepherd::signal_all(int signal) const {
   os::send_message(fd(), Order{.signal = signal});
+}
+
+void Shepherd::signal_test(int signal) const {
+  os::send_message(fd(), Order{.signal = signal, .only_test = true});
 }
 
 std::optional<News> Shepherd::read_news() const {
@@ -59,8 +64,8 @@ Result<Shepherd> Shepherds::take() {
   }
   // Descriptors 1 and 2, which a test gets anew, carry ours: any other may be one that the tests are to inherit.
   TRY_LET(channel, os::make_socket_pair());
-  TRY_LET(pid, os::spawn(program_, {"berth-shepherd", open_file_limit_}, {},
-                         {STDIN_FILENO, channel.theirs.get(), lease_fd_}));
+  TRY_LET(pid,
+          os::spawn(program_, {{"berth-shepherd", open_file_limit_}}, {STDIN_FILENO, channel.theirs.get(), lease_fd_}));
   own_children_.insert(pid);
   return Shepherd(pid, std::move(channel.ours));
 }

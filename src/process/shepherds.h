@@ -8,23 +8,19 @@
 #include <vector>
 
 #include "core/error.h"
-#include "os/descriptor.h"
+#include "os/spawn.h"
 #include "process/shepherd_protocol.h"
 
 namespace testberth::process {
-
-struct Command {
-  std::vector<std::string> arguments;  // the first is the executable's path
-  std::vector<std::string> environment;
-  std::string directory;
-};
 
 // The runner's side of one shepherd process, which is the parent of one test's processes.
 class Shepherd {
  public:
   Shepherd(pid_t pid, os::Descriptor channel) : pid_(pid), channel_(std::move(channel)) {}
 
-  void start(const Command& command, int output_fd) const;
+  // The first argument is the executable's path. With no `cpus` it may use any.
+  void start(const os::Command& command, const std::vector<size_t>& cpus, int output_fd) const;
+  void signal_test(int signal) const;
   void signal_all(int signal) const;
 
   // News makes fd() readable. None if the shepherd has been killed.

@@ -18,6 +18,9 @@ struct Streams {
 struct ConsoleOptions {
   bool verbose = false;
   bool output_on_failure = false;
+  bool label_summary = true;
+  bool subproject_summary = true;
+  size_t name_width = 30;         // at least
   bool filtered_by_name = false;  // ctest -V then lists the tests that passed
 };
 
@@ -35,7 +38,10 @@ class Console {
 
 std::string warning_line(const std::string& message);
 
-// Prints the log of the attempt that failed its test, piece by piece, ending in a newline.
-void print_failing_log(const AttemptRecord& attempt, const std::function<void(std::string_view)>& print);
+// The attempt's part of its log, piece by piece.
+Result<> read_log(const AttemptRecord& attempt, const std::function<void(std::string_view)>& consume);
+
+// The same, ending in a newline.
+void print_log(const AttemptRecord& attempt, const std::function<void(std::string_view)>& print);
 
 }  // namespace testberth::report

@@ -22,23 +22,25 @@ bool is_at_least(const std::string& version, std::int64_t major, std::int64_t mi
 }
 
 std::string percentage_line(const RunRecord& run, size_t total, size_t failed) {
-  if (failed == 0 && is_at_least(run.cmake_version, 4, 4)) return fmt::format("\n100% tests passed out of {}\n", total);
+  if (failed == 0 && is_at_least(run.began.cmake_version, 4, 4))
+    return fmt::format("\n100% tests passed out of {}\n", total);
   const size_t percent = std::min<size_t>((200 * (total - failed) + total) / (2 * total), failed > 0 ? 99 : 100);
   return fmt::format("\n{}% tests passed, {} tests failed out of {}\n", percent, failed, total);
 }
 
-std::string label_times(const RunRecord& run) {
+std::string label_times(const RunRecord& run, bool of_subprojects) {
   std::map<std::string, std::pair<Seconds, size_t>> totals;
   size_t width = 0;
   for (const TestRecord& test : run.tests) {
     for (const std::string& label : test.listed.labels) {
-      totals[label].first += run.measurement_of(test).seconds * test.listed.processors;
+      if ((std::ranges::find(run.began.subprojects, label) != run.began.subprojects.end()) != of_subprojects) continue;
+      totals[label].first += run.seconds_of(test) * test.listed.processors;
       ++totals[label].second;
       width = std::max(width, label.size());
     }
   }
   if (totals.empty()) return "";
-  std::string text = "\nLabel Time Summary:";
+  std::string text = of_subprojects ? "\nSubproject Time Summary:" : "\nLabel Time Summary:";
   for (const auto& [label, total] : totals) {
     text += fmt::format("\n{}{} = {:6.2f} sec*proc ({})", label, std::string(width + 3 - label.size(), ' '),
                         total.first, count_of(total.second, "test"));
@@ -66,7 +68,7 @@ void CtestConsole::show(const RunRecord& run, const Event& event) {
                                      command_lines(tests_[run.attempts[launched.attempt].test], launched.executable),
                                      prefix_of(run, launched.attempt), launched.timeout.value_or(1e7)));
           },
-          [&](const Settle& settle) { show_result(run, settle); },
+          [&](const Settle& settle) { show_results(run, settle); },
           [](const auto& /*other*/) {},
       },
       event);
@@ -76,12 +78,18 @@ void CtestConsole::show_output(const RunRecord& run, AttemptId attempt, std::str
   if (options_.verbose) streams_.out(lines_.add(attempt, prefix_of(run, attempt), output));
 }
 
+std::string CtestConsole::start_line(const RunRecord& run, const TestRecord& test) const {
+  return (options_.verbose ? fmt::format("test {}\n", test.listed.number) : "") +
+         fmt::format("{:>{}}{:>{}}: {}\n", "Start ", 2 * digits_in(run.tests.size()) + 8, test.listed.number,
+                     digits_in(static_cast<size_t>(run.tests.back().listed.number)), test.listed.name);
+}
+
 void CtestConsole::show_start(const RunRecord& run, const Start& start) const {
   const TestRecord& test = run.tests[start.test];
-  if (test.attempts.size() > 1) return;
-  std::string text = options_.verbose ? fmt::format("test {}\n", test.listed.number) : "";
-  text += fmt::format("{:>{}}{:>{}}: {}\n", "Start ", 2 * digits_in(run.tests.size()) + 8, test.listed.number,
-                      digits_in(static_cast<size_t>(run.tests.back().listed.number)), test.listed.name);
+  const size_t count = test.attempts.size();
+  if (test.listed.case_number > 0 || (count > 1 && run.attempts[test.attempts[count - 2]].fate != Fate::kRepeated))
+    return;
+  std::string text = start_line(run, test);
   if (!start.failed_setups.empty()) {
     text += "Failed test dependencies:";
     for (const TestId setup : start.failed_setups) text += " " + run.tests[setup].listed.name;
@@ -90,20 +98,35 @@ void CtestConsole::show_start(const RunRecord& run, const Start& start) const {
   streams_.out(text);
 }
 
-void CtestConsole::show_result(const RunRecord& run, const Settle& settle) {
+void CtestConsole::show_results(const RunRecord& run, const Settle& settle) {
   if (options_.verbose) streams_.out(lines_.finish(settle.attempt, prefix_of(run, settle.attempt)));
-  if (settle.fate != Fate::kStands) return;
-  const AttemptRecord& attempt = run.attempts[settle.attempt];
+  if (settle.fate != Fate::kStands && settle.fate != Fate::kRepeated) return;
+  const std::vector<TestId> tests = run.tests_of(settle.attempt);
+  size_t place = run.decided - (settle.fate == Fate::kStands ? tests.size() : 0);
+  for (const TestId id : tests) show_result(run, run.attempt_for(run.tests[id], settle.attempt), ++place);
+}
+
+void CtestConsole::show_result(const RunRecord& run, const AttemptRecord& attempt, size_t place) const {
+  if (!attempt.end) return;
   const TestRecord& test = run.tests[attempt.test];
   const std::string& name = test.listed.name;
-  const Verdict verdict = run.verdict_of(test);
+  const Verdict& verdict = attempt.end->verdict;
+  if (test.listed.case_number > 0) streams_.out(start_line(run, test));
   if (verdict.status == Status::kNotRun) streams_.error(verdict.reason + "\n");
-  streams_.out(fmt::format("{:>{}}/{} {} {} {}{}{:6.2f} sec\n", run.decided, digits_in(run.tests.size()),
-                           run.tests.size(), numbered(test.listed.number, run.tests.back().listed.number), name,
+
+  // Of a test that is repeated, ctest counts only the last run of until-fail, and only the first of the others.
+  const auto earlier =
+      std::ranges::count_if(test.attempts, [&](AttemptId id) { return run.attempts[id].fate == Fate::kRepeated; }) -
+      (attempt.fate == Fate::kRepeated ? 1 : 0);
+  const Repeat repeat = test.listed.repeat;
+  const bool is_counted = earlier == (repeat.mode == RepeatMode::kUntilFail ? repeat.times - 1 : 0);
+  const std::string count = fmt::format("{:>{}}/{}", place, digits_in(run.tests.size()), run.tests.size());
+  streams_.out(fmt::format("{} {} {} {}{}{:6.2f} sec\n", is_counted ? count : "   ",
+                           numbered(test.listed.number, run.tests.back().listed.number), name,
                            std::string(name_width_ + 3 - name.size(), '.'), result_words(verdict),
-                           run.measurement_of(test).seconds));
+                           attempt.end->measurement.seconds));
   if (options_.output_on_failure && !options_.verbose && verdict.status == Status::kFailed) {
-    print_failing_log(attempt, streams_.out);
+    print_log(attempt, streams_.out);
     streams_.out("\n");
   }
 }
@@ -116,12 +139,13 @@ void CtestConsole::summarize(const RunRecord& run, const std::vector<Finding>& f
   size_t failures = 0;
   for (const TestRecord& test : run.tests) {
     const Verdict verdict = run.verdict_of(test);
+    if (verdict.is_dropped() && !run.interrupted) continue;  // by --stop-on-failure
     const std::string entry =
         fmt::format("\t{:3} - {} ({})", test.listed.number, test.listed.name, status_word(verdict));
     total += verdict.status == Status::kDisabled ? 0 : 1;
     if (fails_the_run(verdict.status)) {
       ++failures;
-      const bool with_labels = !test.listed.labels.empty() && is_at_least(run.cmake_version, 3, 31);
+      const bool with_labels = !test.listed.labels.empty() && is_at_least(run.began.cmake_version, 3, 31);
       failed += (with_labels ? fmt::format("{:<56} {}", entry, join(test.listed.labels, " ")) : entry) + "\n";
     } else if (verdict.status != Status::kPassed) {
       not_run += entry + "\n";
@@ -131,7 +155,9 @@ void CtestConsole::summarize(const RunRecord& run, const std::vector<Finding>& f
   }
   if (total == 0) return streams_.error("No tests were found!!!\n");
   streams_.out(titled("The following tests passed:", passed) + percentage_line(run, total, failures) +
-               label_times(run) + fmt::format("\nTotal Test time (real) = {:6.2f} sec\n", run.seconds) +
+               (options_.subproject_summary ? label_times(run, true) : "") +
+               (options_.label_summary ? label_times(run, false) : "") +
+               fmt::format("\nTotal Test time (real) = {:6.2f} sec\n", run.seconds) +
                titled("The following tests did not run:", not_run) + titled("The following tests FAILED:", failed) +
                memory_summary(run, findings, Style()));
   if (failures > 0) streams_.error("Errors while running CTest\n");

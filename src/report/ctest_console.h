@@ -19,12 +19,14 @@ class CtestConsole : public Console {
 
  private:
   void show_start(const RunRecord& run, const Start& start) const;
-  void show_result(const RunRecord& run, const Settle& settle);
+  void show_results(const RunRecord& run, const Settle& settle);
+  void show_result(const RunRecord& run, const AttemptRecord& attempt, size_t place) const;
+  [[nodiscard]] std::string start_line(const RunRecord& run, const TestRecord& test) const;
 
   Streams streams_;
   ConsoleOptions options_;
   const std::vector<Test>& tests_;
-  size_t name_width_ = 30;
+  size_t name_width_ = options_.name_width;
   LinePrefixer lines_;
 };
 

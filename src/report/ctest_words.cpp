@@ -1,6 +1,7 @@
 #include "report/ctest_words.h"
 
 #include <array>
+#include <ctime>
 
 namespace testberth::report {
 namespace {
@@ -81,11 +82,34 @@ std::string numbered(int number, int last_number) {
   return fmt::format("Test{:>{}}", fmt::format(" #{}:", number), 3 + digits_in(static_cast<size_t>(last_number)));
 }
 
+std::string completion_status(const Verdict& verdict) {
+  const std::string& reason = verdict.reason;
+  if (verdict.status == Status::kDisabled) return "Disabled";
+  if (verdict.status == Status::kSkipped)
+    return reason.starts_with("Skip regular") ? "SKIP_REGULAR_EXPRESSION_MATCHED" : reason;
+  if (verdict.status != Status::kNotRun) return "Completed";
+  if (verdict.is_dropped()) return "The run ended before its turn";
+  return reason.starts_with("Unable to find required file") ? "Required Files Missing"
+                                                            : reason.substr(0, reason.find(": "));
+}
+
+std::string ctest_date(const RunRecord& run, Seconds seconds) {
+  const std::time_t time = run.began.unix_time + static_cast<std::time_t>(seconds);
+  std::tm local{};
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%b %d %H:%M %Z", localtime_r(&time, &local))};
+}
+
+std::string command_line(const Test& test, const std::string& executable) {
+  std::string line;
+  for (const char c : executable) line += c == ' ' ? "\\ " : std::string(1, c);
+  for (size_t i = 1; i < test.command.size(); ++i) line += " \"" + test.command[i] + "\"";
+  return line;
+}
+
 std::string command_lines(const Test& test, const std::string& executable) {
-  std::string lines = fmt::format("\n{}: Test command: ", test.number);
-  for (const char c : executable) lines += c == ' ' ? "\\ " : std::string(1, c);
-  for (size_t i = 1; i < test.command.size(); ++i) lines += " \"" + test.command[i] + "\"";
-  lines += fmt::format("\n{}: Working Directory: {}\n", test.number, test.directory);
+  std::string lines = fmt::format("\n{0}: Test command: {1}\n{0}: Working Directory: {2}\n", test.number,
+                                  command_line(test, executable), test.directory);
   const auto add_list = [&](std::string_view title, const std::vector<std::string>& items) {
     if (!items.empty()) lines += fmt::format("{}: {}: \n", test.number, title);
     for (const std::string& item : items) lines += fmt::format("{}:  {}\n", test.number, item);

@@ -1,11 +1,9 @@
 // ctest's wording, which scripts parse.
 #pragma once
 
-#include <optional>
 #include <string>
 
-#include "core/outcome.h"
-#include "core/test.h"
+#include "core/run_record.h"
 
 namespace testberth::report {
 
@@ -17,6 +15,14 @@ std::string status_word(const Verdict& verdict);
 
 // "Test  #3:", padded to the widest number.
 std::string numbered(int number, int last_number);
+
+// In XML: "Completed", "Unable to find executable", "SKIP_RETURN_CODE=77".
+std::string completion_status(const Verdict& verdict);
+
+// "Dec 25 04:51 UTC", at `seconds` into the run.
+std::string ctest_date(const RunRecord& run, Seconds seconds);
+
+std::string command_line(const Test& test, const std::string& executable);
 
 // What -V prints of a test's command, folder and environment.
 std::string command_lines(const Test& test, const std::string& executable);

@@ -57,16 +57,17 @@ Json test_json(const RunRecord& run, const TestRecord& test) {
   const Measurement& measured = run.measurement_of(test);
   Json attempts = Json::array();
   for (const AttemptId id : test.attempts) {
-    if (run.attempts[id].launched) attempts.push_back(attempt_json(run, run.attempts[id]));
+    if (run.attempts[id].launched) attempts.push_back(attempt_json(run, run.attempt_for(test, id)));
   }
   return {
-      {"id", std::to_string(test.listed.number)},
+      {"id", std::to_string(test.listed.number) +
+                 (test.listed.case_number > 0 ? fmt::format(".{}", test.listed.case_number) : "")},
       {"name", test.listed.name},
       {"labels", test.listed.labels},
       {"status", name_of(verdict.status)},
       {"cause", or_null(verdict.cause)},
       {"reason", or_null(verdict.reason)},
-      {"seconds", rounded(measured.seconds)},
+      {"seconds", rounded(run.seconds_of(test))},
       {"host_bytes", or_null(measured.host)},
       {"gpu_bytes", or_null(measured.gpu())},
       {"gpu_overhead_bytes", or_null(measured.devices.empty() ? measured.gpu() : measured.devices.front().overhead)},

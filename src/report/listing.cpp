@@ -1,20 +1,27 @@
 #include "report/listing.h"
 
-#include "core/text.h"
+#include <set>
+
 #include "report/ctest_words.h"
 
 namespace testberth::report {
 
-std::string listing(const std::string& directory, const std::vector<Test>& tests,
-                    const std::function<std::string(const Test&)>& executable_of) {
-  std::string text = fmt::format("Test project {}\n", directory);
+std::string listing(const std::vector<Test>& tests, const TestToText& details) {
+  std::string text;
   for (const Test& test : tests) {
-    if (executable_of) text += command_lines(test, executable_of(test));
-    if (executable_of && !test.labels.empty()) text += "Labels: " + join(test.labels, " ") + "\n";
+    if (details) text += details(test);
     text += fmt::format("  {} {}{}\n", numbered(test.number, tests.back().number), test.name,
                         test.disabled ? " (Disabled)" : "");
   }
   return text + fmt::format("\nTotal Tests: {}\n", tests.size());
+}
+
+std::string label_listing(const std::vector<Test>& tests) {
+  std::set<std::string> labels;
+  for (const Test& test : tests) labels.insert(test.labels.begin(), test.labels.end());
+  std::string text = labels.empty() ? "No Labels Exist\n" : "All Labels:\n";
+  for (const std::string& label : labels) text += "  " + label + "\n";
+  return text;
 }
 
 }  // namespace testberth::report

@@ -49,12 +49,14 @@ std::string name_prefix(const RunRecord& run, AttemptId attempt, const Style& st
 void LiveConsole::show(const RunRecord& run, const Event& event) {
   if (std::holds_alternative<RunBegan>(event)) {
     for (const TestRecord& test : run.tests) name_width_ = std::max(name_width_, width_of(printable(test.listed.name)));
-    pending_ +=
-        style_.wrap(style_.paint(Colour::kBold, "Running") + " ", 2,
-                    fmt::format("{} in {}, {} at a time", count_of(run.tests.size(), "test"), printable(run.directory),
-                                run.jobs == 1 ? "one" : fmt::format("up to {}", run.jobs)));
+    pending_ += style_.wrap(
+        style_.paint(Colour::kBold, "Running") + " ", 2,
+        fmt::format("{} in {}, {} at a time", count_of(run.tests.size(), "test"), printable(run.began.directory),
+                    run.began.jobs == 1 ? "one" : fmt::format("up to {}", run.began.jobs)));
   } else if (const auto* settle = std::get_if<Settle>(&event)) {
-    show_result(run, *settle);
+    pending_ += lines_.finish(settle->attempt, name_prefix(run, settle->attempt, style_));
+    for (const TestId id : run.tests_of(settle->attempt))
+      show_result(run, run.attempt_for(run.tests[id], settle->attempt));
   } else if (std::holds_alternative<Tick>(event) && run.seconds >= next_frame_) {
     draw(run);
   }
@@ -73,7 +75,7 @@ void LiveConsole::warn(const std::string& message) {
 }
 
 std::string LiveConsole::result_line(const RunRecord& run, const AttemptRecord& attempt, const Ended& end) const {
-  const auto [badge, colour] = attempt.fate == Fate::kStands
+  const auto [badge, colour] = attempt.fate == Fate::kStands || attempt.fate == Fate::kRepeated
                                    ? badge_of(end.verdict)
                                    : std::pair<std::string_view, Colour>("AGAIN", Colour::kMagenta);
   const std::string name = printable(run.name_of(attempt));
@@ -92,16 +94,14 @@ std::string LiveConsole::result_line(const RunRecord& run, const AttemptRecord& 
   return line + "\n" + (matters ? style_.wrap(std::string(10, ' '), 10, printable(note)) : "");
 }
 
-void LiveConsole::show_result(const RunRecord& run, const Settle& settle) {
-  const AttemptRecord& attempt = run.attempts[settle.attempt];
+void LiveConsole::show_result(const RunRecord& run, const AttemptRecord& attempt) {
   if (!attempt.end) return;
-  pending_ +=
-      lines_.finish(settle.attempt, name_prefix(run, settle.attempt, style_)) + result_line(run, attempt, *attempt.end);
-  if (settle.fate != Fate::kStands || !fails_the_run(attempt.end->verdict.status)) return;
+  pending_ += result_line(run, attempt, *attempt.end);
+  if (attempt.fate != Fate::kStands || !fails_the_run(attempt.end->verdict.status)) return;
   ++failures_;
   if (!options_.output_on_failure || options_.verbose) return;
   print_pending();
-  print_failing_log(attempt, streams_.out);
+  print_log(attempt, streams_.out);
 }
 
 // The cursor rests at the top of the frame. Erasing from there works even after a resize has rewrapped the lines.
@@ -126,7 +126,7 @@ void LiveConsole::summarize(const RunRecord& run, const std::vector<Finding>& fi
     const Status status = run.verdict_of(test).status;
     ++counts[status];
     if (!fails_the_run(status) || !test.decided || ++listed > kMostFailuresListed) continue;
-    const AttemptRecord& attempt = run.attempts[test.attempts.back()];
+    const AttemptRecord attempt = run.attempt_for(test, test.attempts.back());
     if (attempt.end) failures += result_line(run, attempt, *attempt.end);
     if (!attempt.log.empty())
       failures += std::string(10, ' ') + style_.paint(Colour::kDim, printable(attempt.log)) + "\n";
@@ -136,7 +136,7 @@ void LiveConsole::summarize(const RunRecord& run, const std::vector<Finding>& fi
   std::vector<std::string> parts;
   for (const auto& [status, count] : counts)
     parts.push_back(fmt::format("{} {}", count, status == Status::kNotRun ? "not run" : name_of(status)));
-  const std::string_view title = !run.complete() ? "Interrupted" : run.failed() ? "Failed" : "Done";
+  const std::string_view title = run.interrupted || !run.ended ? "Interrupted" : run.failed() ? "Failed" : "Done";
   pending_ += memory_summary(run, findings, style_) + (failures.empty() ? "" : "\n" + failures) + "\n" +
               style_.wrap(style_.paint(run.failed() || !run.complete() ? Colour::kRed : Colour::kGreen, title) + " ", 2,
                           fmt::format("after {}: {}", format_duration(run.seconds),

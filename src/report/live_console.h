@@ -19,7 +19,7 @@ class LiveConsole : public Console {
   void summarize(const RunRecord& run, const std::vector<Finding>& findings) override;
 
  private:
-  void show_result(const RunRecord& run, const Settle& settle);
+  void show_result(const RunRecord& run, const AttemptRecord& attempt);
   [[nodiscard]] std::string result_line(const RunRecord& run, const AttemptRecord& attempt, const Ended& end) const;
   void draw(const RunRecord& run);
   void print_pending(std::string_view frame = "");

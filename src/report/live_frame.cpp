@@ -50,7 +50,7 @@ Gauge progress_gauge(const RunRecord& run, size_t failures) {
   const std::string failed = failures > 0 ? fmt::format(", {} failed", failures) : "";
   const auto left = time_left(run);
   const std::string rest = left ? fmt::format(", {} left", format_duration(*left)) : "";
-  return {run.interrupt_signal != 0 ? "stopping" : "tests",
+  return {run.interrupted ? "stopping" : "tests",
           {{static_cast<double>(run.decided - failures) / total, Colour::kGreen, "█", "#"},
            {static_cast<double>(failures) / total, Colour::kRed, "█", "X"}},
           {fmt::format("{} in {}{}{}", count, format_duration(run.seconds), failed, rest), count + failed + rest,
@@ -143,7 +143,7 @@ void add_rows(const RunRecord& run, const Style& style, size_t width, std::vecto
   const size_t queued = run.tests.size() - run.decided - running;
   std::string last = fmt::format("{:>8} {}", "queued", count_of(queued, "test"));
   if (shown < active.size()) last += fmt::format(", {} more running", active.size() - shown);
-  if (queued > 0 && running == 0 && run.interrupt_signal == 0) last += ", waiting for other programs to free memory";
+  if (queued > 0 && running == 0 && !run.interrupted) last += ", waiting for other programs to free memory";
   lines.push_back(style.paint(Colour::kDim, last.substr(0, width)));
 }
 
@@ -167,7 +167,7 @@ std::optional<Seconds> time_left(const RunRecord& run) {
     const Seconds rest =
         std::max(profile->seconds - (last == nullptr || last->end ? 0 : run.seconds - last->start), 0.0);
     longest = std::max(longest, rest);
-    slot_time += rest * std::min(test.listed.processors, run.jobs) / run.jobs;
+    slot_time += rest * std::min(test.listed.processors, run.began.jobs) / run.began.jobs;
     const auto gpu = std::ranges::find(devices, profile->device_kind, &Device::kind);
     if (gpu->shares_host_memory) continue;
     gpu_time += rest * std::min(static_cast<double>(profile->gpu.value_or(0)) / static_cast<double>(gpu->bytes), 1.0);

@@ -17,7 +17,9 @@ std::string largest_tests(const RunRecord& run, const Style& style) {
   std::vector<std::tuple<Bytes, Bytes, const TestRecord*>> sizes;
   for (const TestRecord& test : run.tests) {
     const Measurement& measured = run.measurement_of(test);
-    if (measured.host) sizes.emplace_back(measured.gpu().value_or(0), *measured.host, &test);
+    // A batch of cases is listed once.
+    if (measured.host && &run.tests[run.attempts[test.attempts.back()].test] == &test)
+      sizes.emplace_back(measured.gpu().value_or(0), *measured.host, &test);
   }
   const bool any_gpu = std::ranges::any_of(sizes, [](const auto& size) { return std::get<0>(size) > 0; });
   std::ranges::stable_sort(sizes, std::greater(),
@@ -40,7 +42,9 @@ std::string reruns(const RunRecord& run, const Style& style) {
     std::vector<std::string> steps;
     for (const AttemptId id : test.attempts) {
       const AttemptRecord& attempt = run.attempts[id];
-      if (attempt.fate.value_or(Fate::kStands) != Fate::kStands) steps.emplace_back(rerun_reason(*attempt.fate));
+      if (attempt.is_void() || attempt.fate == Fate::kEvicted) steps.emplace_back(rerun_reason(*attempt.fate));
+      if (attempt.fate == Fate::kRepeated && attempt.end && attempt.end->verdict.status == Status::kFailed)
+        steps.emplace_back("failed");
     }
     if (steps.empty()) continue;
     const bool alone = run.attempts[test.attempts.back()].alone;
@@ -64,6 +68,7 @@ std::string findings_list(const std::vector<Finding>& findings, const Style& sty
 }  // namespace
 
 std::string_view rerun_reason(Fate fate) {
+  if (fate == Fate::kRepeated) return "to be repeated";
   if (fate == Fate::kEvicted) return "evicted to make room";
   if (fate == Fate::kFailedAfterHold) return "failed after waiting for memory";
   if (fate == Fate::kTimedOutSharing) return "timed out while sharing a GPU";

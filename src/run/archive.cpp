@@ -1,5 +1,9 @@
 #include "run/archive.h"
 
+#include <fcntl.h>
+
+#include "os/files.h"
+
 namespace testberth::run {
 namespace {
 
@@ -10,7 +14,8 @@ constexpr Seconds kSavePeriod = 2;
 
 }  // namespace
 
-Archive::Archive(const Request& request, Warn warn_once) : warn_once_(std::move(warn_once)), next_save_(kSavePeriod) {
+Archive::Archive(const Request& request, Warn warn_once)
+    : warn_once_(std::move(warn_once)), history_(request.history), next_save_(kSavePeriod) {
   auto folder = RunFolder::create_in(request.tree.directory);
   if (folder) {
     folder_.emplace(std::move(*folder));
@@ -22,9 +27,8 @@ Archive::Archive(const Request& request, Warn warn_once) : warn_once_(std::move(
   }
   if (folder_) add_journal(folder_->journal());
   if (!request.journal_copy.empty()) add_journal(request.journal_copy);
-  if (request.history_file.empty()) return;
-  history_.emplace(request.history_file, request.tree.project, request.tree.build_type,
-                   [this](const std::string& message) { warn_once_(message, message); });
+  checkpoint_ = os::Descriptor(
+      open(checkpoint_in(request.tree.directory).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
 }
 
 void Archive::add_journal(const std::filesystem::path& path) {
@@ -36,13 +40,14 @@ void Archive::add_journal(const std::filesystem::path& path) {
 }
 
 std::vector<ListedTest> Archive::list(const std::vector<Test>& tests) {
-  std::map<history::TestKey, std::vector<Profile>> known;
-  if (history_) known = history_->load();
   std::vector<ListedTest> listed;
   listed.reserve(tests.size());
   for (const Test& test : tests) {
-    listed.push_back({test.number, test.occurrence, test.name, test.labels, test.processors,
-                      !test.fixtures_setup.empty(), std::move(known[{test.name, test.occurrence}])});
+    listed.push_back(
+        {test.number, test.occurrence, test.name, test.labels, test.processors, !test.fixtures_setup.empty(),
+         history_.profiles_of({test.name, test.occurrence}), test.gtest_case.number,
+         test.gtest_case.number > 0 ? test.name.substr(0, test.name.size() - test.gtest_case.name.size() - 1) : "",
+         test.repeat.value_or(Repeat())});
   }
   return listed;
 }
@@ -53,20 +58,20 @@ std::string Archive::log(const Test& test, size_t attempt_number) const {
 
 void Archive::store(const RunRecord& run, const Event& event) {
   for (journal::Writer& journal : journals_) journal.append(run.seconds, event);
-  if (!history_) return;
+  if (const auto* settle = std::get_if<Settle>(&event)) check_off(run, *settle);
   const auto* ended = std::get_if<Ended>(&event);
   if (ended != nullptr && ended->left_running.empty()) learn(run, *ended);
   if (const auto* all = std::get_if<LeftoversEnded>(&event)) learn(run, run.attempts[all->attempt].end.value());
-  if (std::holds_alternative<RunEnded>(event)) history_->save(IfBusy::kWait);
+  if (std::holds_alternative<RunEnded>(event)) history_.save(IfBusy::kWait);
   if (std::holds_alternative<Tick>(event) && run.seconds >= next_save_) {
-    history_->save(IfBusy::kPutOff);
+    history_.save(IfBusy::kPutOff);
     next_save_ = run.seconds + kSavePeriod;
   }
 }
 
 void Archive::learn(const RunRecord& run, const Ended& ended) {
   const Measurement& measured = ended.measurement;
-  if (!measured.host || !history_) return;
+  if (!measured.host) return;
   history::Sample sample{.gpu = measured.gpu(),
                          .host = *measured.host,
                          .seconds = measured.seconds - measured.held_seconds,
@@ -75,8 +80,22 @@ void Archive::learn(const RunRecord& run, const Ended& ended) {
     sample.device_kind = run.devices[measured.devices.front().device].device.kind;
     sample.gpu_overhead = measured.devices.front().overhead;
   }
-  const ListedTest& test = run.tests[run.attempts[ended.attempt].test].listed;
-  history_->add({test.name, test.occurrence}, std::move(sample));
+  const auto add = [&](TestId id) {
+    history_.add({run.tests[id].listed.name, run.tests[id].listed.occurrence}, sample);
+  };
+  if (ended.cases.empty()) add(run.attempts[ended.attempt].test);
+  for (const CaseResult& result : ended.cases) {
+    sample.seconds = result.seconds;
+    add(result.test);
+  }
+}
+
+// For -F, which leaves out the tests that a run finished before it was cut short.
+void Archive::check_off(const RunRecord& run, const Settle& settle) {
+  const TestRecord& test = run.tests[run.attempts[settle.attempt].test];
+  if (settle.fate != Fate::kStands || test.listed.case_number > 0 || run.verdict_of(test).cause == Cause::kInterrupted)
+    return;
+  static_cast<void>(os::write_all(checkpoint_.get(), fmt::format("{}\n", test.listed.number)));
 }
 
 void Archive::flush_journal() {

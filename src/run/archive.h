@@ -33,12 +33,15 @@ class Archive {
 
  private:
   void add_journal(const std::filesystem::path& path);
+  void check_off(const RunRecord& run, const Settle& settle);
   void learn(const RunRecord& run, const Ended& ended);
 
   Warn warn_once_;
+  history::History& history_;
+  os::Descriptor checkpoint_;
   std::optional<RunFolder> folder_;
   std::vector<journal::Writer> journals_;
-  std::optional<history::History> history_;
+
   Seconds next_save_;
 };
 

@@ -6,6 +6,7 @@
 
 #include "core/environment.h"
 #include "core/test.h"
+#include "history/history.h"
 #include "suite/build_tree.h"
 
 namespace testberth::run {
@@ -16,6 +17,9 @@ struct Limits {
   Seconds hold = 30;
   SizeSpec gpu;
   SizeSpec host;
+  int load = 0;
+  std::optional<Seconds> stop_after;
+  bool stop_on_failure = false;
 };
 
 // What to run, and how.
@@ -23,8 +27,10 @@ struct Request {
   const suite::BuildTree& tree;
   const std::vector<Test>& tests;
   Limits limits;
-  Environment environment;   // for the tests
-  std::string history_file;  // empty: none
+  Environment environment;  // for the tests
+  history::History& history;
+  std::optional<ResourceSpec> resources;
+  bool orders_by_cost_only = false;
   std::string ledger_folder;
   std::string journal_copy;  // empty: none
 };

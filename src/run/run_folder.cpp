@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/text.h"
+#include "os/files.h"
 #include "os/scratch_folder.h"
 
 namespace testberth::run {
@@ -17,7 +18,7 @@ constexpr std::int64_t kKeptRuns = 5;
 constexpr const char* kJournalName = "journal.jsonl";
 
 fs::path runs_in(const std::string& build_folder) {
-  return fs::path(build_folder) / "Testing/Temporary/testberth";
+  return temporary_in(build_folder) / "testberth";
 }
 
 // Numbers and not dates, since clocks jump.
@@ -38,7 +39,9 @@ os::Descriptor try_lock(const fs::path& folder) {
 
 }  // namespace
 
-RunFolder::RunFolder(fs::path path) : path_(std::move(path)), in_use_(try_lock(path_)) {}
+RunFolder::RunFolder(fs::path path) : path_(std::move(path)), in_use_(try_lock(path_)) {
+  static_cast<void>(os::create_file(path_ / kSilentLog));
+}
 
 Result<RunFolder> RunFolder::create_in(const std::string& build_folder) {
   const fs::path runs = runs_in(build_folder);
@@ -76,7 +79,8 @@ std::string RunFolder::log(const Test& test, size_t attempt_number) const {
   for (char& c : name) {
     if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '-') c = '_';
   }
-  return fmt::format("{}/{}-{}{}.log", path_.native(), test.number, name,
+  return fmt::format("{}/{}{}-{}{}.log", path_.native(), test.number,
+                     test.gtest_case.number > 0 ? fmt::format(".{}", test.gtest_case.number) : "", name,
                      attempt_number > 1 ? fmt::format(".{}", attempt_number) : "");
 }
 

@@ -9,6 +9,14 @@
 
 namespace testberth::run {
 
+inline std::filesystem::path temporary_in(const std::string& build_folder) {
+  return std::filesystem::path(build_folder) / "Testing/Temporary";
+}
+
+inline std::filesystem::path checkpoint_in(const std::string& build_folder) {
+  return temporary_in(build_folder) / "CTestCheckpoint.txt";
+}
+
 // Where one run keeps its logs and its journal: Testing/Temporary/testberth/<number> in the build folder.
 class RunFolder {
  public:

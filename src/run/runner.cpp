@@ -2,6 +2,7 @@
 #include "run/runner.h"
 
 #include <csignal>
+#include <ctime>
 #include <deque>
 
 #include "attempt/attempt.h"
@@ -9,6 +10,7 @@
 #include "plan/planner.h"
 #include "run/archive.h"
 #include "run/machine.h"
+#include "run/throttle.h"
 
 namespace testberth::run {
 namespace {
@@ -24,10 +26,13 @@ std::vector<int> ending_signals() {
 
 class Runner final : public attempt::Run {
  public:
-  Runner(const Request& request, const Installation& installation, report::Console& console)
+  Runner(const Request& request, const Installation& installation, std::optional<Jobserver> jobserver,
+         report::Console& console)
       : request_(request),
         console_(console),
-        planner_(request.tests, {request.limits.jobs, request.limits.hold}),
+        planner_(request.tests, {request.limits.jobs, request.limits.hold, request.limits.stop_on_failure,
+                                 request.orders_by_cost_only}),
+        throttle_(std::move(jobserver), request.limits.load > 0 ? request.limits.load : request.tree.test_load),
         machine_(loop_, installation, request,
                  {.emit = [this](Event event) { emit(std::move(event)); },
                   .warn_once = warner(),
@@ -40,17 +45,23 @@ class Runner final : public attempt::Run {
               .shepherds = shepherds_,
               .probe_server = probe_server_,
               .probe_files = installation.probe,
-              .environment = attempt::as_ctest_sets(request.environment, request.tree.configuration),
+              .environment = request.environment,
               .configuration = request.tree.configuration,
-              .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout} {}
+              .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout,
+              .tests = request.tests} {}
 
   RunRecord run() && {
     emit(RunBegan{request_.tree.directory, request_.tree.cmake_version, request_.limits.jobs,
-                  archive_.list(request_.tests)});
+                  archive_.list(request_.tests), std::time(nullptr), request_.tree.site, request_.tree.build_name,
+                  request_.tree.subprojects});
+    if (request_.resources) emit(ResourcesOffered{*request_.resources});
     const auto listening = probe_server_.listen();
     if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");
     site_.probe_works = machine_.discover() && listening;
     const process::Subscription signals = loop_.on_signals(ending_signals(), [this](int signal) { interrupt(signal); });
+
+    const process::Subscription stop_time =
+        loop_.after(request_.limits.stop_after.value_or(kNever), [this] { emit(Interrupted{}); });
 
     tick();
     for (handle_events(); !planner_.finished(); handle_events()) loop_.run_one();
@@ -81,7 +92,8 @@ class Runner final : public attempt::Run {
   }
 
   void interrupt(int signal) {
-    if (record_.interrupt_signal == 0) return emit(Interrupted{signal});
+    emit(Interrupted{signal});
+    if (!record_.interrupted) return;
     for (const auto& [id, attempt] : attempts_) attempt->kill();  // the user does not want to wait out the grace
   }
 
@@ -93,7 +105,12 @@ class Runner final : public attempt::Run {
         handle_events();
       }
     });
-    emit(Tick{});
+    const int allowed = throttle_.allow(loop_.now(), planner_.running(), planner_.runnable());
+    emit(Tick{allowed});
+    handle_events();
+    // Tokens that memory kept from being used go back to make.
+    const int kept = throttle_.allow(loop_.now(), planner_.running(), std::max(planner_.running(), 1));
+    if (kept < allowed) emit(Tick{kept});
     next_tick_ = loop_.after(kSamplePeriod, [this] { tick(); });
   }
 
@@ -176,6 +193,7 @@ class Runner final : public attempt::Run {
   std::deque<Event> events_;
   RunRecord record_;
   plan::Planner planner_;
+  Throttle throttle_;
   process::EventLoop loop_;
   Machine machine_;
   Archive archive_;
@@ -190,7 +208,8 @@ class Runner final : public attempt::Run {
 
 Result<RunRecord> run_tests(const Request& request, report::Console& console) {
   TRY_LET(installation, Installation::locate());
-  return Runner(request, installation, console).run();
+  // First, before any descriptor of ours could be taken for one that make did not pass on.
+  return Runner(request, installation, Jobserver::join(request.environment), console).run();
 }
 
 }  // namespace testberth::run

@@ -1,11 +1,13 @@
 #include "suite/build_tree.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/text.h"
 #include "os/files.h"
 #include "suite/cmake_values.h"
 #include "suite/declarations.h"
+#include "suite/input_file.h"
 
 namespace testberth::suite {
 namespace {
@@ -37,7 +39,7 @@ void read_cache(BuildTree& tree) {
     tree.cmake_version = major + "." + entry("CMAKE_CACHE_MINOR_VERSION");
   }
   std::error_code ignored;
-  if (const std::string ctest = entry("CMAKE_CTEST_COMMAND"); fs::exists(ctest, ignored)) tree.ctest = ctest;
+  tree.ctest = entry("CMAKE_CTEST_COMMAND");
   tree.source_directory = entry("CMAKE_HOME_DIRECTORY");
   tree.build_type = to_lower(tree.configuration.empty() ? entry("CMAKE_BUILD_TYPE") : tree.configuration);
 
@@ -47,42 +49,54 @@ void read_cache(BuildTree& tree) {
   if (tree.project.empty()) tree.project = fs::weakly_canonical(tree.directory, ignored);
 }
 
-Result<> read_dart_configuration(BuildTree& tree) {
+Result<> read_dart_configuration(BuildTree& tree, const std::vector<std::string>& overwritten) {
   const fs::path file = first_existing(tree.directory, {"CTestConfiguration.ini", "DartConfiguration.tcl"});
-  if (file.empty()) return {};
-  TRY_LET(raw, os::read_file(file));
-  const std::string text = without_bom_and_crlf(raw);
-  const auto number = [&](std::string_view key) {
-    return leading_number(std::string(value_after(text, key).value_or("")));
+  TRY_LET(text, file.empty() ? std::string() : read_input_file(file));
+  const auto value = [&](const std::string& key) {
+    return std::string(value_after(join({overwritten.rbegin(), overwritten.rend()}, "\n"), key + "=")
+                           .value_or(value_after(text, key + ":").value_or("")));
   };
-  if (number("TimeOut:") > 0) tree.default_timeout = number("TimeOut:");
-  if (number("TestLoad:") > 0) return fail("{}: TestLoad is not supported yet", file.string());
+  if (leading_number(value("TimeOut")) > 0) tree.default_timeout = leading_number(value("TimeOut"));
+  tree.test_load = static_cast<int>(std::clamp(leading_number(value("TestLoad")), 0.0, 1e6));
+  tree.cost_file = value("CostDataFile");
+  tree.site = value("Site");
+  tree.build_name = value("BuildName");
+  tree.subprojects = split_list(value("LabelsForSubprojects"));
   std::error_code ignored;
-  const std::string_view moved_to = value_after(text, "BuildDirectory:").value_or("");
-  if (!moved_to.empty() && !fs::equivalent(moved_to, tree.directory, ignored)) {
-    return fail("{}: a BuildDirectory other than this folder is not supported yet; it is {}", file.string(), moved_to);
-  }
+  const std::string moved_to = value("BuildDirectory");
+  if (!moved_to.empty() && !fs::equivalent(moved_to, tree.directory, ignored))
+    tree.directory = resolve_subdirectory(tree.directory, moved_to);
   return {};
 }
 
 }  // namespace
 
-Result<BuildTree> open_build_tree(const std::string& directory, const std::string& configuration) {
+std::string real_ctest(const std::string& preferred, const Environment& environment) {
+  std::vector<fs::path> candidates{preferred};
+  const std::string search_path = value_of(environment, "PATH") + ":/usr/local/bin:/usr/bin";
+  for (const std::string_view folder : split(search_path, ':')) candidates.push_back(fs::path(folder) / "ctest");
+  std::error_code ignored;
+  const auto found = std::ranges::find_if(candidates, [&](const fs::path& path) {
+    return fs::is_regular_file(path, ignored) && !fs::equivalent(path, "/proc/self/exe", ignored);
+  });
+  return found == candidates.end() ? "/usr/bin/ctest" : *found;
+}
+
+Result<BuildTree> open_build_tree(const std::string& directory, const std::string& configuration,
+                                  const std::vector<std::string>& overwritten) {
   std::error_code error;
-  const fs::path path = resolve_subdirectory(fs::current_path(error), directory);
-  if (!fs::is_directory(path, error)) return fail("{} is not a folder", directory);
-  BuildTree tree{.directory = path, .configuration = configuration};
+  BuildTree tree{.directory = resolve_subdirectory(fs::current_path(error), directory), .configuration = configuration};
+  if (!fs::is_directory(tree.directory, error)) return fail("{} is not a folder", directory);
+  TRY(read_dart_configuration(tree, overwritten));
   if (test_file_in(tree.directory).empty()) {
     return fail("{} has no CTestTestfile.cmake; run testberth in a build folder, or name one with --test-dir",
                 tree.directory);
   }
-  tree.custom_file = first_existing(path, {"CTestCustom.cmake", "CTestCustom.ctest"});
+  tree.custom_file = first_existing(tree.directory, {"CTestCustom.cmake", "CTestCustom.ctest"});
   read_cache(tree);
-  TRY(read_dart_configuration(tree));
-  for (const std::string& folder : {tree.directory, tree.source_directory}) {
-    const fs::path settings = folder.empty() ? "" : first_existing(folder, {"testberth.toml"});
-    if (!settings.empty()) return fail("{}: settings files are not supported yet", settings.string());
-  }
+  tree.settings_file = first_existing(tree.directory, {"testberth.toml"});
+  if (tree.settings_file.empty() && !tree.source_directory.empty())
+    tree.settings_file = first_existing(tree.source_directory, {"testberth.toml"});
   return tree;
 }
 

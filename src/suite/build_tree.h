@@ -2,7 +2,9 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "core/environment.h"
 #include "core/units.h"
 
 namespace testberth::suite {
@@ -12,11 +14,19 @@ struct BuildTree {
   std::string directory;      // absolute
   std::string configuration;  // as given with -C
   std::string custom_file;    // CTestCustom.cmake, if there is one
+  std::string settings_file;  // testberth.toml, likewise
+
+  // From DartConfiguration.tcl.
   std::optional<Seconds> default_timeout;
+  int test_load = 0;
+  std::string cost_file;
+  std::string site;
+  std::string build_name;
+  std::vector<std::string> subprojects;
 
   // From CMakeCache.txt, here or in a folder above. A hand-written tree has none.
   std::string cmake_version;
-  std::string ctest = "ctest";
+  std::string ctest;
   std::string source_directory;
 
   // What the history is filed under. They outlive the build folder.
@@ -24,6 +34,11 @@ struct BuildTree {
   std::string build_type;
 };
 
-Result<BuildTree> open_build_tree(const std::string& directory, const std::string& configuration);
+// `preferred` if it exists, else the first on the PATH. Neither may be this program under ctest's name.
+std::string real_ctest(const std::string& preferred, const Environment& environment);
+
+// `overwritten` are "Key=value", in place of those in DartConfiguration.tcl.
+Result<BuildTree> open_build_tree(const std::string& directory, const std::string& configuration,
+                                  const std::vector<std::string>& overwritten = {});
 
 }  // namespace testberth::suite

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "os/capture.h"
 #include "os/files.h"
 #include "os/scratch_folder.h"
-#include "os/spawn.h"
 
 namespace testberth::suite {
 namespace {
@@ -86,8 +86,8 @@ std::optional<Record> take_record(std::string_view& text) {
   return count ? std::optional(std::move(record)) : std::nullopt;
 }
 
-Result<Declarations> replay(std::string_view records) {
-  Declarations declarations;
+Result<Declarations> replay(std::string_view records, const Environment& environment) {
+  Declarations declarations(environment);
   std::vector<std::string> directories{"/"};
   while (auto record = take_record(records)) {
     if (record->command == "testberth_complete") return declarations;
@@ -127,15 +127,15 @@ Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment
   variables["TESTBERTH_TREE"] = tree.directory;
   variables["TESTBERTH_CUSTOM_FILE"] = tree.custom_file;
   variables["TESTBERTH_VARIABLES"] = join({kReadVariables.begin(), kReadVariables.end()}, ";");
-  std::vector<std::string> command{tree.ctest, "-N", "--test-dir", scratch.path()};
+  std::vector<std::string> command{real_ctest(tree.ctest, environment), "-N", "--test-dir", scratch.path()};
   if (!tree.configuration.empty()) command.insert(command.end(), {"-C", tree.configuration});
 
-  TRY_LET(ctest, os::run_and_capture(command, assignments_of(variables)));
-  if (!ctest.succeeded || ctest.output.find("CMake Error") != std::string::npos) {
-    return fail("{}", first_error(ctest.output));
+  TRY_LET(ctest, os::run_and_capture({command, assignments_of(variables)}));
+  if (!ctest.succeeded || ctest.errors.find("CMake Error") != std::string::npos) {
+    return fail("{}", first_error(ctest.errors));
   }
   TRY_LET(records, os::read_file(scratch.path() / "record"));
-  TRY_LET(declarations, replay(records));
+  TRY_LET(declarations, replay(records, environment));
 
   // A test file may have set(ENV{...}), which ctest's tests inherit.
   const std::string final_environment = os::read_file(scratch.path() / "record.environment").value_or("");

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/text.h"
+#include "suite/discovery.h"
 #include "suite/properties.h"
 
 namespace testberth::suite {
 
 bool Declarations::is_declaration(std::string_view command) {
-  return command == "add_test" || command == "set_tests_properties" || command == "set_directory_properties";
+  return command == "add_test" || command == "set_tests_properties" || command == "set_directory_properties" ||
+         command == "discover_tests";
 }
 
 Result<> Declarations::declare(std::string_view command, std::vector<std::string> arguments,
@@ -16,7 +19,20 @@ Result<> Declarations::declare(std::string_view command, std::vector<std::string
   if (command == "add_test") return add_test(std::move(arguments), directory, std::move(place));
   if (command == "set_tests_properties") return set_tests_properties(arguments);
   if (command == "set_directory_properties") return set_directory_properties(arguments, directory);
-  return fail("{}() is not supported yet", command);
+  return discover(arguments, directory, place);
+}
+
+Result<> Declarations::discover(const std::vector<std::string>& arguments, const std::string& directory,
+                                const std::string& place) {
+  TRY_LET(discovery, discover_tests(arguments, directory, *outer_environment_));
+  std::vector<std::string> names;
+  for (DiscoveredTest& test : discovery.tests) {
+    names.push_back(test.add_test.front());
+    TRY(add_test(std::move(test.add_test), directory, place));
+    TRY(set_tests_properties(test.properties));
+  }
+  if (!discovery.list_variable.empty()) variables[discovery.list_variable] = join(names, ";");
+  return {};
 }
 
 Result<> Declarations::add_test(std::vector<std::string> arguments, const std::string& directory, std::string place) {
@@ -40,7 +56,7 @@ Result<> Declarations::set_tests_properties(const std::vector<std::string>& argu
     const auto namesakes = by_name_.find(*name);
     if (namesakes == by_name_.end()) continue;
     for (auto key = keyword + 1; arguments.end() - key >= 2; key += 2) {
-      for (const size_t index : namesakes->second) set_property(tests[index], key[0], key[1]);
+      for (const size_t index : namesakes->second) TRY(set_property(tests[index], key[0], key[1]));
     }
   }
   return {};
@@ -53,7 +69,7 @@ Result<> Declarations::set_directory_properties(const std::vector<std::string>& 
   for (auto key = keyword + 1; arguments.end() - key >= 2; key += 2) {
     if (key[0] != "LABELS") continue;
     for (Test& test : tests) {
-      if (test.directory == directory) set_property(test, key[0], key[1]);
+      if (test.directory == directory) TRY(set_property(test, key[0], key[1]));
     }
   }
   return {};

@@ -4,8 +4,8 @@
 #include <filesystem>
 
 #include "core/text.h"
-#include "os/files.h"
 #include "suite/condition.h"
+#include "suite/input_file.h"
 
 namespace testberth::suite {
 namespace {
@@ -25,14 +25,15 @@ struct Branch {
 
 class Reader {
  public:
-  explicit Reader(const BuildTree& tree) { variables_["CTEST_CONFIGURATION_TYPE"] = tree.configuration; }
+  Reader(const BuildTree& tree, const Environment& environment) : declarations_(environment) {
+    variables_["CTEST_CONFIGURATION_TYPE"] = tree.configuration;
+  }
 
   Step read(const std::string& file, const std::string& directory) {
     if (depth_ >= kDeepestNesting) return stop(Obstacle::Kind::kBroken, "files include one another over 200 deep");
-    const auto raw = os::read_file(file);
-    if (!raw) return stop(Obstacle::Kind::kBroken, raw.error().message);
-    const std::string source = without_bom_and_crlf(*raw);
-    const auto script = parse_script(source);
+    const auto source = read_input_file(file);
+    if (!source) return stop(Obstacle::Kind::kBroken, source.error().message);
+    const auto script = parse_script(*source);
     if (!script) return tl::unexpected(Obstacle{Obstacle::Kind::kLooksBroken, file + ":" + script.error().message});
 
     const Place outer = std::exchange(place_, {file, directory});
@@ -118,6 +119,7 @@ class Reader {
     if (Declarations::is_declaration(command.name)) {
       const auto declared = declarations_.declare(command.name, std::move(words), place_.directory,
                                                   fmt::format("{}:{}", place_.file, place_.line));
+      for (auto& [name, value] : std::exchange(declarations_.variables, {})) variables_[name] = std::move(value);
       return declared ? Step() : stop(Obstacle::Kind::kBroken, declared.error().message);
     }
     if (words.empty()) return beyond_subset(command);
@@ -160,8 +162,8 @@ class Reader {
 
 }  // namespace
 
-tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree) {
-  Reader reader(tree);
+tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree, const Environment& environment) {
+  Reader reader(tree, environment);
   if (!tree.custom_file.empty()) TRY(reader.read(tree.custom_file, tree.directory));
   TRY(reader.read(test_file_in(tree.directory), tree.directory));
   return std::move(reader).finish();

@@ -16,7 +16,7 @@ struct Obstacle {
   std::string message;  // with the file and line
 };
 
-// Reads the part of the CMake language that generated test files use, which has no side effects.
-tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree);
+// Reads the part of the CMake language that generated test files use.
+tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree, const Environment& environment);
 
 }  // namespace testberth::suite

@@ -5,7 +5,10 @@
 #include <set>
 #include <string_view>
 
+#include "core/text.h"
 #include "suite/cmake_values.h"
+#include "suite/resource_files.h"
+#include "suite/test_keys.h"
 
 namespace testberth::suite {
 namespace {
@@ -44,6 +47,46 @@ void set_processors(Test& test, const std::string& value) {
   test.processors = static_cast<int>(std::clamp(leading_number(value), 1.0, 1e6));
 }
 
+void set_measurement(Test& test, const std::string& value) {
+  const size_t equals = value.find('=');
+  test.measurements[value.substr(0, equals)] = equals == std::string::npos ? "1" : value.substr(equals + 1);
+}
+
+void set_timeout_after_match(Test& test, const std::string& value) {
+  const std::vector<std::string> parts = split_list(value);
+  if (parts.size() != 2) {
+    test.invalid = fmt::format("TIMEOUT_AFTER_MATCH expects two arguments, found {}", parts.size());
+    return;
+  }
+  test.timeout_after_match = std::max(leading_number(parts[0]), 0.0);
+  append<&Test::timeout_patterns>(test, parts[1]);
+}
+
+void set_timeout_signal(Test& test, const std::string& value) {
+  static const std::set<std::string_view> kNames{"SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"};
+  test.timeout_signal = kNames.contains(value) ? value : "";
+  if (test.timeout_signal.empty()) test.invalid = fmt::format(R"(TIMEOUT_SIGNAL_NAME "{}" not supported.)", value);
+}
+
+void set_grace_period(Test& test, const std::string& value) {
+  test.grace_period = leading_number(value);
+  if (test.grace_period <= 0 || test.grace_period > 60) {
+    test.invalid = fmt::format(R"(TIMEOUT_SIGNAL_GRACE_PERIOD "{}" is not above 0 and at most 60 seconds.)", value);
+  }
+}
+
+// Unlike other lists, it has empty items that count.
+void set_backtrace(Test& test, const std::string& value) {
+  test.backtrace.assign(1, "");
+  for (const char c : value) {
+    if (c == ';') {
+      test.backtrace.emplace_back();
+    } else {
+      test.backtrace.back() += c;
+    }
+  }
+}
+
 const std::map<std::string_view, Setter>& setters() {
   static const std::map<std::string_view, Setter> kSetters{
       {"COST", [](Test& test, const std::string& value) { test.cost = leading_number(value); }},
@@ -59,7 +102,15 @@ const std::map<std::string_view, Setter>& setters() {
       {"PASS_REGULAR_EXPRESSION", append<&Test::pass_patterns>},
       {"PROCESSORS", set_processors},
       {"REQUIRED_FILES", append<&Test::required_files>},
-      {"RESOURCE_GROUPS", [](Test& test, const std::string& value) { test.has_resource_groups = !value.empty(); }},
+      {"ATTACHED_FILES", append<&Test::attached_files>},
+      {"ATTACHED_FILES_ON_FAIL", append<&Test::attached_files_on_fail>},
+      {"GENERATED_RESOURCE_SPEC_FILE", [](Test& test, const std::string& value) { test.generated_spec_file = value; }},
+      {"MEASUREMENT", set_measurement},
+      {"PROCESSOR_AFFINITY", set_flag<&Test::wants_affinity>},
+      {"TIMEOUT_AFTER_MATCH", set_timeout_after_match},
+      {"TIMEOUT_SIGNAL_GRACE_PERIOD", set_grace_period},
+      {"TIMEOUT_SIGNAL_NAME", set_timeout_signal},
+      {"_BACKTRACE_TRIPLES", set_backtrace},
       {"RESOURCE_LOCK", insert<&Test::resource_locks>},
       {"RUN_SERIAL", set_flag<&Test::run_serial>},
       {"SKIP_REGULAR_EXPRESSION", append<&Test::skip_patterns>},
@@ -71,20 +122,25 @@ const std::map<std::string_view, Setter>& setters() {
   return kSetters;
 }
 
-bool is_unsupported(const std::string& name, const std::string& value) {
-  static const std::set<std::string_view> kNames{"GENERATED_RESOURCE_SPEC_FILE", "TIMEOUT_AFTER_MATCH",
-                                                 "TIMEOUT_SIGNAL_GRACE_PERIOD", "TIMEOUT_SIGNAL_NAME"};
-  return kNames.contains(name) || name.starts_with("TESTBERTH_") || (name == "PROCESSOR_AFFINITY" && is_on(value));
-}
-
 }  // namespace
 
-void set_property(Test& test, const std::string& name, const std::string& value) {
+Result<> set_property(Test& test, const std::string& name, const std::string& value) {
   if (const auto setter = setters().find(name); setter != setters().end()) {
     setter->second(test, value);
-  } else if (is_unsupported(name, value)) {
-    test.unsupported.push_back(name);
+    return {};
   }
+  if (name == "RESOURCE_GROUPS") {
+    TRY_LET(groups, parse_resource_groups(value));
+    test.resource_groups = std::move(groups);
+    return {};
+  }
+  test.own_properties[name] = value;
+  constexpr std::string_view kOurs = "TESTBERTH_";
+  if (!name.starts_with(kOurs)) return {};
+  std::string key = to_lower(name.substr(kOurs.size()));
+  std::ranges::replace(key, '_', '-');
+  const Result<> set = set_test_key(test, key, value);
+  return set ? set : fail("property {}: {}", name, set.error().message);
 }
 
 }  // namespace testberth::suite

@@ -7,6 +7,6 @@
 namespace testberth::suite {
 
 // As in ctest, a list grows with each call, anything else is replaced, and a project's own properties mean nothing.
-void set_property(Test& test, const std::string& name, const std::string& value);
+Result<> set_property(Test& test, const std::string& name, const std::string& value);
 
 }  // namespace testberth::suite

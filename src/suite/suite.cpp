@@ -7,12 +7,13 @@
 #include "suite/cmake_values.h"
 #include "suite/ctest_reader.h"
 #include "suite/native_reader.h"
+#include "suite/resource_files.h"
 
 namespace testberth::suite {
 namespace {
 
 Result<Declarations> read_declarations(const BuildTree& tree, const Environment& environment) {
-  auto native = read_natively(tree);
+  auto native = read_natively(tree, environment);
   if (native) return std::move(*native);
   const Obstacle& obstacle = native.error();
   if (obstacle.kind == Obstacle::Kind::kBroken) return fail("{}", obstacle.message);
@@ -23,48 +24,75 @@ Result<Declarations> read_declarations(const BuildTree& tree, const Environment&
   return fail("{}, and ctest cannot read it either: {}", obstacle.message, recorded.error().message);
 }
 
-}  // namespace
-
-Result<Suite> load_suite(const BuildTree& tree, const Filters& filters, const Environment& environment) {
-  TRY_LET(declared, read_declarations(tree, environment));
-  const std::vector<std::string> ignored = split_list(declared.variables["CTEST_CUSTOM_TESTS_IGNORE"]);
-  declared.variables.erase("CTEST_CUSTOM_TESTS_IGNORE");
-  for (const auto& [name, value] : declared.variables) {
-    if (!value.empty()) return fail("{} sets {}, which is not supported yet", tree.directory, name);
-  }
-  for (Test& test : declared.tests) {
-    if (!test.directory.starts_with('/')) test.directory = resolve_subdirectory(tree.directory, test.directory);
-  }
-  TRY_LET(selection, select_tests(std::move(declared.tests), filters, ignored));
-  return Suite{std::move(selection), std::move(declared.environment)};
-}
-
-Result<> check_supported(const std::vector<Test>& tests) {
-  for (const Test& test : tests) {
-    if (test.disabled || test.unsupported.empty()) continue;
-    return fail("{}: test {} has the property {}, which is not supported yet; leave the test out with -E",
-                test.declared_at, test.name, test.unsupported.front());
-  }
-  return {};
-}
-
-std::vector<std::string> warnings_about(const std::vector<Test>& tests) {
-  std::vector<std::string> warnings;
-  if (std::ranges::any_of(tests, &Test::has_resource_groups)) {
-    warnings.emplace_back("RESOURCE_GROUPS has no effect without a resource spec file; tests are measured instead");
-  }
+void warn_of_broken_patterns(Suite& suite) {
   std::set<std::string_view> checked;
-  for (const Test& test : tests) {
-    for (const auto* patterns : {&test.pass_patterns, &test.fail_patterns, &test.skip_patterns}) {
+  for (const Test& test : suite.tests) {
+    for (const auto* patterns :
+         {&test.pass_patterns, &test.fail_patterns, &test.skip_patterns, &test.timeout_patterns}) {
       for (const std::string& pattern : *patterns) {
         if (!checked.insert(pattern).second) continue;
         if (const auto regex = Regex::compile(pattern); !regex) {
-          warnings.push_back(fmt::format("test {}: {}, so it never matches", test.name, regex.error().message));
+          suite.warnings.push_back(fmt::format("test {}: {}, so it never matches", test.name, regex.error().message));
         }
       }
     }
   }
-  return warnings;
+}
+
+Result<> check_generator(const Test& generator, const std::vector<Test>& tests) {
+  if (generator.fixtures_setup.size() != 1 || !generator.generated_spec_file.starts_with('/')) {
+    return fail("{}: GENERATED_RESOURCE_SPEC_FILE needs an absolute path and exactly one FIXTURES_SETUP",
+                generator.declared_at);
+  }
+  for (const Test& test : tests) {
+    if (&test != &generator && !test.generated_spec_file.empty()) {
+      return fail("{}: only one test may have GENERATED_RESOURCE_SPEC_FILE", test.declared_at);
+    }
+    if (!test.resource_groups.empty() &&
+        !std::ranges::binary_search(test.fixtures_required, generator.fixtures_setup.front())) {
+      return fail("{}: a test with RESOURCE_GROUPS must require the fixture {}, which generates the spec file",
+                  test.declared_at, generator.fixtures_setup.front());
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Suite> load_suite(const BuildTree& tree, const Filters& filters, const Environment& environment,
+                         const Settings& settings, const Expect& expect) {
+  TRY_LET(declared, read_declarations(tree, environment));
+  for (Test& test : declared.tests) {
+    if (!test.directory.starts_with('/')) test.directory = resolve_subdirectory(tree.directory, test.directory);
+  }
+  TRY(apply_settings(settings, expect, declared.tests));
+  Suite suite{.environment = std::move(declared.environment),
+              .variables = std::move(declared.variables),
+              .warnings = label_warnings(declared.tests, filters)};
+  TRY_LET(tests, select_tests(std::move(declared.tests), filters,
+                              split_list(suite.variables["CTEST_CUSTOM_TESTS_IGNORE"]), expect));
+  suite.tests = std::move(tests);
+  warn_of_broken_patterns(suite);
+  return suite;
+}
+
+Result<std::optional<ResourceSpec>> resource_spec_of(Suite& suite, const std::string& file) {
+  const std::string path = file.empty() ? suite.variables["CTEST_RESOURCE_SPEC_FILE"] : file;
+  const auto generator =
+      std::ranges::find_if(suite.tests, [](const Test& test) { return !test.generated_spec_file.empty(); });
+  if (generator != suite.tests.end()) {
+    if (!path.empty())
+      return fail("{}: GENERATED_RESOURCE_SPEC_FILE cannot be used with another spec file", generator->declared_at);
+    TRY(check_generator(*generator, suite.tests));
+    return std::nullopt;
+  }
+  if (!path.empty())
+    return read_resource_spec(path).map([](ResourceSpec spec) { return std::optional(std::move(spec)); });
+  if (std::ranges::any_of(suite.tests, [](const Test& test) { return !test.resource_groups.empty(); })) {
+    suite.warnings.emplace_back(
+        "RESOURCE_GROUPS has no effect without a resource spec file; tests are measured instead");
+  }
+  return std::nullopt;
 }
 
 }  // namespace testberth::suite

@@ -1,26 +1,29 @@
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "core/environment.h"
 #include "suite/build_tree.h"
 #include "suite/selection.h"
+#include "suite/settings.h"
 
 namespace testberth::suite {
 
 struct Suite {
-  std::vector<Test> tests;  // by number, with their dependencies resolved
-  Environment environment;  // what the test files set for every test
+  std::vector<Test> tests;                       // by number, with their dependencies resolved
+  Environment environment;                       // what the test files set for every test
+  std::map<std::string, std::string> variables;  // CTEST_RESOURCE_SPEC_FILE and CTEST_CUSTOM_*
+  std::vector<std::string> warnings;             // of what is likely a mistake, though ctest would run it
 };
 
 // The tests to run. Read natively where that is possible, else through ctest.
-Result<Suite> load_suite(const BuildTree& tree, const Filters& filters, const Environment& environment);
+Result<Suite> load_suite(const BuildTree& tree, const Filters& filters, const Environment& environment,
+                         const Settings& settings = {}, const Expect& expect = {});
 
-// An error that names the first property of these tests which testberth cannot honour.
-Result<> check_supported(const std::vector<Test>& tests);
-
-// What is likely a mistake in these tests, though ctest would run them.
-std::vector<std::string> warnings_about(const std::vector<Test>& tests);
+// The spec that `file` or the test files name. None if there is none, or if a test will generate it.
+Result<std::optional<ResourceSpec>> resource_spec_of(Suite& suite, const std::string& file);
 
 }  // namespace testberth::suite

@@ -1,0 +1,34 @@
+#include "attempt/batch.h"
+
+#include <filesystem>
+
+#include "core/text.h"
+
+namespace testberth::attempt {
+
+std::vector<TestId> batch_of(const Start& start) {
+  std::vector<TestId> batch{start.test};
+  batch.insert(batch.end(), start.companions.begin(), start.companions.end());
+  return batch;
+}
+
+Result<> prepare_batch(const std::vector<Test>& tests, const Start& start, const std::string& log, os::Command& command,
+                       Environment& environment) {
+  std::vector<std::string> names;
+  for (const TestId id : batch_of(start)) names.push_back(tests[id].gtest_case.name);
+  command.arguments.push_back("--gtest_filter=" + join(names, ":"));
+  // As variables, since an old GoogleTest answers a flag that it does not know by printing its help and exiting 0.
+  environment["GTEST_COLOR"] = "no";
+  environment["GTEST_BRIEF"] = "0";
+  if (tests[start.test].split != Split::kInScratchFolders) return {};
+
+  command.directory = fmt::format("{}.{}.scratch", log, start.attempt);
+  std::error_code error;
+  if (log.empty() || !std::filesystem::create_directory(command.directory, error)) {
+    return fail("cannot create a scratch folder: {}", error ? error.message() : "this run has no folder");
+  }
+  environment["TEST_TMPDIR"] = command.directory + "/";
+  return {};
+}
+
+}  // namespace testberth::attempt

@@ -1,0 +1,126 @@
+#include "cli/preparation.h"
+
+#include <filesystem>
+#include <iomanip>
+#include <random>
+#include <sstream>
+
+#include "attempt/preflight.h"
+#include "cli/flag_values.h"
+#include "cli/flags.h"
+#include "cli/terminal.h"
+#include "os/capture.h"
+#include "report/testing_files.h"
+#include "run/run_folder.h"
+#include "suite/cmake_values.h"
+#include "suite/input_file.h"
+#include "suite/split.h"
+
+namespace testberth::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// None if no run has failed here. ctest then runs everything.
+std::optional<std::set<std::string>> last_failures(const suite::BuildTree& tree) {
+  std::optional<fs::directory_entry> newest;
+  std::error_code error;
+  for (fs::directory_iterator entry(run::temporary_in(tree.directory), error); entry != fs::directory_iterator();
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with("LastTestsFailed") || !name.ends_with(".log")) continue;
+    if (!newest || entry->last_write_time(error) > newest->last_write_time(error)) newest = *entry;
+  }
+  if (!newest) return std::nullopt;
+  return report::names_in_log(suite::read_input_file(newest->path()).value_or(""));
+}
+
+void choose_from_last_run(Options& options, const suite::BuildTree& tree) {
+  if (options.rerun_failed) options.filters.only_names = last_failures(tree);
+  const std::string finished = options.resume ? os::read_file(run::checkpoint_in(tree.directory)).value_or("") : "";
+  for (const std::string_view line : split(finished, '\n'))
+    options.filters.finished.insert(parse_integer(line).value_or(0));
+  std::error_code ignored;
+  if (!options.resume && options.listing == Listing::kNone) fs::remove(run::checkpoint_in(tree.directory), ignored);
+}
+
+Result<> read_output_limits(Options& options, suite::Suite& suite) {
+  const auto custom = [&](const char* flag, const std::string& name, auto& target, auto parse) -> Result<> {
+    const std::string& value = suite.variables["CTEST_CUSTOM_" + name];
+    const Result<> set = options.given.contains(flag) || value.empty() ? Result<>() : assign(target, parse(value));
+    return set ? set : fail("CTEST_CUSTOM_{}: {}", name, set.error().message);
+  };
+  report::OutputLimits& limits = options.output_limits;
+  TRY(custom("--test-output-size-passed", "MAXIMUM_PASSED_TEST_OUTPUT_SIZE", limits.passed, parse_count));
+  TRY(custom("--test-output-size-failed", "MAXIMUM_FAILED_TEST_OUTPUT_SIZE", limits.failed, parse_count));
+  return custom("--test-output-truncation", "TEST_OUTPUT_TRUNCATION", limits.truncation, parse_truncation);
+}
+
+}  // namespace
+
+suite::Expectation expectation_of(const Test& test, history::History& history) {
+  const std::vector<Profile>& profiles = history.profiles_of({test.name, test.occurrence});
+  const auto amount = [](const std::optional<SizeSpec>& size) {
+    return size && !size->is_share ? std::optional(size->of(0)) : std::nullopt;
+  };
+  if (profiles.empty()) return {amount(test.gpu_memory), amount(test.host_memory)};
+  const Profile& latest = profiles.front();
+  return {latest.gpu > 0 || !test.gpu_memory ? latest.gpu : amount(test.gpu_memory), latest.host, latest.seconds, true};
+}
+
+Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tree, const suite::Settings& settings,
+                                   history::History& history) {
+  choose_from_last_run(options, tree);
+  for (std::string* file :
+       {&options.filters.names_file, &options.filters.excluded_names_file, &options.resource_spec_file}) {
+    std::error_code ignored;
+    if (!file->empty() && !fs::exists(*file, ignored)) *file = fs::path(tree.directory) / *file;
+  }
+  const suite::Expect expect = [&](const Test& test) { return expectation_of(test, history); };
+  TRY_LET(suite, suite::load_suite(tree, options.filters, options.environment, settings, expect));
+  TRY(read_output_limits(options, suite));
+  std::minstd_rand random(options.random_seed.value_or(0));
+  for (Test& test : suite.tests) {
+    test.command.insert(test.command.end(), options.test_arguments.begin(), options.test_arguments.end());
+    if (options.repeat) test.repeat = options.repeat;
+    if (options.random_seed && options.listing == Listing::kNone) test.cost = static_cast<double>(random());
+  }
+  const Environment environment = test_environment(options, tree, suite);
+  suite::split_tests(suite, options.split, options.limits.jobs, environment,
+                     [&](const Test& test) { return attempt::find_executable(test, tree.configuration, environment); });
+  return std::move(suite);
+}
+
+Environment test_environment(const Options& options, const suite::BuildTree& tree, const suite::Suite& suite) {
+  Environment environment = suite.environment;
+  environment.merge(without_own_variables(options.environment));
+  environment.erase("CTEST_RESOURCE_GROUP_COUNT");
+  if (!tree.configuration.empty()) environment["CMAKE_CONFIG_TYPE"] = tree.configuration;
+  if (options.given.contains("--interactive-debug-mode") ? options.interactive : !options.writes_test_xml) {
+    environment["CTEST_INTERACTIVE_DEBUG_MODE"] = "1";
+  } else {
+    if (!options.environment.contains("CTEST_INTERACTIVE_DEBUG_MODE"))
+      environment.erase("CTEST_INTERACTIVE_DEBUG_MODE");
+    environment["DART_TEST_FROM_DART"] = "1";
+    environment["DASHBOARD_TEST_FROM_CTEST"] = tree.cmake_version.empty() ? "1" : tree.cmake_version;
+  }
+  return environment;
+}
+
+Result<> run_hooks(const std::string& commands, const suite::BuildTree& tree, const Environment& environment) {
+  for (const std::string& line : suite::split_list(commands)) {
+    os::Command command{.environment = assignments_of(environment), .directory = tree.directory};
+    // Words and quotes, but no shell.
+    std::istringstream words(line);
+    for (std::string word; (words >> std::ws) && words >> std::quoted(word, words.peek() == '\'' ? '\'' : '"');)
+      command.arguments.push_back(word);
+    if (command.arguments.empty()) continue;
+    TRY_LET(done, os::run_and_capture(command));
+    print(done.output);
+    print_error(done.errors);
+    if (!done.succeeded) return fail("a command in {} failed: {}", tree.custom_file, line);
+  }
+  return {};
+}
+
+}  // namespace testberth::cli

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/units.h"
+#include "os/spawn.h"
+
+namespace testberth::os {
+
+struct Captured {
+  bool succeeded = false;
+  std::string output;
+  std::string errors;
+};
+
+// Runs a helper command to its end. One that overruns `timeout` is killed, with its process group.
+Result<Captured> run_and_capture(const Command& command, Seconds timeout = kNever);
+
+}  // namespace testberth::os

@@ -1,0 +1,90 @@
+#include "report/junit.h"
+
+#include <cmath>
+#include <map>
+
+#include <fmt/chrono.h>
+
+#include "core/text.h"
+#include "report/ctest_words.h"
+#include "report/memory_summary.h"
+#include "report/xml.h"
+
+namespace testberth::report {
+namespace {
+
+// ctest has a test that could not be run as skipped, and CI then shows green beside exit code 8.
+std::string_view junit_status(const Verdict& verdict) {
+  if (verdict.status == Status::kPassed) return "run";
+  if (verdict.status == Status::kDisabled) return "disabled";
+  return verdict.status == Status::kSkipped || verdict.is_dropped() ? "notrun" : "fail";
+}
+
+void add_properties(pugi::xml_node element, const TestRecord& test, const Measurement& measured) {
+  pugi::xml_node properties = element.append_child("properties");
+  const auto add = [&](const char* name, const std::string& value) {
+    const pugi::xml_node property = properties.append_child("property");
+    set_attribute(property, "name", name);
+    set_attribute(property, "value", value);
+  };
+  if (!test.listed.labels.empty()) add("cmake_labels", join(test.listed.labels, ";"));
+  if (measured.host) add("host_bytes", std::to_string(*measured.host));
+  if (const auto gpu = measured.gpu()) add("gpu_bytes", std::to_string(*gpu));
+}
+
+void add_earlier_attempts(pugi::xml_node element, const RunRecord& run, const TestRecord& test,
+                          const OutputLimits& limits) {
+  for (const AttemptId id : test.attempts) {
+    const AttemptRecord& attempt = run.attempts[id];
+    const Fate fate = attempt.fate.value_or(Fate::kStands);
+    if (fate == Fate::kStands || !attempt.end ||
+        (fate == Fate::kRepeated && attempt.end->verdict.status == Status::kPassed))
+      continue;
+    const pugi::xml_node rerun =
+        element.append_child(fails_the_run(run.verdict_of(test).status) ? "rerunFailure" : "flakyFailure");
+    set_attribute(rerun, "message",
+                  fate == Fate::kRepeated ? status_word(attempt.end->verdict) : std::string(rerun_reason(fate)));
+    set_attribute(rerun, "type", name_of(fate));
+    add_element(rerun, "system-out", kept_output(attempt, limits).text);
+  }
+}
+
+void add_case(pugi::xml_node suite, const RunRecord& run, const TestRecord& test, const OutputLimits& limits) {
+  const Verdict verdict = run.verdict_of(test);
+  const std::string_view status = junit_status(verdict);
+  pugi::xml_node element = suite.append_child("testcase");
+  set_attribute(element, "name", test.listed.name);
+  set_attribute(element, "classname", test.listed.name);
+  set_attribute(element, "time", fmt::format("{:.6f}", run.seconds_of(test)));
+  set_attribute(element, "status", status);
+  if (status == "notrun") set_attribute(element.append_child("skipped"), "message", completion_status(verdict));
+  if (status == "fail") {
+    set_attribute(element.append_child("failure"), "message",
+                  verdict.status == Status::kNotRun ? completion_status(verdict) : status_word(verdict));
+  }
+  add_earlier_attempts(element, run, test, limits);
+  add_properties(element, test, run.measurement_of(test));
+  add_element(element, "system-out",
+              test.attempts.empty() ? "" : kept_output(run.attempt_for(test, test.attempts.back()), limits).text);
+}
+
+}  // namespace
+
+std::string junit_report(const RunRecord& run, const OutputLimits& limits) {
+  std::map<std::string_view, size_t> counts;
+  for (const TestRecord& test : run.tests) ++counts[junit_status(run.verdict_of(test))];
+  pugi::xml_document document;
+  const pugi::xml_node suite = document.append_child("testsuite");
+  set_attribute(suite, "name", run.began.build_name.empty() ? "(empty)" : run.began.build_name);
+  set_attribute(suite, "tests", std::to_string(run.tests.size()));
+  set_attribute(suite, "failures", std::to_string(counts["fail"]));
+  set_attribute(suite, "disabled", std::to_string(counts["disabled"]));
+  set_attribute(suite, "skipped", std::to_string(counts["notrun"]));
+  set_attribute(suite, "hostname", run.began.site);
+  set_attribute(suite, "time", fmt::format("{:.0f}", std::floor(run.seconds)));
+  set_attribute(suite, "timestamp", fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::localtime(run.began.unix_time)));
+  for (const TestRecord& test : run.tests) add_case(suite, run, test, limits);
+  return serialized(document);
+}
+
+}  // namespace testberth::report

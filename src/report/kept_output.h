@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/run_record.h"
+
+namespace testberth::report {
+
+enum class Truncation { kTail, kMiddle, kHead };  // the part that is left out
+
+struct OutputLimits {
+  size_t passed = 1024;  // 0: none
+  size_t failed = 307'200;
+  Truncation truncation = Truncation::kTail;
+};
+
+struct KeptOutput {
+  std::string text;
+  std::vector<std::string> measurements;  // each a whole <CTestMeasurement> or <DartMeasurement> element
+};
+
+// An attempt's output as ctest puts it into XML: without its tags, and cut to the limit unless it says
+// CTEST_FULL_OUTPUT. For one that was not run, it is the reason.
+KeptOutput kept_output(const AttemptRecord& attempt, const OutputLimits& limits);
+
+}  // namespace testberth::report

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/environment.h"
+#include "core/error.h"
+
+namespace testberth::suite {
+
+struct DiscoveredTest {
+  std::vector<std::string> add_test;    // the arguments of that command
+  std::vector<std::string> properties;  // those of set_tests_properties
+};
+
+struct Discovery {
+  std::vector<DiscoveredTest> tests;
+  std::string list_variable;  // that is to hold their names, if any
+};
+
+// discover_tests(): runs a command, and makes a test of each line of its output that matches.
+Result<Discovery> discover_tests(const std::vector<std::string>& arguments, const std::string& directory,
+                                 const Environment& environment);
+
+}  // namespace testberth::suite

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+#include "suite/input_file.h"
+
+namespace testberth::suite {
+
+using Json = nlohmann::json;
+
+// Passes the parsed file to `use`. Whatever is wrong with it, a missing member too, is an error that names the file.
+template <class Use>
+auto with_json_file(const std::string& path, Use use) -> decltype(use(Json())) {
+  constexpr int kDeepestNesting = 100;
+  TRY_LET(text, read_input_file(path));
+  try {
+    const auto bounded = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
+      if (depth > kDeepestNesting) throw std::length_error("it is nested over 100 deep");
+      return true;
+    };
+    auto result = use(Json::parse(text, bounded, true, true));
+    if (!result) return fail("{}: {}", path, result.error().message);
+    return result;
+  } catch (const std::exception& error) {
+    const std::string_view what = error.what();
+    return fail("{}: {}", path, what.starts_with('[') ? what.substr(what.find(' ') + 1) : what);
+  }
+}
+
+}  // namespace testberth::suite

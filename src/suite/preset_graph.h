@@ -1,0 +1,64 @@
+// Presets as their files define them: includes, inheritance, macros and conditions.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/environment.h"
+#include "suite/json_file.h"
+
+namespace testberth::suite {
+
+// One preset with all that it inherits. Its methods throw std::runtime_error for what is wrong with it.
+class Preset {
+ public:
+  Preset(Json fields, std::string source_folder, std::string file, const Environment& parent)
+      : fields_(std::move(fields)), source_folder_(std::move(source_folder)), file_(std::move(file)), parent_(parent) {}
+
+  [[nodiscard]] const Json& fields() const { return fields_; }
+
+  [[nodiscard]] std::string expand(std::string_view text, int depth = 0) const;
+  [[nodiscard]] bool is_usable() const;
+
+ private:
+  [[nodiscard]] std::string macro(const std::string& space, const std::string& name, int depth) const;
+  [[nodiscard]] bool holds(const Json& condition) const;
+
+  Json fields_;
+  std::string source_folder_;
+  std::string file_;
+  const Environment& parent_;
+};
+
+class PresetGraph {
+ public:
+  static Result<PresetGraph> read(const std::string& file, const Environment& environment);
+
+  [[nodiscard]] const std::string& source_folder() const { return source_folder_; }
+  [[nodiscard]] std::vector<std::string> test_preset_names() const;
+
+  // `kind` is "testPresets" or "configurePresets". Throws as Preset does.
+  [[nodiscard]] Preset find(const std::string& kind, const std::string& name) const;
+
+ private:
+  struct Definition {
+    std::string kind;
+    Json fields;
+    std::string file;
+  };
+
+  PresetGraph(std::string source_folder, const Environment& environment)
+      : source_folder_(std::move(source_folder)), environment_(environment) {}
+
+  Result<> add_file(const std::string& path);
+  [[nodiscard]] const Definition& definition(const std::string& kind, const std::string& name) const;
+  [[nodiscard]] Json inherited(const std::string& kind, const std::string& name, int depth) const;
+
+  std::string source_folder_;
+  const Environment& environment_;
+  std::set<std::string> files_;
+  std::vector<Definition> definitions_;
+};
+
+}  // namespace testberth::suite

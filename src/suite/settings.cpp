@@ -1,0 +1,97 @@
+#include "suite/settings.h"
+
+#include <algorithm>
+
+#include <toml++/toml.h>
+
+#include "suite/input_file.h"
+#include "suite/test_keys.h"
+
+namespace testberth::suite {
+namespace {
+
+std::string place_of(const toml::source_region& region) {
+  return fmt::format("{}:{}:{}", region.path ? *region.path : "", region.begin.line, region.begin.column);
+}
+
+Result<Setting> setting_of(const toml::key& key, const toml::node& node) {
+  Setting setting{.key = to_lower(key.str()), .place = place_of(key.source())};
+  std::ranges::replace(setting.key, '_', '-');
+  if (setting.key == "budgets" || setting.key == "requires")
+    return fail("{}: {} is not supported yet", setting.place, key.str());
+  if (node.is_string()) {
+    setting.value = node.value_or("");
+  } else if (node.is_boolean()) {
+    setting.value = node.value_or(false) ? "true" : "false";
+  } else if (node.is_number()) {
+    setting.value = fmt::format("{}", node.value_or(0.0));
+  } else {
+    return fail("{}: {} must be a string, a number, true or false{}", setting.place, key.str(),
+                suggestion(key.str(), {"tests", "env"}));
+  }
+  return setting;
+}
+
+Result<TestSettings> entry_of(const toml::table& table) {
+  TestSettings entry;
+  for (const auto& [key, node] : table) {
+    if (key == "env" && node.is_table()) {
+      for (const auto& [name, value] : *node.as_table()) {
+        TRY_LET(variable, setting_of(name, value));
+        if (variable.value.find("{gpu_") != std::string::npos)
+          return fail("{}: {{gpu_...}} is not supported yet", variable.place);
+        entry.environment.push_back(fmt::format("{}={}", name.str(), variable.value));
+      }
+      continue;
+    }
+    TRY_LET(setting, setting_of(key, node));
+    Test trial;  // so that a mistake is found even if no test is selected
+    const Result<> valid = setting.key == "select" ? Result<>() : set_test_key(trial, setting.key, setting.value);
+    if (!valid) return fail("{}: {}", setting.place, valid.error().message);
+    (setting.key == "select" ? entry.select : entry.keys.emplace_back()) = std::move(setting);
+  }
+  return entry;
+}
+
+Result<Settings> settings_of(const toml::table& file) {
+  Settings settings;
+  for (const auto& [key, node] : file) {
+    if (key != "tests") {
+      TRY_LET(setting, setting_of(key, node));
+      settings.flags.push_back(std::move(setting));
+      continue;
+    }
+    if (!node.is_array_of_tables()) return fail("{}: write [[tests]], with two brackets", place_of(key.source()));
+    for (const toml::node& table : *node.as_array()) {
+      TRY_LET(entry, entry_of(*table.as_table()));
+      settings.tests.push_back(std::move(entry));
+    }
+  }
+  return settings;
+}
+
+}  // namespace
+
+Result<Settings> read_settings(const std::string& file) {
+  TRY_LET(text, read_input_file(file));
+  try {
+    return settings_of(toml::parse(text, std::string_view(file)));
+  } catch (const toml::parse_error& error) {
+    return fail("{}: {}", place_of(error.source()), error.description());
+  }
+}
+
+Result<> apply_settings(const Settings& settings, const Expect& expect, std::vector<Test>& tests) {
+  for (const TestSettings& entry : settings.tests) {
+    const auto expression = Expression::parse(entry.select.key.empty() ? "name()" : entry.select.value);
+    if (!expression) return fail("{}: select, {}", entry.select.place, expression.error().message);
+    for (Test& test : tests) {
+      if (!expression->selects(test, expect)) continue;
+      for (const Setting& setting : entry.keys) TRY(set_test_key(test, setting.key, setting.value));
+      test.environment.insert(test.environment.end(), entry.environment.begin(), entry.environment.end());
+    }
+  }
+  return {};
+}
+
+}  // namespace testberth::suite

@@ -1,0 +1,34 @@
+// testberth.toml.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "suite/expression.h"
+
+namespace testberth::suite {
+
+struct Setting {
+  std::string key;
+  std::string value;
+  std::string place;  // file:line:column
+};
+
+struct TestSettings {
+  Setting select;  // with no key: every test
+  std::vector<Setting> keys;
+  std::vector<std::string> environment;  // NAME=value
+};
+
+struct Settings {
+  std::vector<Setting> flags;  // the keys at the top, each named like its flag
+  std::vector<TestSettings> tests;
+};
+
+Result<Settings> read_settings(const std::string& file);
+
+// Later entries win, and all win over the tests' own properties.
+Result<> apply_settings(const Settings& settings, const Expect& expect, std::vector<Test>& tests);
+
+}  // namespace testberth::suite

@@ -1,0 +1,112 @@
+#include "suite/split.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "os/capture.h"
+#include "os/files.h"
+#include "suite/variables.h"
+
+namespace testberth::suite {
+namespace {
+
+constexpr size_t kLargestBatch = 100;
+constexpr Seconds kListingTimeout = 60;
+
+// These judge or serve the program as a whole.
+bool can_be_split(const Test& test) {
+  return !test.disabled && !test.will_fail && test.pass_patterns.empty() && test.fail_patterns.empty() &&
+         test.skip_patterns.empty() && test.fixtures_setup.empty() && test.fixtures_cleanup.empty() &&
+         test.repeat.value_or(Repeat()).times == 1;
+}
+
+// Any other program might run its test when it is asked for a list.
+bool mentions_googletest(const std::string& executable) {
+  std::string window;
+  bool found = false;
+  static_cast<void>(os::read_pieces(executable, [&](std::string_view piece) {
+    window = window.substr(window.size() - std::min<size_t>(window.size(), 32)) + std::string(piece);
+    found = window.find("This program contains tests written using") != std::string::npos ||
+            window.find("libgtest") != std::string::npos;
+    return !found;
+  }));
+  return found;
+}
+
+Result<std::vector<std::string>> list_cases(const Test& test, const std::string& executable,
+                                            const Environment& environment) {
+  TRY_LET(variables, with_properties(environment, test));
+  os::Command command{test.command, assignments_of(variables), test.directory};
+  command.arguments.front() = executable;
+  command.arguments.emplace_back("--gtest_list_tests");
+  TRY_LET(listed, os::run_and_capture(command, kListingTimeout));
+  if (!listed.succeeded) return fail("--gtest_list_tests failed");
+  std::vector<std::string> cases;
+  std::string group;
+  for (const std::string_view line : split(listed.output, '\n')) {
+    const std::string name(trim(line.substr(0, line.find("  #"))));
+    if (name.empty() || name.find(' ') != std::string::npos) continue;
+    if (!line.starts_with("  ") && name.ends_with('.')) group = name;
+    if (line.starts_with("  ") && !group.empty()) cases.push_back(group + name);
+  }
+  return cases;
+}
+
+bool is_disabled(const Test& test, const std::string& name, const Environment& environment) {
+  const auto runs_them = [](const std::string& word) {
+    return to_lower(word).find("gtest_also_run_disabled_tests") != std::string::npos;
+  };
+  if (std::ranges::any_of(test.command, runs_them) || std::ranges::any_of(test.environment, runs_them)) return false;
+  if (environment.contains("GTEST_ALSO_RUN_DISABLED_TESTS")) return false;
+  return name.starts_with("DISABLED_") || name.find(".DISABLED_") != std::string::npos ||
+         name.find("/DISABLED_") != std::string::npos;
+}
+
+std::vector<Test> as_cases(const Test& whole, const std::vector<std::string>& names, int jobs,
+                           const Environment& environment) {
+  // Two batches for each job, so that one slow batch does not leave the others idle.
+  const size_t batches = jobs == 1 ? 1 : 2 * static_cast<size_t>(jobs);
+  std::vector<Test> cases;
+  for (const std::string& name : names) {
+    Test& one = cases.emplace_back(whole);
+    one.name += "/" + name;
+    one.disabled = is_disabled(whole, name, environment);
+    one.gtest_case = {static_cast<int>(cases.size()), name,
+                      one.disabled ? 1 : std::min((names.size() + batches - 1) / batches, kLargestBatch)};
+  }
+  return cases;
+}
+
+}  // namespace
+
+void split_tests(Suite& suite, Split by_default, int jobs, const Environment& environment,
+                 const FindExecutable& find_executable) {
+  const auto is_wanted = [&](const Test& test) {
+    return test.split.value_or(by_default) != Split::kNo && can_be_split(test);
+  };
+  if (std::ranges::none_of(suite.tests, is_wanted)) return;
+  std::vector<Test> tests;
+  std::vector<TestId> first_of;  // each old test's place in the new list
+  for (Test& test : suite.tests) {
+    first_of.push_back(tests.size());
+    const auto executable = is_wanted(test) ? find_executable(test) : std::nullopt;
+    Result<std::vector<std::string>> names;
+    if (executable && (test.split || mentions_googletest(*executable)))
+      names = list_cases(test, *executable, environment);
+    if (!names) suite.warnings.push_back(fmt::format("test {} is not split: {}", test.name, names.error().message));
+    test.split = test.split.value_or(by_default);
+    std::ranges::move(names && names->size() > 1 ? as_cases(test, *names, jobs, environment) : std::vector{test},
+                      std::back_inserter(tests));
+  }
+  first_of.push_back(tests.size());
+  for (Test& test : tests) {
+    for (std::vector<TestId>* ids : {&test.after, &test.setups, &test.cleanups}) {
+      for (const TestId old : std::exchange(*ids, {})) {
+        for (TestId id = first_of[old]; id < first_of[old + 1]; ++id) ids->push_back(id);
+      }
+    }
+  }
+  suite.tests = std::move(tests);
+}
+
+}  // namespace testberth::suite

@@ -1,0 +1,61 @@
+#include "suite/test_keys.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "suite/cmake_values.h"
+
+namespace testberth::suite {
+namespace {
+
+template <class Value, class Target>
+Result<> store(const std::string& key, Result<Value> value, Target& target) {
+  if (!value) return fail("{}: {}", key, value.error().message);
+  target = *value;
+  return {};
+}
+
+}  // namespace
+
+Result<> set_test_key(Test& test, const std::string& key, const std::string& value) {
+  if (key == "gpu-memory") return store(key, parse_size(value), test.gpu_memory);
+  if (key == "host-memory") return store(key, parse_size(value), test.host_memory);
+  if (key == "exclusive") return store(key, parse_switch(value), test.exclusive);
+  if (key == "restartable") return store(key, parse_switch(value), test.restartable);
+  if (key == "timeout") return store(key, parse_duration(value), test.timeout);
+  if (key == "repeat") return store(key, parse_repeat(value), test.repeat);
+  if (key == "split") return store(key, parse_split(value), test.split);
+  if (key == "gpus" && trim(value) == "1") return {};
+  if (key == "gpus" || key == "requires") return fail("{} is not supported yet", key);
+  return fail("there is no setting '{}' for tests{}", key,
+              suggestion(key, {"select", "gpu-memory", "host-memory", "exclusive", "restartable", "timeout", "repeat",
+                               "split", "env"}));
+}
+
+Result<Repeat> parse_repeat(std::string_view text) {
+  const size_t colon = text.find(':');
+  const std::string_view mode = colon == std::string_view::npos ? "until-fail" : text.substr(0, colon);
+  const std::int64_t times = parse_integer(text.substr(colon + 1)).value_or(0);
+  const auto names = names_of(RepeatMode());
+  const auto index = static_cast<size_t>(std::ranges::find(names, mode) - names.begin());
+  if (index == names.size() || times < 1 || times > std::numeric_limits<int>::max()) {
+    return fail("'{}' is not until-fail:N, until-pass:N or after-timeout:N", text);
+  }
+  return Repeat{static_cast<RepeatMode>(index), static_cast<int>(times)};
+}
+
+Result<Split> parse_split(std::string_view text) {
+  if (to_lower(trim(text)) == "scratch") return Split::kInScratchFolders;
+  const auto is_wanted = parse_switch(text);
+  if (!is_wanted) return fail("'{}' is not true, false or scratch", text);
+  return *is_wanted ? Split::kInPlace : Split::kNo;
+}
+
+Result<bool> parse_switch(std::string_view text) {
+  const std::string word = to_lower(trim(text));
+  if (is_on(word)) return true;
+  if (word == "0" || word == "off" || word == "no" || word == "false" || word == "n") return false;
+  return fail("'{}' is neither true nor false", text);
+}
+
+}  // namespace testberth::suite

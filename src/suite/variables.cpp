@@ -1,0 +1,61 @@
+#include "suite/variables.h"
+
+#include <optional>
+
+#include "core/text.h"
+
+namespace testberth::suite {
+namespace {
+
+using Value = std::optional<std::string>;  // null: unset
+
+Value find_in(const Environment& environment, const std::string& name) {
+  const auto entry = environment.find(name);
+  return entry == environment.end() ? std::nullopt : Value(entry->second);
+}
+
+void assign(Environment& environment, const std::string& name, Value value) {
+  if (value) {
+    environment[name] = std::move(*value);
+  } else {
+    environment.erase(name);
+  }
+}
+
+Result<Value> modified(const Value& current, const Value& original, std::string_view operation,
+                       const std::string& operand) {
+  if (operation == "reset") return original;
+  if (operation == "set") return operand;
+  if (operation == "unset") return Value();
+  const std::string old = current.value_or("");
+  for (const auto& [kind, separator] : {std::pair{"string", ""}, {"path_list", ":"}, {"cmake_list", ";"}}) {
+    if (operation == std::string(kind) + "_append") return appended(old, separator, operand);
+    if (operation == std::string(kind) + "_prepend")
+      return old.empty() ? operand : fmt::format("{}{}{}", operand, separator, old);
+  }
+  return fail("ENVIRONMENT_MODIFICATION has no operation '{}'", operation);
+}
+
+}  // namespace
+
+Result<Environment> with_properties(Environment environment, const Test& test) {
+  for (const std::string& assignment : test.environment) {
+    const size_t equals = assignment.find('=');
+    assign(environment, assignment.substr(0, equals),
+           equals == std::string::npos ? Value() : assignment.substr(equals + 1));
+  }
+  if (test.environment_modification.empty()) return environment;
+  const Environment original = environment;
+  for (const std::string& change : test.environment_modification) {
+    const size_t equals = change.find('=');
+    const size_t colon = change.find(':', equals);
+    if (colon == std::string::npos) return fail("ENVIRONMENT_MODIFICATION '{}' is not NAME=operation:value", change);
+    const std::string name = change.substr(0, equals);
+    TRY_LET(value, modified(find_in(environment, name), find_in(original, name),
+                            change.substr(equals + 1, colon - equals - 1), change.substr(colon + 1)));
+    assign(environment, name, std::move(value));
+  }
+  return environment;
+}
+
+}  // namespace testberth::suite
