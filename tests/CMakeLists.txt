@@ -12,6 +12,9 @@ target_compile_options(unit_tests PRIVATE -O1)  # they are compiled about as oft
 target_link_libraries(unit_tests PRIVATE testberth_run GTest::gmock_main rapidcheck)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
 
+add_executable(sample_cases end_to_end/sample_cases.cpp)
+target_link_libraries(sample_cases PRIVATE GTest::gtest_main)
+
 # The first python3 on the PATH may not be the one that has the system's packages.
 function(has_test_packages result python)
   execute_process(COMMAND ${python} -c "import pyte, pytest" RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)

@@ -42,6 +42,9 @@ class Run:
     def __repr__(self):
         return f"exit code {self.code}\n{self.out}{self.err}"
 
+    def statuses(self):
+        return {test["name"]: test["status"] for test in self.report["tests"]}
+
     def attempts(self, name):
         return [attempt["status"] for attempt in self[name]["attempts"]]
 
@@ -83,7 +86,7 @@ class Project:
         (self.folder / name).write_text(text, errors="surrogateescape")
 
     def environment(self):
-        foreign = ("CTEST_", "TESTBERTH_", "VK_", "XDG_", "CLICOLOR", "NO_COLOR")
+        foreign = ("CTEST_", "TESTBERTH_", "VK_", "XDG_", "CLICOLOR", "NO_COLOR", "MAKEFLAGS", "GTEST_")
         kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         return kept | {"PATH": f"{WORKLOAD.parent}:{kept['PATH']}"} | self.gpu.environment() | self.variables
 
@@ -95,7 +98,8 @@ class Project:
 
     def start(self, *arguments, **options):
         (self.folder / "report.json").unlink(missing_ok=True)
-        return self.spawn(self.program, *arguments, "--output-json", self.folder / "report.json", **options)
+        variables = self.environment() | {"TESTBERTH_OUTPUT_JSON": str(self.folder / "report.json")}
+        return self.spawn(self.program, *arguments, env=variables, **options)
 
     def finish(self, process):
         return Run(process, self.folder / "report.json")

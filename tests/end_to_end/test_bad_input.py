@@ -25,9 +25,14 @@ def assert_refused(run, code, words):
         ("--host-limit 512", "--host-limit: '512' needs a unit"),
         ("--test-dir nowhere", "nowhere is not a folder"),
         ("--output-journal CTestTestfile.cmake/x", "cannot write"),
-        ("--rerun-failed", "--rerun-failed is not supported yet"),
-        ("--output-junit x.xml", "--output-junit is not supported yet"),
-        ("--show-only=json-v1", "--show-only=json-v1 is not supported yet"),
+        ("--deadline 1h", "--deadline is not supported yet"),
+        ("--rerun-faild", "did you mean --rerun-failed?"),
+        ("--show-only=yaml", "'yaml' is not one of human, json-v1"),
+        ("--repeat forever:2", "'forever:2' is not until-fail:N"),
+        ("--stop-time noon", "'noon' is not a time of day"),
+        ("--select a&&&", "--select, column 4: expected a label"),
+        ("--select tiem<5s", "did you mean time?"),
+        ("--preset x", "has no CMakePresets.json"),
         ("exec -- true", "the command 'exec' is not supported yet"),
         ("report -R x", "-R does not apply"),
         ("report", "testberth has not run in"),
@@ -73,27 +78,49 @@ def test_a_cycle(project):
     assert_refused(project.run(), 8, "a -> b -> a")
 
 
-@pytest.mark.parametrize("name", ["TIMEOUT_AFTER_MATCH", "TIMEOUT_SIGNAL_NAME", "TESTBERTH_GPU_MEMORY"])
-def test_a_property_that_is_not_supported_is_refused_if_its_test_is_selected(project, name):
-    project.add("special", "true", **{name: "1"})
-    project.add("plain", "true")
-    assert_refused(project.run(), 8, f"test special has the property {name}")
-    assert project.run("-E", "special").code == 0
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("TESTBERTH_GPU_MEMORY", "'2' needs a unit"),
+        ("TESTBERTH_GPU_MEMROY", "did you mean gpu-memory?"),
+        ("TESTBERTH_GPUS", "gpus is not supported yet"),
+    ],
+)
+def test_a_bad_property_is_named_with_its_line(project, name, words):
+    project.add("t", "true", **{name: "2"})
+    run = project.run()
+    assert_refused(run, 8, f"CTestTestfile.cmake:2: property {name}")
+    assert words in run.err
 
 
 @pytest.mark.parametrize(
-    ("file", "text", "words"),
+    ("text", "words"),
     [
-        ("CTestCustom.cmake", "set(CTEST_CUSTOM_PRE_TEST x)", "CTEST_CUSTOM_PRE_TEST"),
-        ("testberth.toml", "", "testberth.toml"),
+        ("\nhost-limt = '1G'", "testberth.toml:2:1: there is no setting 'host-limt'; did you mean host-limit?"),
+        ("host-limit = 5", "testberth.toml:1:1: host-limit: '5' needs a unit"),
+        ("host-limit = 1G", "testberth.toml:1:15: "),
+        ("[[tests]]\n  exclusiv = true", "testberth.toml:2:3: there is no setting 'exclusiv' for tests; did you"),
+        ("[tests]", "testberth.toml:1:2: write [[tests]]"),
+        ("deadline = '55m'", "deadline is not supported yet"),
+        ("[[budgets]]", "budgets is not supported yet"),
     ],
 )
-def test_a_setting_that_is_not_supported_is_refused(project, file, text, words):
+def test_a_bad_setting_is_named_with_its_line_and_column(project, text, words):
     project.add("t", "true")
-    project.write(file, text)
-    run = project.run()
-    assert run.code != 0
-    assert_refused(run, run.code, words)
+    project.write("testberth.toml", text)
+    assert_refused(project.run(), 1, words)
+
+
+def test_input_past_the_limits_is_refused(project):
+    project.add("t", "true")
+    assert_refused(project.run("--select", "(" * 5000), 1, "nested over 100 deep")
+    assert_refused(project.run("--settings", "/dev/zero"), 1, "larger than 256 MiB")
+
+
+def test_a_misspelt_label_gets_the_nearest(project):
+    project.add("t", "true", LABELS="vulkan")
+    for flag in ("-L", "--select"):
+        assert "no test has the label 'vulcan'; did you mean vulkan?" in project.run(flag, "vulcan").err
 
 
 def test_a_missing_executable_fails_the_run_and_no_other_test(project):

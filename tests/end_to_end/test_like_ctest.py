@@ -1,34 +1,14 @@
 """The same tests, order, lines and exit code as the ctest on the PATH."""
 
+import json
 import random
 import re
-import subprocess
 
 import pytest
 
+from comparison import comparable, compare, compare_with_junit
 from project import PATIENCE
 from stand_in import declare_test
-
-
-def comparable(output):
-    """ctest's part of the output, without times, and without its list of where it looked for a missing program."""
-    output = output.partition("\nLargest tests")[0]
-    output = re.sub(r"(?s)Could not find executable.*?\n(?= *(\d+/\d+ )?Test +#)", "", output)
-    output = re.sub(r"(?m)^ +Start ", "Start ", output)  # ctest garbles the indent after a missing folder
-    return re.sub(r" +\d+\.\d\d sec", " N sec", output)
-
-
-def compare(project, *arguments):
-    version = re.search(r"(\d+)\.(\d+)", subprocess.check_output(["ctest", "--version"], text=True))
-    if not (project.folder / "CMakeCache.txt").exists():
-        cache = f"CMAKE_CACHE_MAJOR_VERSION:INTERNAL={version[1]}\nCMAKE_CACHE_MINOR_VERSION:INTERNAL={version[2]}\n"
-        project.write("CMakeCache.txt", cache)
-    ctest = project.spawn("ctest", *arguments)
-    expected = ctest.communicate(timeout=PATIENCE)[0]
-    run = project.run(*arguments)
-    assert comparable(run.out) == comparable(expected), arguments
-    assert run.code == ctest.returncode
-    return run
 
 
 def some_test(rng, index):
@@ -62,10 +42,37 @@ def test_generated_suites_and_filters(project, seed):
     rng = random.Random(seed)
     project.variables |= {"VK_DRIVER_FILES": "/none", "VK_ICD_FILENAMES": "/none"}
     project.write("CTestTestfile.cmake", "".join(some_test(rng, index) for index in range(12)))
-    filters = [["-R", "t[3-9]"], ["-E", "t[015]"], ["-L", "gpu"], ["-L", "slow"], ["-LE", "gpu|unit"], ["-LE", "slow"]]
-    compare(project, "--output-on-failure")
-    for mode in ([], ["-N"]):
-        compare(project, *mode, *(word for one in rng.sample(filters, rng.randint(1, 2)) for word in one))
+    filters = [
+        "-R t[3-9]",
+        "-E t[015]",
+        "-L gpu",
+        "-L slow",
+        "-LE gpu|unit",
+        "-LE slow",
+        "-I 2,,3",
+        "-I 4,5,,1,9",
+        "-FS f",
+        "-FC g",
+    ]
+    modes = ["-N", "-W 45", "--no-label-summary", "--repeat until-fail:2", "--test-output-size-passed 2", "-C Debug"]
+    compare_with_junit(project, "--output-on-failure")
+    for mode in rng.sample(modes, 3):
+        arguments = " ".join([mode, *rng.sample(filters, rng.randint(1, 2))]).split()
+        (compare if mode == "-N" else compare_with_junit)(project, *arguments)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_generated_suites_keep_their_verdicts_and_order_in_parallel(project, seed):
+    rng = random.Random(seed)
+    project.write("CTestTestfile.cmake", "".join(some_test(rng, index) for index in range(12)))
+    listed = json.loads(project.spawn("ctest", "--show-only=json-v1").communicate(timeout=PATIENCE)[0])["tests"]
+    serial, parallel = compare(project), project.run("-j4")
+    assert (parallel.code, parallel.statuses()) == (serial.code, serial.statuses())
+    spans = {test["name"]: test["attempts"][0] for test in parallel.report["tests"] if test["attempts"]}
+    for test in listed:
+        depends = next((one["value"] for one in test["properties"] if one["name"] == "DEPENDS"), [])
+        for earlier in (name for name in depends if name in spans and test["name"] in spans):
+            assert spans[earlier]["start"] + spans[earlier]["seconds"] <= spans[test["name"]]["start"]
 
 
 def test_generated_patterns(project):

@@ -59,10 +59,10 @@ TEST_F(Stored, IsKeptByProjectConfigurationAndName) {
   const TestKey odd{"a'; DROP TABLE tests; --\xff", 1};
   store(passed(10));
   store(passed(20), odd);
-  EXPECT_EQ(open().load().at({"a"}).at(0).gpu, 10);
-  EXPECT_EQ(open().load().at(odd).at(0).gpu, 20);
-  EXPECT_THAT(open("other").load(), IsEmpty());
-  EXPECT_THAT(open("geo", "debug").load(), IsEmpty());
+  EXPECT_EQ(open().profiles_of({"a"}).at(0).gpu, 10);
+  EXPECT_EQ(open().profiles_of(odd).at(0).gpu, 20);
+  EXPECT_THAT(open("other").profiles_of({"a"}), IsEmpty());
+  EXPECT_THAT(open("geo", "debug").profiles_of({"a"}), IsEmpty());
   EXPECT_THAT(warnings, IsEmpty());
 }
 
@@ -72,12 +72,12 @@ TEST_F(Stored, KeepsTwentySamplesForEachKindOfDevice) {
   for (int i = 0; i < 30; ++i) history.add({"a"}, passed(i));
   history.save(History::IfBusy::kWait);
   EXPECT_EQ(Database(file).first_integer("SELECT count(*) FROM samples"), 21);
-  EXPECT_EQ(open().load().at({"a"}).at(0).gpu, 29);
+  EXPECT_EQ(open().profiles_of({"a"}).at(0).gpu, 29);
 }
 
 TEST_F(Stored, IsSavedLaterIfAnotherRunIsWriting) {
   History history = open();
-  history.load();
+  history.profiles_of({"a"});
   Database other(file);
   other.execute("BEGIN IMMEDIATE");
   history.add({"a"}, passed(10));
@@ -95,7 +95,7 @@ TEST_F(Stored, IsSetAsideWholeIfCorrupt) {
   folder.write("state/history.db", damaged);
   store(passed(20));
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("set aside")));
-  EXPECT_EQ(open().load().at({"a"}).at(0).gpu, 20);
+  EXPECT_EQ(open().profiles_of({"a"}).at(0).gpu, 20);
   std::vector<std::string> others;
   for (const auto& entry : std::filesystem::directory_iterator(file.parent_path())) {
     if (entry.path() != file) others.push_back(os::read_file(entry.path()).value());

@@ -31,7 +31,7 @@ class Reading : public testing::Test {
 
   // Both ways must agree.
   [[nodiscard]] Declarations read(const std::string& configuration = "") const {
-    Declarations native = read_natively(tree(configuration)).value();
+    Declarations native = read_natively(tree(configuration), {}).value();
     EXPECT_EQ(describe(native), describe(read_through_ctest(tree(configuration), {}).value()));
     return native;
   }
@@ -112,7 +112,7 @@ TEST_F(Reading, AnythingElseGoesThroughCtest) {
   };
   for (const auto& [script, command] : scripts) {
     folder.write("CTestTestfile.cmake", script);
-    EXPECT_FALSE(read_natively(tree())) << script;
+    EXPECT_FALSE(read_natively(tree(), {})) << script;
     EXPECT_THAT(load_suite(tree(), {}, {{"GIVEN", "given"}}).value().tests.at(0).command, ElementsAre(command));
   }
 }
@@ -136,11 +136,6 @@ TEST_F(Reading, ACycleNamesItsTests) {
   EXPECT_THAT(error_for("add_test(x t)\nadd_test(a t)\nadd_test(b t)\nset_tests_properties(x b PROPERTIES DEPENDS a)\n"
                         "set_tests_properties(a PROPERTIES DEPENDS b)"),
               HasSubstr("cycle: a -> b -> a;"));
-}
-
-TEST_F(Reading, WhatIsNotSupportedIsRefusedByName) {
-  EXPECT_THAT(error_for("set(CTEST_RESOURCE_SPEC_FILE /spec.json)"), HasSubstr("CTEST_RESOURCE_SPEC_FILE"));
-  EXPECT_THAT(error_for("discover_tests(COMMAND x)"), HasSubstr("discover_tests() is not supported"));
 }
 
 TEST_F(Reading, TheProjectOutlivesTheBuildFolder) {

@@ -1,0 +1,58 @@
+// A libFuzzer target for the parsers written here. The first byte chooses one. Run it with ./dev fuzz.
+#include <cstdint>
+#include <cstdlib>
+
+#include "core/regex_captures.h"
+#include "core/regex_matcher.h"
+#include "judge/cases.h"
+#include "suite/cmake_values.h"
+#include "suite/condition.h"
+#include "suite/expression.h"
+#include "suite/resource_files.h"
+
+namespace testberth {
+namespace {
+
+void read_script(std::string_view text) {
+  const suite::Variables variables{{"A", "x;y"}, {"B", ""}};
+  for (const suite::Invocation& command : suite::parse_script(text).value_or(std::vector<suite::Invocation>())) {
+    if (const auto words = suite::expand(command.arguments, variables)) suite::evaluate_condition(*words, variables);
+  }
+}
+
+// The two engines must agree.
+void match(std::string_view text) {
+  const std::string_view pattern = text.substr(0, text.find('\n'));
+  const auto regex = Regex::compile(pattern);
+  text.remove_prefix(pattern.size());
+  if (regex && RegexMatcher(*regex).search(text) != find_captures(*regex, text).has_value()) std::abort();
+}
+
+void choose(std::string_view text) {
+  const auto expression = suite::Expression::parse(text);
+  if (expression) expression->selects({.name = "a"}, [](const Test& /*test*/) { return suite::Expectation{1, 1, 1}; });
+}
+
+void read_values(std::string_view text) {
+  if (const auto size = parse_size(text); size && size->of(kGiB) < 0) std::abort();
+  if (const auto seconds = parse_duration(text); seconds && !(*seconds >= 0)) std::abort();
+  static_cast<void>(suite::parse_resource_groups(text));
+  suite::split_list(text);
+}
+
+void follow_cases(std::string_view text) {
+  judge::CaseReader reader;
+  reader.feed(text);
+  if (reader.results({{.gtest_case = {1, "A.b"}}}, {0}, {Status::kPassed}, 1).size() != 1) std::abort();
+}
+
+}  // namespace
+}  // namespace testberth
+
+// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, size_t size) {
+  using namespace testberth;  // NOLINT(google-build-using-namespace)
+  constexpr std::array kParsers{read_script, match, choose, read_values, follow_cases};
+  if (size > 0) kParsers[data[0] % kParsers.size()]({reinterpret_cast<const char*>(data + 1), size - 1});
+  return 0;
+}
