@@ -12,6 +12,7 @@
 #include "core/text.h"
 #include "journal/journal.h"
 #include "judge/findings.h"
+#include "os/signals.h"
 #include "report/ctest_words.h"
 #include "report/listing.h"
 #include "run/run_folder.h"
@@ -109,6 +110,7 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
   if (!run) return refuse(run.error(), kExitUsage);
   const Result<> written = write_testing_folder(options, tree, suite.tests, *run);
   Ending ending = conclude(*run, options, console);
+  os::die_of_signals_again();
   for (const Result<>& step :
        {written, run_hooks(suite.variables["CTEST_CUSTOM_POST_TEST"], tree, request.environment)}) {
     if (!step) ending = refuse(step.error(), kExitFailure);

@@ -36,7 +36,7 @@ int run_program(const std::vector<std::string>& arguments) {
   const Ending ending = execute(arguments, own_environment());
   if (ending.signal != 0) {
     // As ctest does: a shell loop or make stops only for a child that died of the signal.
-    static_cast<void>(std::signal(ending.signal, SIG_DFL));
+
     static_cast<void>(std::raise(ending.signal));
   }
   return ending.exit_code;

@@ -1,12 +1,12 @@
 // The one loop: facts go to the planner, and its actions are carried out. Nothing is decided here.
 #include "run/runner.h"
 
-#include <csignal>
 #include <ctime>
 #include <deque>
 
 #include "attempt/attempt.h"
 #include "core/overloaded.h"
+#include "os/signals.h"
 #include "plan/planner.h"
 #include "run/archive.h"
 #include "run/machine.h"
@@ -16,13 +16,6 @@ namespace testberth::run {
 namespace {
 
 constexpr Seconds kSamplePeriod = 0.05;
-
-std::vector<int> ending_signals() {
-  struct sigaction hangup {};
-  sigaction(SIGHUP, nullptr, &hangup);
-  if (hangup.sa_handler == SIG_IGN) return {SIGINT, SIGTERM};  // under nohup
-  return {SIGINT, SIGTERM, SIGHUP};
-}
 
 class Runner final : public attempt::Run {
  public:
@@ -58,7 +51,8 @@ class Runner final : public attempt::Run {
     const auto listening = probe_server_.listen();
     if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");
     site_.probe_works = machine_.discover() && listening;
-    const process::Subscription signals = loop_.on_signals(ending_signals(), [this](int signal) { interrupt(signal); });
+    const std::vector<int> ending = os::ending_signals();
+    process::Subscription signals = loop_.on_signals(ending, [this](int signal) { interrupt(signal); });
 
     const process::Subscription stop_time =
         loop_.after(request_.limits.stop_after.value_or(kNever), [this] { emit(Interrupted{}); });
@@ -67,6 +61,7 @@ class Runner final : public attempt::Run {
     for (handle_events(); !planner_.finished(); handle_events()) loop_.run_one();
     note(RunEnded{});
     archive_.flush_journal();
+    os::outlast_signals(ending, [&] { signals.reset(); });
     return std::move(record_);
   }
 
