@@ -78,6 +78,8 @@ Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tre
   }
   const suite::Expect expect = [&](const Test& test) { return expectation_of(test, history); };
   TRY_LET(suite, suite::load_suite(tree, options.filters, options.environment, settings, expect));
+  if (options.filters.only_names && suite.tests.empty())
+    suite.warnings.emplace_back("the tests that failed last time are no longer there");
   TRY(read_output_limits(options, suite));
   std::minstd_rand random(options.random_seed.value_or(0));
   for (Test& test : suite.tests) {

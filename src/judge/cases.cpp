@@ -44,7 +44,7 @@ void CaseReader::feed(std::string_view output) {
 void CaseReader::read_line(std::string_view line) {
   if (!last_is_running_) {
     const std::string_view begun = case_after(line, "[ RUN      ] ");
-    if (begun.empty()) return;
+    if (begun.empty()) return note_suite_failure(line);
     last_ = begun;
     last_is_running_ = true;
     seen_.try_emplace(last_, CaseResult{.verdict = {Status::kPassed}, .log_begin = line_begin_});
@@ -62,6 +62,20 @@ void CaseReader::read_line(std::string_view line) {
   last_is_running_ = false;
 }
 
+// The summary names each suite whose setup or teardown failed. That goes to the last of its cases.
+void CaseReader::note_suite_failure(std::string_view line) {
+  if (!line.ends_with(": SetUpTestSuite or TearDownTestSuite")) return;
+  const std::string_view named = case_after(line, "[  FAILED  ] ");
+  const std::string suite = std::string(named.substr(0, named.find(':'))) + ".";
+  CaseResult* last = nullptr;
+  for (auto& [name, result] : seen_) {
+    if (name.starts_with(suite) && (last == nullptr || result.log_begin > last->log_begin)) last = &result;
+  }
+  if (last == nullptr) return;
+  last->verdict = {.status = Status::kFailed, .cause = Cause::kTest, .reason = "Its suite's setup or teardown failed."};
+  last->log_end = offset_;
+}
+
 std::vector<CaseResult> CaseReader::results(const std::vector<Test>& tests, const std::vector<TestId>& batch,
                                             const Verdict& process, Seconds seconds) const {
   std::vector<CaseResult> results;
@@ -77,7 +91,8 @@ std::vector<CaseResult> CaseReader::results(const std::vector<Test>& tests, cons
   }
   const bool is_unfinished = results.empty() || last_is_running_;
   if (results.empty()) results.push_back({.test = batch.front()});
-  if (!is_unfinished && (any_failed || process.status == Status::kPassed)) return results;
+  const bool is_owned_up_to = any_failed && process.cause == Cause::kTest;
+  if (!is_unfinished && (is_owned_up_to || process.status == Status::kPassed)) return results;
 
   CaseResult& blamed = results[last.value_or(results.size() - 1)];
   const Verdict left_early{

@@ -21,6 +21,7 @@ class CaseReader {
 
  private:
   void read_line(std::string_view line);
+  void note_suite_failure(std::string_view line);
 
   std::map<std::string, CaseResult, std::less<>> seen_;
   std::string last_;

@@ -74,7 +74,7 @@ void settle(State& state, const Ended& ended) {
   if (lease.need.is_guess && ended.measurement.host) improve_guess(state, *ended.measurement.host);
 
   Fate fate = fate_of(lease, ended);
-  if (fate == Fate::kStands && !state.halted && is_to_be_repeated(job, ended.verdict)) fate = Fate::kRepeated;
+  if (fate == Fate::kStands && state.interrupts == 0 && is_to_be_repeated(job, ended.verdict)) fate = Fate::kRepeated;
   state.actions.emplace_back(Settle{ended.attempt, fate});
   const bool failed = fate == Fate::kStands && decide(state, lease, ended);
   if (fate != Fate::kStands) {
@@ -109,7 +109,10 @@ void halt(State& state) {
     running.insert(lease.companions.begin(), lease.companions.end());
   }
   for (TestId id = 0; id < state.jobs.size(); ++id) {
-    if (!state.jobs[id].done && !running.contains(id) && !is_cleanup_to_run(state, id)) state.finish(id, true);
+    // After a failure, a test that has begun still gets its repeats and its rerun.
+    const Job& job = state.jobs[id];
+    const bool goes_on = running.contains(id) || (state.interrupts == 0 && job.age) || is_cleanup_to_run(state, id);
+    if (!job.done && !goes_on) state.finish(id, true);
   }
 }
 

@@ -134,6 +134,7 @@ void LiveConsole::summarize(const RunRecord& run, const std::vector<Finding>& fi
   if (listed > kMostFailuresListed) failures += fmt::format("{:>8} {} more\n", "and", listed - kMostFailuresListed);
 
   std::vector<std::string> parts;
+  parts.reserve(counts.size());
   for (const auto& [status, count] : counts)
     parts.push_back(fmt::format("{} {}", count, status == Status::kNotRun ? "not run" : name_of(status)));
   const std::string_view title = run.interrupted || !run.ended ? "Interrupted" : run.failed() ? "Failed" : "Done";

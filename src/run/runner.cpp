@@ -54,8 +54,10 @@ class Runner final : public attempt::Run {
     const std::vector<int> ending = os::ending_signals();
     process::Subscription signals = loop_.on_signals(ending, [this](int signal) { interrupt(signal); });
 
-    const process::Subscription stop_time =
-        loop_.after(request_.limits.stop_after.value_or(kNever), [this] { emit(Interrupted{}); });
+    const process::Subscription stop_time = loop_.after(request_.limits.stop_after.value_or(kNever), [this] {
+      warn_once("stop", "The stop time has been passed. Stopping all tests.");
+      emit(Interrupted{});
+    });
 
     tick();
     for (handle_events(); !planner_.finished(); handle_events()) loop_.run_one();

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 using Step = tl::expected<void, Obstacle>;
 using Words = std::vector<std::string>;
 
-constexpr int kDeepestNesting = 200;
+constexpr int kDeepestInclusion = 200;
 
 // An if() that is open.
 struct Branch {
@@ -30,7 +30,7 @@ class Reader {
   }
 
   Step read(const std::string& file, const std::string& directory) {
-    if (depth_ >= kDeepestNesting) return stop(Obstacle::Kind::kBroken, "files include one another over 200 deep");
+    if (depth_ >= kDeepestInclusion) return stop(Obstacle::Kind::kBroken, "files include one another over 200 deep");
     const auto source = read_input_file(file);
     if (!source) return stop(Obstacle::Kind::kBroken, source.error().message);
     const auto script = parse_script(*source);

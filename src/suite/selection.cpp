@@ -75,8 +75,10 @@ Result<Names> names_in(const std::string& file) {
 Result<std::vector<bool>> ctests_choice(const std::vector<Test>& tests, const Filters& filters,
                                         CompiledFilters& compiled) {
   std::vector<bool> selected;
+  selected.reserve(tests.size());
   for (const Test& test : tests)
-    selected.push_back(filters.only_names ? filters.only_names->contains(test.name) : compiled.patterns_select(test));
+    selected.push_back(filters.only_names ? filters.only_names->contains(test.name.substr(0, test.name.find('\n')))
+                                          : compiled.patterns_select(test));
   if (filters.only_names) return selected;
   TRY_LET(places, places_in(filters.indexes, filters.is_union ? tests.size()
                                                               : static_cast<size_t>(std::count(selected.begin(),
@@ -133,13 +135,12 @@ Result<std::vector<Test>> select_tests(std::vector<Test> tests, const Filters& f
   TRY_LET(selected, ctests_choice(tests, filters, compiled));
   for (TestId id = 0; id < tests.size(); ++id) {
     tests[id].number = static_cast<int>(id) + 1;
+    if (filters.finished.contains(tests[id].number)) selected[id] = false;
     if (selected[id] && compiled.expression) selected[id] = compiled.expression->selects(tests[id], expect);
   }
   add_fixtures(tests, compiled, selected);
 
-  std::erase_if(tests, [&](const Test& test) {
-    return !selected[static_cast<size_t>(test.number - 1)] || filters.finished.contains(test.number);
-  });
+  std::erase_if(tests, [&](const Test& test) { return !selected[static_cast<size_t>(test.number - 1)]; });
   TRY(resolve_dependencies(tests));
   return tests;
 }

@@ -23,8 +23,8 @@ struct Filters {
   std::string without_any_fixtures;
   std::string without_setups;
   std::string without_cleanups;
-  std::optional<std::set<std::string>> only_names;  // in place of all of ctest's filters
-  std::set<std::int64_t> finished;                  // numbers of tests to leave out, even if a fixture needs them
+  std::optional<std::set<std::string>> only_names;  // their first lines, in place of all of ctest's filters
+  std::set<std::int64_t> finished;                  // numbers of tests to leave out
 };
 
 Result<> check_patterns(const Filters& filters);

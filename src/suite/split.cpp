@@ -13,11 +13,24 @@ namespace {
 constexpr size_t kLargestBatch = 100;
 constexpr Seconds kListingTimeout = 60;
 
-// These judge or serve the program as a whole.
-bool can_be_split(const Test& test) {
-  return !test.disabled && !test.will_fail && test.pass_patterns.empty() && test.fail_patterns.empty() &&
-         test.skip_patterns.empty() && test.fixtures_setup.empty() && test.fixtures_cleanup.empty() &&
-         test.repeat.value_or(Repeat()).times == 1;
+// As a flag or as a variable.
+bool sets_option(const Test& test, const Environment& environment, const std::string& option) {
+  const auto names_it = [&](const std::string& word) { return to_lower(word).find(option) != std::string::npos; };
+  return std::ranges::any_of(test.command, names_it) || environment.contains(to_upper(option));
+}
+
+Result<> check_splittable(const Test& test, const Environment& environment) {
+  if (test.will_fail || test.skip_return_code || !test.pass_patterns.empty() || !test.fail_patterns.empty() ||
+      !test.skip_patterns.empty()) {
+    return fail("its properties judge the program as a whole");
+  }
+  if (!test.fixtures_setup.empty() || !test.fixtures_cleanup.empty()) return fail("it sets up or cleans up a fixture");
+  if (!test.after.empty()) return fail("the tests that it waits for may change what cases it has");
+  if (test.repeat.value_or(Repeat()).times > 1) return fail("it is repeated");
+  if (sets_option(test, environment, "gtest_total_shards")) return fail("it is sharded already");
+  if (sets_option(test, environment, "gtest_output"))
+    return fail("its batches would overwrite one another's --gtest_output");
+  return {};
 }
 
 // Any other program might run its test when it is asked for a list.
@@ -35,8 +48,8 @@ bool mentions_googletest(const std::string& executable) {
 
 Result<std::vector<std::string>> list_cases(const Test& test, const std::string& executable,
                                             const Environment& environment) {
-  TRY_LET(variables, with_properties(environment, test));
-  os::Command command{test.command, assignments_of(variables), test.directory};
+  TRY(check_splittable(test, environment));
+  os::Command command{test.command, assignments_of(environment), test.directory};
   command.arguments.front() = executable;
   command.arguments.emplace_back("--gtest_list_tests");
   TRY_LET(listed, os::run_and_capture(command, kListingTimeout));
@@ -45,19 +58,18 @@ Result<std::vector<std::string>> list_cases(const Test& test, const std::string&
   std::string group;
   for (const std::string_view line : split(listed.output, '\n')) {
     const std::string name(trim(line.substr(0, line.find("  #"))));
-    if (name.empty() || name.find(' ') != std::string::npos) continue;
+    if (name.empty()) continue;
     if (!line.starts_with("  ") && name.ends_with('.')) group = name;
-    if (line.starts_with("  ") && !group.empty()) cases.push_back(group + name);
+    if (!line.starts_with("  ") || group.empty()) continue;
+    if (cases.emplace_back(group + name).find_first_of(" ,:*?-") != std::string::npos) {
+      return fail("no --gtest_filter can name its case {}", cases.back());
+    }
   }
   return cases;
 }
 
 bool is_disabled(const Test& test, const std::string& name, const Environment& environment) {
-  const auto runs_them = [](const std::string& word) {
-    return to_lower(word).find("gtest_also_run_disabled_tests") != std::string::npos;
-  };
-  if (std::ranges::any_of(test.command, runs_them) || std::ranges::any_of(test.environment, runs_them)) return false;
-  if (environment.contains("GTEST_ALSO_RUN_DISABLED_TESTS")) return false;
+  if (sets_option(test, environment, "gtest_also_run_disabled_tests")) return false;
   return name.starts_with("DISABLED_") || name.find(".DISABLED_") != std::string::npos ||
          name.find("/DISABLED_") != std::string::npos;
 }
@@ -82,7 +94,7 @@ std::vector<Test> as_cases(const Test& whole, const std::vector<std::string>& na
 void split_tests(Suite& suite, Split by_default, int jobs, const Environment& environment,
                  const FindExecutable& find_executable) {
   const auto is_wanted = [&](const Test& test) {
-    return test.split.value_or(by_default) != Split::kNo && can_be_split(test);
+    return test.split.value_or(by_default) != Split::kNo && !test.disabled;
   };
   if (std::ranges::none_of(suite.tests, is_wanted)) return;
   std::vector<Test> tests;
@@ -90,12 +102,13 @@ void split_tests(Suite& suite, Split by_default, int jobs, const Environment& en
   for (Test& test : suite.tests) {
     first_of.push_back(tests.size());
     const auto executable = is_wanted(test) ? find_executable(test) : std::nullopt;
+    const Environment variables = with_properties(environment, test).value_or(environment);
     Result<std::vector<std::string>> names;
     if (executable && (test.split || mentions_googletest(*executable)))
-      names = list_cases(test, *executable, environment);
+      names = list_cases(test, *executable, variables);
     if (!names) suite.warnings.push_back(fmt::format("test {} is not split: {}", test.name, names.error().message));
     test.split = test.split.value_or(by_default);
-    std::ranges::move(names && names->size() > 1 ? as_cases(test, *names, jobs, environment) : std::vector{test},
+    std::ranges::move(names && names->size() > 1 ? as_cases(test, *names, jobs, variables) : std::vector{test},
                       std::back_inserter(tests));
   }
   first_of.push_back(tests.size());

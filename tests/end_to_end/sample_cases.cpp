@@ -35,6 +35,19 @@ TEST_P(Even, Is) {
 }
 INSTANTIATE_TEST_SUITE_P(Values, Even, testing::Values(2, 3));
 
+template <class T>
+struct Named : testing::Test {};
+struct WithASpace {
+  template <class T>
+  static std::string GetName(int /*index*/) {  // NOLINT(readability-identifier-naming): GoogleTest's name
+    return "unsigned int";
+  }
+};
+TYPED_TEST_SUITE(Named, unsigned, WithASpace);
+TYPED_TEST(Named, Fails) {
+  FAIL();
+}
+
 struct Teardown : testing::Test {
   static void TearDownTestSuite() { FAIL(); }  // NOLINT(readability-identifier-naming): GoogleTest's name
 };

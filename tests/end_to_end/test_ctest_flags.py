@@ -28,11 +28,11 @@ def write_spec(project, name="spec.json"):
 
 
 def test_rerun_failed_goes_by_name(project):
-    for name, command in (("first", "true"), ("broken", "false"), ("last", "true")):
+    for name, command in (("first", "true"), ("two\nlines", "false"), ("last", "true")):
         project.add(name, command)
     assert len(project.run("--rerun-failed", "-E", "first").report["tests"]) == 2
-    assert (project.folder / "Testing/Temporary/LastTestsFailed.log").read_text() == "1:broken\n"
-    assert project.run("--rerun-failed").statuses() == {"broken": "failed"}
+    assert (project.folder / "Testing/Temporary/LastTestsFailed.log").read_text() == "1:two\nlines\n"
+    assert project.run("--rerun-failed").statuses() == {"two\nlines": "failed"}
 
 
 def test_names_from_files_as_people_save_them(project):
@@ -79,19 +79,27 @@ def test_stop_on_failure_still_cleans_up(project):
     assert "1 tests failed out of 3" in run.out
 
 
+def test_stop_on_failure_lets_a_test_that_has_begun_finish_its_repeats(project):
+    project.shell("bad", "false")
+    project.shell("flaky", COUNTS + "sleep 0.5; [ $n -eq 2 ]")
+    assert project.run("-j2", "--stop-on-failure", "--repeat", "until-pass:2")["flaky"]["status"] == "passed"
+
+
 def test_an_interrupt_still_cleans_up_and_can_be_resumed(project):
+    project.add("finished", "true")
     add_fixture(project, "[ -e pid ] || { echo $$ > pid; exec sleep 600; }")
     process = project.start("--output-junit", "junit.xml")
     project.pid_in("pid")
     process.terminate()
     assert project.finish(process).statuses() == {
+        "finished": "passed",
         "setup": "passed",
         "user": "failed",
         "later": "not-run",
         "cleanup": "passed",
     }
     assert (project.folder / "junit.xml").exists()
-    assert project.run("-F").statuses() == {"user": "passed", "later": "passed"}
+    assert project.run("-F").statuses() == dict.fromkeys(["setup", "user", "later", "cleanup"], "passed")
 
 
 def test_a_second_interrupt_ends_the_cleanup_too(project):

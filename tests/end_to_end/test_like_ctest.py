@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from comparison import comparable, compare, compare_with_junit
+from comparison import comparable, compare, compare_with_junit, run_ctest
 from project import PATIENCE
 from stand_in import declare_test
 
@@ -125,7 +125,7 @@ def test_no_tests_and_ignored_tests(project):
 
 def test_verbose_output_is_numbered(project):
     project.shell("t", "echo one; printf two", ENVIRONMENT="A=1", TIMEOUT=60)
-    outputs = project.spawn("ctest", "-V").communicate(timeout=PATIENCE)[0], project.run("-V").out
+    outputs = run_ctest(project, "-V")[0], project.run("-V").out
     theirs, ours = (comparable(output[output.index("test 1\n") :]) for output in outputs)
     assert ours == theirs
 

@@ -41,9 +41,28 @@ def test_each_case_has_its_result_even_after_a_crash(project, jobs):
     assert project.run("report").code == 8
 
 
-def test_a_failure_outside_every_case_is_not_lost(project):
-    project.add("t", CASES, "--gtest_filter=Teardown.*")
-    assert verdicts(project.run("--split")) == {"Teardown.First": ("passed", None), "Teardown.Last": ("failed", "test")}
+@pytest.mark.parametrize("others", ["", ":Values/*"])
+def test_a_failure_outside_every_case_is_not_lost(project, others):
+    project.add("t", CASES, f"--gtest_filter=Teardown.*{others}")
+    found = verdicts(project.run("--split"))
+    assert (found["Teardown.First"], found["Teardown.Last"]) == (("passed", None), ("failed", "test"))
+
+
+@pytest.mark.parametrize(
+    ("properties", "why"),
+    [
+        ({"DEPENDS": "first"}, "may change what cases it has"),
+        ({"SKIP_RETURN_CODE": 77}, "as a whole"),
+        ({"ENVIRONMENT": "GTEST_OUTPUT=xml:out.xml"}, "--gtest_output"),
+        ({"ENVIRONMENT": "GTEST_FILTER=Named*"}, "no --gtest_filter can name its case Named/unsigned int.Fails"),
+    ],
+)
+def test_what_cannot_be_split_safely_stays_whole_and_says_why(project, properties, why):
+    project.add("first", "true")
+    project.add("t", CASES, **properties)
+    run = project.run("--split")
+    assert run.statuses() == {"first": "passed", "t": "failed"}
+    assert why in run.err
 
 
 def test_scratch_folders_keep_batches_from_sharing_files(project):
