@@ -51,8 +51,11 @@ room(cli USES run
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(testberth_cli PRIVATE TESTBERTH_VERSION="${PROJECT_VERSION}")
 
-add_executable(berth-shepherd process/shepherd_main.cpp)
-target_link_libraries(berth-shepherd PRIVATE testberth_process)
+# From sources and not from the rooms, so that it is never sanitized: its children start on a stack of its own making,
+# and inherit its size as their least peak.
+add_executable(berth-shepherd process/shepherd_main.cpp process/tree.cpp os/files.cpp core/text.cpp)
+target_include_directories(berth-shepherd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(berth-shepherd PRIVATE fmt::fmt tl::expected)
 
 add_executable(berth-survey devices/survey_main.cpp)
 target_link_libraries(berth-survey PRIVATE vulkan_facts ${CMAKE_DL_LIBS})
