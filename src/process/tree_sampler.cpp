@@ -56,6 +56,11 @@ Bytes TreeSampler::shared_twice(Seconds age, Bytes resident) {
     const std::string rollup = proc_file(pid, "smaps_rollup");
     shared_twice_ += (number_after(rollup, "Rss:").value_or(0) - number_after(rollup, "Pss:").value_or(0)) * kKiB;
   }
+  // A process that ends meanwhile hands its shares to those not yet read, which would count them again.
+  if (std::ranges::any_of(processes_, [](pid_t pid) { return resident_bytes(pid) == 0; })) {
+    processes_then_ = 0;
+    return resident;
+  }
   resident_then_ = resident;
   processes_then_ = processes_.size();
   next_share_check_ = age + 0.25 + static_cast<double>(resident) / kGiB;
