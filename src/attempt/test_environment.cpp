@@ -35,7 +35,7 @@ void enable_probe(Environment& environment, const ProbeFiles& probe, const std::
     environment["VK_IMPLICIT_LAYER_PATH"] =
         appended(probe.data_folder + "/vulkan/implicit_layer.d", ":", environment["VK_IMPLICIT_LAYER_PATH"]);
   }
-  // Forcing a layer on makes the loader warn, which fails a test that counts warnings. So only where it is needed.
+  // An implicit layer is on by itself, so the user's variable is touched only where it has to be.
   if (!value_of(environment, "VK_LOADER_LAYERS_DISABLE").empty()) {
     environment["VK_LOADER_LAYERS_ENABLE"] =
         appended(value_of(environment, "VK_LOADER_LAYERS_ENABLE"), ",", probe::kVulkanLayerName);
