@@ -12,15 +12,29 @@
 namespace testberth {
 
 enum class Status { kPassed, kFailed, kSkipped, kDisabled, kNotRun };
-enum class Cause { kNone, kTest, kDeviceOom, kHostOom, kDeviceBusy, kTimeout, kCrash, kInterrupted };
+enum class Cause {
+  kNone,
+  kTest,
+  kDeviceOom,
+  kHostOom,
+  kDeviceLost,
+  kDeviceBusy,
+  kDeviceFault,
+  kNoDevice,
+  kUnsupported,
+  kTimeout,
+  kCrash,
+  kInterrupted
+};
 
 // The names are part of the JSON report and of the journal.
 constexpr auto names_of(Status /*type*/) {
   return std::to_array<std::string_view>({"passed", "failed", "skipped", "disabled", "not-run"});
 }
 constexpr auto names_of(Cause /*type*/) {
-  return std::to_array<std::string_view>(
-      {"none", "test", "device-oom", "host-oom", "device-busy", "timeout", "crash", "interrupted"});
+  return std::to_array<std::string_view>({"none", "test", "device-oom", "host-oom", "device-lost", "device-busy",
+                                          "device-fault", "no-device", "unsupported", "timeout", "crash",
+                                          "interrupted"});
 }
 
 template <class Enum>
