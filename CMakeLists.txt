@@ -24,6 +24,7 @@ find_package(tl-expected REQUIRED)
 find_package(Threads REQUIRED)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)
 find_path(VULKAN_INCLUDE_DIR vulkan/vk_layer.h REQUIRED)
+find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 
 # The program finds everything else in ../lib/testberth, in the build tree as in an installation.
 set(TESTBERTH_BIN_DIR ${PROJECT_BINARY_DIR}/bin)

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include <optional>
 #include "os/message.h"
 #include "probes/runtime.h"
 
@@ -14,6 +15,25 @@ using Slot = Account::Slot;
 
 Ticket ticket;  // kept, since the program may change its environment later
 Registry<Meter> meters;
+
+// The runner's answers so far. One device has different facts in each API.
+struct Alias {
+  DeviceFacts facts;
+  Placement placement;
+  Meter* meter = nullptr;
+};
+Registry<Alias> aliases;
+
+std::optional<Alias> recall(const DeviceFacts& facts) {
+  const Guard guard;
+  const Alias* known = aliases.find([&](const Alias& alias) { return alias.facts == facts; });
+  return known == nullptr ? std::nullopt : std::optional(*known);
+}
+
+// Under the Guard. A newer entry is found first.
+void remember(const Alias& alias) {
+  if (Alias* entry = aliases.add()) *entry = alias;
+}
 
 // False if the runner is gone. The program's errno is left as it was.
 bool ask(Question question, Answer& answer, os::Descriptor* attached = nullptr) {
@@ -28,49 +48,67 @@ bool ask(Question question, Answer& answer, os::Descriptor* attached = nullptr) 
   return answered;
 }
 
-}  // namespace
-
-bool greet_runner() {
+template <Api kApi>
+Runner greet_for() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  static bool greeted = false;
+  static Runner runner;
   pthread_once(&once, [] {
     const char* value = std::getenv(kTicketVariable);  // NOLINT(concurrency-mt-unsafe): as the loader just did
     if (value == nullptr) return;
-    std::strncpy(ticket.data(), value, ticket.size() - 1);
+    {
+      const Guard guard;
+      if (ticket.front() == '\0') std::strncpy(ticket.data(), value, ticket.size() - 1);
+    }
     Answer answer;
-    greeted = ask({.topic = Topic::kLoaded}, answer);
+    runner.is_there = ask({.topic = Topic::kLoaded, .facts = {.api = kApi}}, answer);
+    runner.changes_view = answer.changes_view;
+    runner.enforces = answer.placement.enforced > 0;
   });
-  return greeted;
+  return runner;
+}
+
+}  // namespace
+
+Runner greet_runner(Api api) {
+  return api == Api::kVulkan ? greet_for<Api::kVulkan>() : greet_for<Api::kOpenCl>();
+}
+
+Placement placement_of(const DeviceFacts& facts) {
+  if (!greet_runner(facts.api).changes_view) return {};
+  if (const auto known = recall(facts)) return known->placement;
+  Answer answer;
+  ask({.topic = Topic::kPlace, .facts = facts}, answer);
+  const Guard guard;
+  remember({facts, answer.placement});
+  return answer.placement;
 }
 
 Meter* Meter::for_device(const DeviceFacts& facts) {
-  {
-    const Guard guard;
-    if (Meter* known = meters.find([&](const Meter& meter) { return meter.facts_ == facts; })) return known;
-  }
+  if (const auto known = recall(facts); known && known->meter != nullptr) return known->meter;
   Answer answer;
   os::Descriptor file;
   if (!ask({.topic = Topic::kAttach, .facts = facts}, answer, &file) || !file) return nullptr;
 
+  // Closing any descriptor of a file drops all of the process's record locks on it, its slot's among them.
+  const int fd = file.release();
   const Guard guard;
-  if (Meter* known = meters.find([&](const Meter& meter) { return meter.device_ == answer.device; })) {
-    // Closing any descriptor of a file drops all of the process's record locks on it, its slot's among them.
-    static_cast<void>(file.release());
-    known->facts_ = facts;
-    return known;
+  Meter* meter = meters.find([&](const Meter& known) { return known.device_ == answer.device; });
+  if (meter == nullptr) {
+    void* account = mmap(nullptr, sizeof(Account), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    meter = account == MAP_FAILED ? nullptr : meters.add();
+    if (meter == nullptr) return nullptr;
+    meter->device_ = answer.device;
+    meter->enforced_ = answer.placement.enforced;
+    meter->allowance_ = answer.driver_allowance;
+    meter->account_fd_ = fd;
+    meter->account_ = static_cast<Account*>(account);
   }
-  void* account = mmap(nullptr, sizeof(Account), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
-  Meter* meter = account == MAP_FAILED ? nullptr : meters.add();
-  if (meter == nullptr) return nullptr;
-  meter->facts_ = facts;
-  meter->device_ = answer.device;
-  meter->allowance_ = answer.driver_allowance;
-  meter->account_fd_ = file.release();
-  meter->account_ = static_cast<Account*>(account);
+  remember({facts, answer.placement, meter});
   return meter;
 }
 
 void Meter::start_over() {
+  ++generation_;
   meters.for_each([](Meter& meter) { meter.slot_ = nullptr; });
 }
 
@@ -100,15 +138,31 @@ void Meter::claim(std::int64_t size) {
   own.claimed += size;
 }
 
+bool Meter::claim_within_enforced(std::int64_t size) {
+  const auto is_within = [&] { return account_->total(&Slot::claimed) + size <= enforced_; };
+  if (enforced_ > 0 && !is_within()) {
+    const Slot& own = slot();
+    const Guard guard;
+    account_->sweep(account_fd_, &own);  // what is in the way may belong to a process that has died
+    if (!is_within()) return false;
+  }
+  claim(size);
+  return true;
+}
+
 void Meter::allocated(std::int64_t size) {
   slot().allocated += size;
   raise_peak(&Account::peak, &Slot::allocated);
 }
 
-void Meter::failed(std::int64_t size, bool refused) {
+void Meter::failed(std::int64_t size, bool was_refused) {
   freed(size);
+  if (was_refused) refused(size);
+}
+
+void Meter::refused(std::int64_t size) const {
   Answer ignored;
-  if (refused) ask({.topic = Topic::kRefused, .device = device_, .size = size}, ignored);
+  ask({.topic = Topic::kRefused, .device = device_, .size = size}, ignored);
 }
 
 void Meter::opened(DriverShare share) {

@@ -9,8 +9,22 @@
 
 namespace testberth::probe {
 
-// Tells the runner that a probe is loaded. False if this process has no runner, so that the probe has nothing to do.
-bool greet_runner();
+struct Runner {
+  bool is_there = false;  // otherwise the probe has nothing to do
+  bool changes_view = false;
+  bool enforces = false;
+};
+
+// Tells the runner, once, that this API's probe is loaded.
+Runner greet_runner(Api api);
+
+// Asks the runner, once for each device.
+Placement placement_of(const DeviceFacts& facts);
+
+// So that sums of absurd requests cannot overflow.
+constexpr std::int64_t bounded_size(std::uint64_t size) {
+  return static_cast<std::int64_t>(std::min(size, std::uint64_t{1} << 52U));
+}
 
 // What the driver takes for one logical device, beyond the allocations.
 struct DriverShare {
@@ -25,12 +39,17 @@ class Meter {
 
   // In the child of a fork, which inherits none of its parent's memory.
   static void start_over();
+  static std::uint64_t generation() { return generation_; }  // how often that has happened
 
   // Before an allocation: waits until `size` more is within the reservation. It makes no system call if it is.
   void claim(std::int64_t size);
+
+  // The same, unless that would pass an enforced limit.
+  [[nodiscard]] bool claim_within_enforced(std::int64_t size);
   // After it: whether it succeeded or not, and whether for want of device memory.
   void allocated(std::int64_t size);
-  void failed(std::int64_t size, bool refused);
+  void failed(std::int64_t size, bool was_refused);
+  void refused(std::int64_t size) const;  // with nothing claimed
 
   // Before and after memory is given back, so that the true figure is always between `allocated` and `claimed`.
   void freeing(std::int64_t size) { slot().allocated -= size; }
@@ -57,8 +76,9 @@ class Meter {
   Account::Slot& take_slot();
   void raise_peak(Account::Counter Account::*peak, Account::Counter Account::Slot::*counter);
 
-  DeviceFacts facts_;
+  static inline std::uint64_t generation_ = 0;
   std::uint64_t device_ = 0;
+  std::int64_t enforced_ = 0;
   std::int64_t allowance_ = 0;
   int account_fd_ = -1;
   Account* account_ = nullptr;

@@ -21,21 +21,49 @@ constexpr std::uint32_t kProtocolVersion = 1;
 
 using Ticket = std::array<char, 96>;
 
+using Uuid = std::array<std::uint8_t, 16>;  // zeros: not known
+using PciAddress = std::uint64_t;           // likewise
+
+constexpr PciAddress pci_address(std::uint64_t domain, std::uint64_t bus, std::uint64_t device,
+                                 std::uint64_t function) {
+  return std::uint64_t{1} << 48U | domain << 16U | bus << 8U | device << 3U | function;
+}
+
+enum class Api : std::uint32_t { kVulkan, kOpenCl };
+
 struct DeviceFacts {
+  Api api = Api::kVulkan;
   std::array<char, 256> name{};
-  std::array<std::uint8_t, 16> uuid{};  // zeros if the program's API version does not give it
+  Uuid uuid{};
+  PciAddress pci = 0;
+  std::uint32_t twin = 0;  // how many of that name the API lists before it, for where there is no UUID
   std::int64_t bytes = 0;
   bool shares_host_memory = false;
+  bool is_software = false;
   bool has_budget = false;
 
   bool operator==(const DeviceFacts&) const = default;
 };
 
+enum class Standing : std::uint32_t {
+  kUnmanaged,  // always shown
+  kGiven,
+  kSpare,  // the run may use it, and this test should not
+  kOutsideGrant,
+};
+
+struct Placement {
+  Standing standing = Standing::kUnmanaged;
+  std::uint32_t place = 0;    // among those that are given
+  std::int64_t enforced = 0;  // the size that it is to seem to have; 0: its own
+};
+
 enum class Topic : std::uint32_t {
-  kLoaded,   // the probe is in this process
+  kLoaded,   // the probe for `facts.api` is in this process
   kAttach,   // it wants the Account of `facts`
   kGrow,     // `size` more does not fit within the limit
-  kRefused,  // the driver refused `size`
+  kRefused,  // the driver refused `size`, or some size if that is 0
+  kPlace,    // it wants the Placement of `facts`
 };
 
 struct Question {
@@ -51,6 +79,8 @@ struct Answer {
   std::uint64_t device = 0;           // for kAttach, which comes with the Account's descriptor
   std::int64_t driver_allowance = 0;  // for kAttach: what to claim for each logical device until the driver tells
   bool ignore_limit = false;          // for kGrow; otherwise the limit has changed, so try again
+  bool changes_view = false;          // for kLoaded: devices may be hidden, moved or made smaller
+  Placement placement;                // for kPlace and kAttach; for kLoaded, whether any size is enforced
 };
 
 // In the abstract namespace: it needs no disk, and leaves nothing behind when the runner is killed.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "probes/runtime.h"
+#include "probes/vulkan/instance_view.h"
 #include "probes/vulkan/metered_device.h"
 
 namespace testberth::probe {
@@ -81,7 +82,7 @@ auto take_link(const void* chain, VkStructureType type) {
 VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* host, VkInstance* handle) {
   const auto link = take_link<VkLayerInstanceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
   const auto find = link.pfnNextGetInstanceProcAddr;
-  greet_runner();
+  greet_runner(Api::kVulkan);
   Instance* instance = add(instances);
   if (instance == nullptr) return VK_ERROR_OUT_OF_HOST_MEMORY;
   const VkResult result = find_call<PFN_vkCreateInstance>(find, VkInstance{}, "vkCreateInstance")(info, host, handle);
@@ -105,6 +106,33 @@ void destroy_instance(VkInstance handle, const VkAllocationCallbacks* host) {
   destroy(handle, host);
 }
 
+VkResult list_devices(VkInstance handle, std::uint32_t* count, VkPhysicalDevice* listed) {
+  return InstanceView(lookup(instances, handle)->calls).list_devices(count, listed);
+}
+
+// These take the next layer's call by the name that the program used, since only that one may be enabled.
+template <bool kIsKhr>
+VkResult list_groups(VkInstance handle, std::uint32_t* count, VkPhysicalDeviceGroupProperties* groups) {
+  const Instance& instance = *lookup(instances, handle);
+  const char* name = kIsKhr ? "vkEnumeratePhysicalDeviceGroupsKHR" : "vkEnumeratePhysicalDeviceGroups";
+  return InstanceView(instance.calls)
+      .list_groups(find_call<PFN_vkEnumeratePhysicalDeviceGroups>(instance.find, handle, name), count, groups);
+}
+
+template <bool kIsKhr>
+void describe_memory2(VkPhysicalDevice gpu, VkPhysicalDeviceMemoryProperties2* memory) {
+  const Instance& instance = *lookup(instances, gpu);
+  const char* name = kIsKhr ? "vkGetPhysicalDeviceMemoryProperties2KHR" : "vkGetPhysicalDeviceMemoryProperties2";
+  find_call<PFN_vkGetPhysicalDeviceMemoryProperties2>(instance.find, instance.handle, name)(gpu, memory);
+  shrink_memory(instance.calls, gpu, memory->memoryProperties, memory->pNext);
+}
+
+void describe_memory(VkPhysicalDevice gpu, VkPhysicalDeviceMemoryProperties* memory) {
+  const Instance& instance = *lookup(instances, gpu);
+  instance.calls.memory_properties(gpu, memory);
+  shrink_memory(instance.calls, gpu, *memory, nullptr);
+}
+
 VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info, const VkAllocationCallbacks* host,
                        VkDevice* handle) {
   const auto link = take_link<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
@@ -113,7 +141,7 @@ VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info, con
   Device* device = add(devices);
   if (device == nullptr) return VK_ERROR_OUT_OF_HOST_MEMORY;
   const PhysicalDevice physical(instance.calls, gpu);
-  Meter* meter = greet_runner() ? Meter::for_device(physical.facts()) : nullptr;
+  Meter* meter = greet_runner(Api::kVulkan).is_there ? Meter::for_device(physical.facts()) : nullptr;
   const VkResult result = device->metered.create(physical, meter, [&] { return create(gpu, info, host, handle); });
   if (result != VK_SUCCESS) {
     remove(devices, device);
@@ -156,6 +184,19 @@ PFN_vkVoidFunction own_device_call(std::string_view name) {
   return nullptr;
 }
 
+PFN_vkVoidFunction own_view_call(std::string_view name) {
+  const Runner runner = greet_runner(Api::kVulkan);
+  if (!runner.changes_view) return nullptr;
+  if (name == "vkEnumeratePhysicalDevices") return untyped(list_devices);
+  if (name == "vkEnumeratePhysicalDeviceGroups") return untyped(list_groups<false>);
+  if (name == "vkEnumeratePhysicalDeviceGroupsKHR") return untyped(list_groups<true>);
+  if (!runner.enforces) return nullptr;
+  if (name == "vkGetPhysicalDeviceMemoryProperties") return untyped(describe_memory);
+  if (name == "vkGetPhysicalDeviceMemoryProperties2") return untyped(describe_memory2<false>);
+  if (name == "vkGetPhysicalDeviceMemoryProperties2KHR") return untyped(describe_memory2<true>);
+  return nullptr;
+}
+
 PFN_vkVoidFunction find_device_call(VkDevice handle, const char* name) {
   if (const auto own = own_device_call(name)) return own;
   const Device* device = handle == VK_NULL_HANDLE ? nullptr : lookup(devices, handle);
@@ -170,7 +211,9 @@ PFN_vkVoidFunction find_instance_call(VkInstance handle, const char* name) {
   if (wanted == "vkCreateDevice") return untyped(create_device);
   if (const auto own = own_device_call(wanted)) return own;
   const Instance* instance = handle == VK_NULL_HANDLE ? nullptr : lookup(instances, handle);
-  return instance == nullptr ? nullptr : instance->find(handle, name);
+  const PFN_vkVoidFunction next = instance == nullptr ? nullptr : instance->find(handle, name);
+  const PFN_vkVoidFunction own = next == nullptr ? nullptr : own_view_call(wanted);
+  return own == nullptr ? next : own;
 }
 
 }  // namespace

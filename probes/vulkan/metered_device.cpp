@@ -7,8 +7,6 @@
 namespace testberth::probe {
 namespace {
 
-constexpr VkDeviceSize kLargestSize = VkDeviceSize{1} << 52U;  // so that sums of absurd requests cannot overflow
-
 // Imported memory is already counted where it was allocated.
 bool imports_memory(const VkMemoryAllocateInfo& info) {
   for (const auto* next = static_cast<const VkBaseInStructure*>(info.pNext); next != nullptr; next = next->pNext) {
@@ -64,9 +62,12 @@ VkResult MeteredDevice::allocate(const VkMemoryAllocateInfo* info, const VkAlloc
   if (meter_ == nullptr || !physical_.is_device_local(info->memoryTypeIndex) || imports_memory(*info)) {
     return allocate_(device_, info, host, memory);
   }
-  const auto size = static_cast<std::int64_t>(std::min(info->allocationSize, kLargestSize));
+  const std::int64_t size = bounded_size(info->allocationSize);
   if (!meter_->fits(size)) measure_driver_again();
-  meter_->claim(size);
+  if (!meter_->claim_within_enforced(size)) {
+    meter_->refused(size);
+    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+  }
   const VkResult result = allocate_(device_, info, host, memory);
   if (result != VK_SUCCESS) {
     meter_->failed(size, result == VK_ERROR_OUT_OF_DEVICE_MEMORY);

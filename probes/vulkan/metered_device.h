@@ -6,7 +6,8 @@
 
 namespace testberth::probe {
 
-// One VkDevice, with the calls that take or give back its memory. Every result is the driver's own.
+// One VkDevice, with the calls that take or give back its memory. Every result is the driver's own, unless a limit is
+// enforced.
 class MeteredDevice {
  public:
   // `meter` is null if there is no runner.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+#include "probes/view.h"
 
 namespace testberth::probe {
 namespace {
@@ -32,10 +33,11 @@ bool is_local(const VkMemoryHeap& heap) {
 
 InstanceCalls InstanceCalls::load(PFN_vkGetInstanceProcAddr find, VkInstance instance,
                                   const VkInstanceCreateInfo& info) {
-  InstanceCalls calls;
+  InstanceCalls calls{.instance = instance};
   const auto load = [&]<class Function>(Function& call, const char* name) {
     call = find_call<Function>(find, instance, name);
   };
+  load(calls.devices, "vkEnumeratePhysicalDevices");
   load(calls.properties, "vkGetPhysicalDeviceProperties");
   load(calls.memory_properties, "vkGetPhysicalDeviceMemoryProperties");
   load(calls.extensions, "vkEnumerateDeviceExtensionProperties");
@@ -53,9 +55,8 @@ PhysicalDevice::PhysicalDevice(const InstanceCalls& calls, VkPhysicalDevice hand
   VkPhysicalDeviceProperties properties{};
   calls.properties(handle, &properties);
   std::memcpy(facts_.name.data(), properties.deviceName, strnlen(properties.deviceName, facts_.name.size() - 1));
-  facts_.shares_host_memory = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ||
-                              properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
-
+  facts_.is_software = properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+  facts_.shares_host_memory = facts_.is_software || properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
   const bool has_1_1 = calls.properties2 != nullptr && properties.apiVersion >= VK_API_VERSION_1_1;
   if (has_1_1) {
     VkPhysicalDeviceIDProperties id{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
@@ -63,11 +64,23 @@ PhysicalDevice::PhysicalDevice(const InstanceCalls& calls, VkPhysicalDevice hand
     calls.properties2(handle, &properties2);
     std::memcpy(facts_.uuid.data(), id.deviceUUID, facts_.uuid.size());
   }
+  count_twins(calls);
   read_memory(calls);
 
   // On a device that shares host memory, the budget describes the whole machine.
   memory_properties2_ = has_1_1 ? calls.memory_properties2 : calls.memory_properties2_khr;
   facts_.has_budget = memory_properties2_ != nullptr && !facts_.shares_host_memory && offers_budget(calls, handle);
+}
+
+void PhysicalDevice::count_twins(const InstanceCalls& calls) {
+  std::array<VkPhysicalDevice, kMostDevices> all{};
+  std::uint32_t count = kMostDevices;
+  if (calls.devices(calls.instance, &count, all.data()) < VK_SUCCESS) return;
+  for (std::uint32_t i = 0; i < count && all[i] != handle_; ++i) {
+    VkPhysicalDeviceProperties earlier{};
+    calls.properties(all[i], &earlier);
+    facts_.twin += std::strcmp(earlier.deviceName, facts_.name.data()) == 0 ? 1 : 0;
+  }
 }
 
 // The size is that of the largest local heap: a smaller one is often a window onto the same memory.

@@ -12,6 +12,8 @@ namespace testberth::probe {
 // The calls that an instance allows. The layer never enables more than the program did: that would hide the
 // program's own mistakes from the validation layer.
 struct InstanceCalls {
+  VkInstance instance = VK_NULL_HANDLE;
+  PFN_vkEnumeratePhysicalDevices devices = nullptr;
   PFN_vkGetPhysicalDeviceProperties properties = nullptr;
   PFN_vkGetPhysicalDeviceMemoryProperties memory_properties = nullptr;
   PFN_vkEnumerateDeviceExtensionProperties extensions = nullptr;
@@ -44,6 +46,7 @@ class PhysicalDevice {
 
  private:
   void read_memory(const InstanceCalls& calls);
+  void count_twins(const InstanceCalls& calls);
 
   VkPhysicalDevice handle_ = VK_NULL_HANDLE;
   PFN_vkGetPhysicalDeviceMemoryProperties2 memory_properties2_ = nullptr;
