@@ -8,7 +8,7 @@ function(room name)
 endfunction()
 
 room(core LIBRARIES fmt::fmt tl::expected
-  SOURCES regex.cpp regex_captures.cpp regex_matcher.cpp run_record.cpp text.cpp units.cpp)
+  SOURCES regex.cpp regex_captures.cpp regex_matcher.cpp requirement.cpp run_record.cpp text.cpp units.cpp)
 target_include_directories(testberth_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 if(TESTBERTH_SANITIZE)
   target_compile_options(testberth_core PUBLIC -fsanitize=${TESTBERTH_SANITIZE} -fno-sanitize-recover=all)
@@ -18,8 +18,8 @@ endif()
 room(os USES core
   SOURCES capture.cpp files.cpp scratch_folder.cpp spawn.cpp)
 room(plan USES core
-  SOURCES admission.cpp eviction.cpp growth.cpp leftovers.cpp need.cpp order.cpp packing.cpp planner.cpp
-          resource_groups.cpp settlement.cpp state.cpp)
+  SOURCES admission.cpp eviction.cpp growth.cpp leftovers.cpp need.cpp newcomers.cpp order.cpp packing.cpp
+          placement.cpp planner.cpp resource_groups.cpp room.cpp settlement.cpp state.cpp)
 room(judge USES core
   SOURCES cases.cpp evidence.cpp findings.cpp output_match.cpp verdict.cpp)
 room(suite USES os LIBRARIES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
@@ -27,8 +27,10 @@ room(suite USES os LIBRARIES nlohmann_json::nlohmann_json tomlplusplus::tomlplus
           discovery.cpp expansion.cpp expression.cpp index_filter.cpp native_reader.cpp preset_graph.cpp presets.cpp
           properties.cpp resource_files.cpp script.cpp selection.cpp settings.cpp split.cpp suite.cpp test_keys.cpp
           variables.cpp)
-room(devices USES os LIBRARIES probe_headers
-  SOURCES device_list.cpp host_memory.cpp vulkan_survey.cpp)
+room(devices USES os LIBRARIES device_facts nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
+  SOURCES amd.cpp attribution.cpp description.cpp device_list.cpp drm.cpp drm_client.cpp host_memory.cpp intel.cpp
+          inventory.cpp listing_cache.cpp nvml.cpp opencl.cpp survey.cpp survey_protocol.cpp visibility.cpp vulkan.cpp
+          vulkan_features.cpp)
 room(ledger USES os
   SOURCES ledger.cpp)
 room(process USES os LIBRARIES Threads::Threads
@@ -38,16 +40,18 @@ room(history USES core LIBRARIES SQLite::SQLite3
 room(journal USES os LIBRARIES nlohmann_json::nlohmann_json
   SOURCES codec.cpp journal.cpp)
 room(report USES os LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml
-  SOURCES console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp json_listing.cpp json_report.cpp junit.cpp
+  SOURCES console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp device_report.cpp
+          json_listing.cpp json_report.cpp junit.cpp
           kept_output.cpp listing.cpp live_console.cpp live_frame.cpp memory_summary.cpp style.cpp testing_files.cpp
           xml.cpp)
-room(attempt USES process judge suite LIBRARIES probe_headers
-  SOURCES attempt.cpp batch.cpp device_account.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp
-          test_environment.cpp)
+room(attempt USES devices process judge suite
+  SOURCES attempt.cpp attempts.cpp batch.cpp device_account.cpp diagnosis.cpp frameworks.cpp gpu_view.cpp lease.cpp
+          output.cpp preflight.cpp probe_server.cpp test_environment.cpp watched_use.cpp)
 room(run USES attempt devices history journal ledger plan report suite
-  SOURCES archive.cpp installation.cpp machine.cpp run_folder.cpp runner.cpp throttle.cpp)
+  SOURCES archive.cpp gpu_watch.cpp installation.cpp lesson.cpp machine.cpp run_folder.cpp runner.cpp throttle.cpp)
 room(cli USES run
-  SOURCES commands.cpp flag_values.cpp flags.cpp hand_over.cpp options.cpp preparation.cpp reports.cpp terminal.cpp)
+  SOURCES commands.cpp flag_values.cpp flags.cpp hand_over.cpp machine_commands.cpp options.cpp places.cpp
+          preparation.cpp reports.cpp terminal.cpp)
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(testberth_cli PRIVATE TESTBERTH_VERSION="${PROJECT_VERSION}")
 
@@ -58,10 +62,10 @@ target_include_directories(berth-shepherd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(berth-shepherd PRIVATE fmt::fmt tl::expected)
 
 add_executable(berth-survey devices/survey_main.cpp)
-target_link_libraries(berth-survey PRIVATE vulkan_facts ${CMAKE_DL_LIBS})
+target_link_libraries(berth-survey PRIVATE testberth_devices)
 set_target_properties(berth-shepherd berth-survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_LIB_DIR})
 
 add_executable(testberth cli/main.cpp)
 target_link_libraries(testberth PRIVATE testberth_cli)
 set_target_properties(testberth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_BIN_DIR})
-add_dependencies(testberth berth-shepherd berth-survey testberth_vulkan)
+add_dependencies(testberth berth-shepherd berth-survey testberth_probe)

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "attempt/batch.h"
+#include "attempt/diagnosis.h"
 #include "attempt/preflight.h"
 #include "os/files.h"
 #include "os/message.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr Seconds kGracePeriod = 2;
 constexpr Seconds kCtestsGracePeriod = 1;
 constexpr Seconds kExitPeriod = 0.25;  // for a `tee` or a worker to follow the test out
+constexpr Seconds kLingerPatience = 10;
 constexpr Seconds kKillPatience = 30;  // freeing much memory takes time; a process stuck in a driver takes for ever
 
 Verdict bad_command(std::string reason) {
@@ -60,6 +62,7 @@ std::unique_ptr<Attempt> Attempt::launch(Site& site, const Test& test, const Sta
 
   auto attempt =
       std::make_unique<Attempt>(site, test, start, std::move(*shepherd), std::move(pipe->ours), std::move(log));
+  attempt->lease_.view().set_variables(*environment);
   enable_probe(*environment, site.probe_files, attempt->lease_.ticket());
   command.environment = assignments_of(*environment);
   attempt->shepherd_->start(command, attempt->cpus_, pipe->theirs.get());
@@ -77,7 +80,7 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
       start_(site.loop.now()),
       timeout_(timeout_of(test, site)),
       oom_kills_before_(site.run.oom_kills(false)),
-      lease_(site, id_, start.reserved),
+      lease_(site, test, start),
       output_(site, id_, test, std::move(pipe), std::move(log), [this] { follow_output(); }),
       sampler_(shepherd.pid()),
       shepherd_(std::move(shepherd)),
@@ -88,7 +91,30 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
 void Attempt::sample() {
   const Bytes resident = shepherd_ ? sampler_.sample(site_.loop.now() - start_) : 0;
   sampled_peak_ = std::max(sampled_peak_, resident);
-  lease_.sample(resident);
+  lease_.sample(resident, sampler_.loaded());
+}
+
+void Attempt::follow_reading() {
+  if (!shepherd_) advance();
+}
+
+// What it had at its end, and whether that is back, shows only in a reading from after its end.
+bool Attempt::waits_for_reading() {
+  if (shepherd_ || !lease_.awaits_reading()) return false;
+  if (!std::exchange(asked_for_reading_, true)) site_.run.look_at_gpus();
+  return true;
+}
+
+void Attempt::end_lease() {
+  if (!std::exchange(keeps_lease_, false)) return;
+  Measurement measured = measurement();
+  if (lease_.lingers()) {
+    // A figure from the device's total was then probably an outsider's.
+    const auto is_by_total = [](const DeviceUse& use) { return use.gauge == Gauge::kDeviceTotal; };
+    measured.gpu_known &= std::erase_if(measured.devices, is_by_total) == 0;
+    measured.left_gpu_memory = !measured.devices.empty();
+  }
+  site_.run.emit(LeftoversEnded{id_, measured});
 }
 
 void Attempt::hear_shepherd() {
@@ -178,7 +204,10 @@ void Attempt::kill() {
 
 void Attempt::advance() {
   if (phase_ == Phase::kJudged) {
-    if (!shepherd_ && std::exchange(has_leftovers_, false)) site_.run.emit(LeftoversEnded{id_, measurement()});
+    if (shepherd_ || waits_for_reading()) return;
+    if (!lease_.lingers()) return end_lease();
+    if (!linger_timer_)
+      linger_timer_ = site_.loop.after(std::min(kLingerPatience, site_.hold_limit), [this] { end_lease(); });
     return;
   }
   if (phase_ == Phase::kRunning || (ending_ && shepherd_)) return;
@@ -193,6 +222,7 @@ void Attempt::advance() {
 }
 
 void Attempt::judge() {
+  if (waits_for_reading()) return;
   phase_ = Phase::kJudged;
   output_.drain();
   const int status = news_.wait_status;
@@ -218,15 +248,16 @@ void Attempt::judge() {
   if (shepherd_lost_ && !stopped_) verdict.reason = "its parent process was killed";
   if (!batch_.empty() && news_.start_error == 0)
     ended.cases = output_.cases().results(site_.tests, batch_, verdict, news_.seconds);
-  if (!stopped_ && !shepherd_lost_) explain(exit, ended);
+  if (!stopped_ && !shepherd_lost_) diagnose(site_, test_, {exit, oom_kills_before_, output_.tail()}, ended);
   if (!test_.generated_spec_file.empty() && verdict.status == Status::kPassed) offer_generated_resources(verdict);
   if (shepherd_) {
-    has_leftovers_ = true;
     output_.open_log();
     sample();
     ended.left_running = sampler_.names();
     if (ended.left_running.empty()) ended.left_running = {"a process"};
   }
+  ended.memory_lingers = !shepherd_ && lease_.lingers();
+  keeps_lease_ = ended.keeps_lease();
   site_.run.emit(std::move(ended));
 }
 
@@ -235,26 +266,8 @@ Measurement Attempt::measurement() const {
                        .held_seconds = std::min(lease_.held_seconds(), news_.seconds),
                        .host = std::max(sampled_peak_, news_.largest_process_bytes)};
   if (measured.host == 0) measured.host.reset();
-  if (!lease_.counted_all()) return measured;
-  measured.devices = lease_.device_use();
-  // A test that loaded Vulkan and was not heard from may have cleared its environment.
-  const bool vulkan_is_known = lease_.heard_from_probe() || (site_.probe_works && !sampler_.loaded_vulkan());
-  measured.gpu_known = !measured.devices.empty() || (vulkan_is_known && !sampler_.loaded_other_gpu_api());
+  lease_.measure(measured);
   return measured;
-}
-
-// What was seen counts before what the test says.
-void Attempt::explain(const judge::Exit& exit, Ended& ended) {
-  const auto went_wrong = [](const CaseResult& result) { return result.verdict.went_wrong(); };
-  const auto worst = std::ranges::find_if(ended.cases, went_wrong);
-  if (!ended.verdict.went_wrong() && worst != ended.cases.end()) ended.verdict = worst->verdict;
-  if (!ended.verdict.went_wrong()) return;
-  Evidence& found = ended.evidence = judge::oom_kill_evidence(exit, site_.run.oom_kills(true) > oom_kills_before_);
-  if (found.cause == Cause::kNone) found = judge::refusal_evidence(ended.measurement, site_.run.devices());
-  if (found.cause == Cause::kNone) found = site_.scanner.scan(output_.tail());
-  const bool explains_failure =
-      ended.verdict.status == Status::kFailed && !timed_out_ && !(test_.will_fail && exit.signal == 0);
-  if (explains_failure && found.cause != Cause::kNone) ended.verdict.cause = found.cause;
 }
 
 void Attempt::offer_generated_resources(Verdict& verdict) {

@@ -11,7 +11,7 @@
 namespace testberth::attempt {
 
 // One execution of a test, from its start until its last process is gone. It emits Launched and Ended, and
-// LeftoversEnded if processes outlive the verdict. It may be destroyed after the last of these.
+// LeftoversEnded if processes or their memory outlive the verdict. It may be destroyed after the last of these.
 class Attempt {
  public:
   // Null if the test cannot be started; Ended has been emitted then. `log` may be empty, for no log.
@@ -24,6 +24,13 @@ class Attempt {
 
   // To be called every few hundredths of a second.
   void sample();
+
+  // After each reading of the GPUs.
+  void follow_reading();
+
+  [[nodiscard]] bool has_processes() const { return shepherd_.has_value(); }
+  [[nodiscard]] pid_t shepherd_pid() const { return shepherd_ ? shepherd_->pid() : 0; }
+  [[nodiscard]] const std::vector<pid_t>& processes() const { return sampler_.processes(); }
 
   // A gentle signal to all its processes, a grace period, then the kill.
   void stop();
@@ -43,7 +50,8 @@ class Attempt {
   void check_timeout();
   void follow_output();
   void end_processes();
-  void explain(const judge::Exit& exit, Ended& ended);
+  bool waits_for_reading();
+  void end_lease();
   void offer_generated_resources(Verdict& verdict);
   void advance();
   void judge();
@@ -65,6 +73,7 @@ class Attempt {
   process::Subscription timeout_timer_;
   process::Subscription exit_timer_;
   process::Subscription kill_timer_;
+  process::Subscription linger_timer_;
 
   Phase phase_ = Phase::kRunning;
   process::News news_;
@@ -74,7 +83,8 @@ class Attempt {
   bool timed_out_ = false;
   bool stopped_ = false;
   bool shepherd_lost_ = false;
-  bool has_leftovers_ = false;
+  bool keeps_lease_ = false;
+  bool asked_for_reading_ = false;
 };
 
 }  // namespace testberth::attempt

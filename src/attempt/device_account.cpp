@@ -8,13 +8,13 @@
 
 namespace testberth::attempt {
 
-Result<DeviceAccount> DeviceAccount::create(DeviceId device, PoolId pool) {
+Result<DeviceAccount> DeviceAccount::create(DeviceId device, PoolId pool, Gauge gauge) {
   os::Descriptor file(memfd_create("testberth-account", MFD_CLOEXEC));
   void* memory = file && ftruncate(file.get(), sizeof(probe::Account)) == 0
                      ? mmap(nullptr, sizeof(probe::Account), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0)
                      : MAP_FAILED;
   if (memory == MAP_FAILED) return fail("cannot share memory with the probe: {}", os::error_text());
-  return DeviceAccount(device, pool, std::move(file), static_cast<probe::Account*>(memory));
+  return DeviceAccount(device, pool, gauge, std::move(file), static_cast<probe::Account*>(memory));
 }
 
 void DeviceAccount::Unmap::operator()(probe::Account* account) const {
@@ -48,7 +48,8 @@ DeviceUse DeviceAccount::result() const {
   return {.device = device_,
           .peak = account_->peak,
           .overhead = overhead_is_known ? std::optional<Bytes>(account_->peak_measured) : std::nullopt,
-          .smallest_refusal = smallest_refusal_};
+          .smallest_refusal = smallest_refusal_,
+          .gauge = gauge_};
 }
 
 }  // namespace testberth::attempt

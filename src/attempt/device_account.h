@@ -11,7 +11,7 @@ namespace testberth::attempt {
 // The runner's side of the account in which an attempt's processes count their memory on one device.
 class DeviceAccount {
  public:
-  static Result<DeviceAccount> create(DeviceId device, PoolId pool);
+  static Result<DeviceAccount> create(DeviceId device, PoolId pool, Gauge gauge);
 
   [[nodiscard]] PoolId pool() const { return pool_; }
   [[nodiscard]] int fd() const { return file_.get(); }
@@ -28,6 +28,7 @@ class DeviceAccount {
   // What it would hold with `size` more, not counting any allowance.
   [[nodiscard]] Bytes measured_with(Bytes size) const;
 
+  [[nodiscard]] Bytes peak() const { return account_->peak; }
   [[nodiscard]] bool is_open() const { return account_->total(&Slot::open_devices) > 0; }
   [[nodiscard]] bool is_complete() const { return account_->uncounted == 0; }
 
@@ -40,11 +41,12 @@ class DeviceAccount {
     void operator()(probe::Account* account) const;
   };
 
-  DeviceAccount(DeviceId device, PoolId pool, os::Descriptor file, probe::Account* account)
-      : device_(device), pool_(pool), file_(std::move(file)), account_(account) {}
+  DeviceAccount(DeviceId device, PoolId pool, Gauge gauge, os::Descriptor file, probe::Account* account)
+      : device_(device), pool_(pool), gauge_(gauge), file_(std::move(file)), account_(account) {}
 
   DeviceId device_;
   PoolId pool_;
+  Gauge gauge_;
   os::Descriptor file_;
   std::unique_ptr<probe::Account, Unmap> account_;
   Bytes last_used_ = 0;

@@ -7,10 +7,15 @@
 namespace testberth::attempt {
 namespace {
 
+constexpr Seconds kFirstMoment = 0.4;
+constexpr Bytes kUnprobedThatMatters = 64 * kMiB;  // less beside a probe's figure is its driver's
+
 // Resident memory jitters, and each sample is a line in the journal.
 bool differs(const Sampled& was, const Sampled& is) {
   const Bytes host = in_pool(was.used, kHost);
-  if (was.has_gpu_open != is.has_gpu_open || std::abs(is.used[kHost] - host) > std::max(kMiB, host / 64)) return true;
+  if (was.has_gpu_open != is.has_gpu_open || was.is_unprobed != is.is_unprobed || was.may_open_gpu != is.may_open_gpu ||
+      std::abs(is.used[kHost] - host) > std::max(kMiB, host / 64))
+    return true;
   for (PoolId pool = kHost + 1; pool < is.used.size(); ++pool) {
     if (is.used[pool] != in_pool(was.used, pool)) return true;
   }
@@ -19,20 +24,35 @@ bool differs(const Sampled& was, const Sampled& is) {
 
 }  // namespace
 
-Lease::Lease(Site& site, AttemptId attempt, std::vector<Bytes> reserved)
+Lease::Lease(Site& site, const Test& test, const Start& start)
     : site_(site),
-      attempt_(attempt),
+      attempt_(start.attempt),
+      view_(site.run.devices(), test, start),
+      is_new_(start.is_new),
       ticket_(site.probe_server.issue_ticket([this](const probe::Question& question, os::Descriptor connection) {
         hear(question, std::move(connection));
       })),
-      reserved_(std::move(reserved)) {}
+      reserved_(start.reserved) {
+  for (DeviceId device = kHost + 1; device < site.run.devices().all().size(); ++device) {
+    if (site.run.watches(device)) watched_devices_.push_back(device);
+  }
+}
 
 Lease::~Lease() {
   site_.probe_server.revoke(ticket_);
 }
 
 void Lease::hear(const probe::Question& question, os::Descriptor connection) {
-  heard_from_probe_ = true;
+  if (question.topic == probe::Topic::kLoaded) {
+    heard_probes_.insert(devices::gauge_of(question.facts.api));
+    os::send_message(connection.get(), view_.greeting());
+    return;
+  }
+  if (question.topic == probe::Topic::kPlace) {
+    os::send_message(connection.get(),
+                     probe::Answer{.placement = view_.placement_of(site_.run.devices().find(question.facts))});
+    return;
+  }
   if (question.topic == probe::Topic::kAttach) return attach(question.facts, connection.get());
   const auto account = accounts_.find(question.device);
   if (question.topic == probe::Topic::kGrow && account != accounts_.end()) {
@@ -49,17 +69,19 @@ void Lease::hear(const probe::Question& question, os::Descriptor connection) {
 
 void Lease::attach(const probe::DeviceFacts& facts, int connection) {
   const DeviceId device = site_.run.device_for(facts);
-  const bool on_host = site_.run.devices()[device].shares_host_memory;
+  const bool on_host = site_.run.devices().all()[device].shares_host_memory;
   if (!accounts_.contains(device)) {
-    auto account = DeviceAccount::create(device, on_host ? kHost : device);
+    auto account = DeviceAccount::create(device, on_host ? kHost : device, devices::gauge_of(facts.api));
     if (!account) {
       missed_a_device_ = true;
       return site_.run.warn_once("probe", account.error().message + "; GPU memory is not measured");
     }
     apply_limit(accounts_.emplace(device, std::move(*account)).first->second.pool());
   }
+  first_moments_.try_emplace(device, FirstMoment{site_.loop.now()});
   // On the host, the driver's own memory is in the processes' resident size already.
-  const probe::Answer answer{.device = device, .driver_allowance = on_host ? 0 : kDriverAllowance};
+  const probe::Answer answer{
+      .device = device, .driver_allowance = on_host ? 0 : kDriverAllowance, .placement = view_.placement_of(device)};
   os::send_message(connection, answer, accounts_.at(device).fd());
 }
 
@@ -73,7 +95,7 @@ void Lease::request(PoolId pool) {
       .pool = pool,
       .used = used_in(pool, line.used_when_asked),
       .wanted = used_in(pool, line.used_when_asked + first.size),
-      .can_never_fit = accounts_.at(first.device).measured_with(first.size) > site_.run.devices()[pool].bytes});
+      .can_never_fit = accounts_.at(first.device).measured_with(first.size) > site_.run.devices().all()[pool].bytes});
 }
 
 // A waiting process has died. Those that are left will ask again.
@@ -114,12 +136,22 @@ void Lease::set_reserved(PoolId pool, Bytes reserved) {
 
 void Lease::apply_limit(PoolId pool) {
   for (auto& [device, account] : accounts_) {
-    if (account.pool() == pool) account.set_limit(lines_.contains(pool) ? 0 : in_pool(reserved_, pool));
+    if (account.pool() == pool)
+      account.set_limit(lines_.contains(pool) ? 0 : in_pool(reserved_, pool) - unprobed_in(pool));
   }
 }
 
-Bytes Lease::on_devices(PoolId pool) {
+Bytes Lease::unprobed_in(PoolId pool) const {
   Bytes total = 0;
+  for (const DeviceId device : watched_devices_) {
+    const PoolId its_pool = site_.run.devices().all()[device].shares_host_memory ? kHost : device;
+    if (its_pool == pool && site_.run.watches(device)) total += watched_.unprobed_on(device);
+  }
+  return total;
+}
+
+Bytes Lease::on_devices(PoolId pool) {
+  Bytes total = unprobed_in(pool);
   for (auto& [device, account] : accounts_) {
     if (account.pool() == pool) total += account.used(in_pool(reserved_, pool));
   }
@@ -131,12 +163,36 @@ Bytes Lease::used_in(PoolId pool, Bytes on_devices) const {
   return pool == kHost ? std::max(resident_, on_devices) : on_devices;
 }
 
-void Lease::sample(Bytes resident) {
-  resident_ = resident;
-  Sampled now{.attempt = attempt_};
-  for (PoolId pool = 0; pool < site_.run.devices().size(); ++pool) now.used.push_back(used_in(pool, on_devices(pool)));
-  now.has_gpu_open = std::ranges::any_of(accounts_, [](const auto& entry) { return entry.second.is_open(); });
+void Lease::tell_use() {
+  Sampled now{.attempt = attempt_, .may_open_gpu = loaded_.unprobed};
+  for (PoolId pool = 0; pool < site_.run.devices().all().size(); ++pool) {
+    now.used.push_back(used_in(pool, on_devices(pool)));
+    now.is_unprobed |= unprobed_in(pool) > (accounts_.empty() ? 0 : kUnprobedThatMatters);
+  }
+  now.has_gpu_open =
+      now.is_unprobed || std::ranges::any_of(accounts_, [](const auto& entry) { return entry.second.is_open(); });
   if (differs(last_sample_, now)) site_.run.emit(last_sample_ = now);
+
+  for (auto& [device, moment] : first_moments_) {
+    if (site_.loop.now() > moment.began + kFirstMoment) continue;
+    const auto account = accounts_.find(device);
+    moment.peak = std::max(watched_.peak_on(device), account == accounts_.end() ? 0 : account->second.peak());
+  }
+}
+
+void Lease::charge(DeviceId device, const devices::Charge& charge, Gauge gauge) {
+  const bool has_changed = charge.unprobed != watched_.unprobed_on(device) || charge.peak != watched_.peak_on(device);
+  watched_.take(device, charge, gauge);
+  if (charge.peak > 0) first_moments_.try_emplace(device, FirstMoment{site_.loop.now()});
+  if (!has_changed) return;
+  if (const auto account = accounts_.find(device); account != accounts_.end()) apply_limit(account->second.pool());
+  tell_use();
+}
+
+void Lease::sample(Bytes resident, const process::GpuLibraries& loaded) {
+  resident_ = resident;
+  loaded_ = loaded;
+  tell_use();
 
   // Another of its threads or processes may have freed memory. One request at a time, as answers may come between.
   for (const auto& [pool, line] : lines_) {
@@ -144,26 +200,63 @@ void Lease::sample(Bytes resident) {
   }
 }
 
-UseRange Lease::range_in(PoolId pool) {
-  if (pool == kHost) return {resident_, resident_};
-  const auto account = accounts_.find(pool);
-  return account == accounts_.end() ? UseRange() : account->second.range();
+devices::Occupant Lease::occupant(DeviceId device, bool has_ended) {
+  const auto account = accounts_.find(device);
+  return {.may_be_here = view_.shows(device),
+          .expected = in_pool(reserved_, device),
+          .is_new = is_new_,
+          .probed = account == accounts_.end() ? UseRange() : account->second.range(),
+          .is_probed = !accounts_.empty() && !loaded_.unprobed,
+          .has_ended = has_ended};
+}
+
+bool Lease::awaits_reading() const {
+  return std::ranges::any_of(watched_devices_, [this](DeviceId device) {
+    const bool may_have_been_there =
+        watched_.peak_on(device) > 0 || (view_.shows(device) && (is_new_ || in_pool(reserved_, device) > 0));
+    return may_have_been_there && site_.run.watches(device) && !watched_.is_final_on(device);
+  });
+}
+
+bool Lease::lingers() const {
+  return std::ranges::any_of(
+      watched_devices_, [this](DeviceId device) { return site_.run.watches(device) && watched_.lingers_on(device); });
 }
 
 Seconds Lease::held_seconds() const {
   return held_before_ + (is_held() ? site_.loop.now() - held_since_ : 0);
 }
 
-bool Lease::counted_all() const {
-  return !missed_a_device_ &&
-         std::ranges::all_of(accounts_, [](const auto& entry) { return entry.second.is_complete(); });
+// A test that loaded an API and was not heard from may have cleared its environment, or have a loader without layers.
+bool Lease::covers_all_that_is_loaded(bool is_watched) const {
+  if (is_watched) return true;
+  const bool has_probe = !site_.working_probes.empty() || !heard_probes_.empty();
+  return has_probe && !loaded_.unprobed && (!loaded_.vulkan || heard_probes_.contains(Gauge::kVulkan)) &&
+         (!loaded_.opencl || heard_probes_.contains(Gauge::kOpenCl));
 }
 
-std::vector<DeviceUse> Lease::device_use() const {
-  std::vector<DeviceUse> use;
-  for (const auto& [device, account] : accounts_) use.push_back(account.result());
-  std::ranges::stable_sort(use, std::greater(), &DeviceUse::peak);
-  return use;
+void Lease::measure(Measurement& measured) const {
+  const auto is_still_watched = [this](DeviceId device) { return site_.run.watches(device) || !view_.shows(device); };
+  const bool lost_sight = !std::ranges::all_of(watched_devices_, is_still_watched);
+  if (missed_a_device_ || !std::ranges::all_of(accounts_, [](const auto& entry) { return entry.second.is_complete(); }))
+    return;
+
+  for (const auto& [device, account] : accounts_) measured.devices.push_back(account.result());
+  const auto watched = std::ranges::find_if(
+      watched_devices_, [this](DeviceId device) { return site_.run.watches(device) && view_.shows(device); });
+  measured.gpu_known = !lost_sight && covers_all_that_is_loaded(watched != watched_devices_.end());
+  if (watched != watched_devices_.end()) {
+    measured.gauge = site_.run.devices().entry(*watched).processes_from.value_or(Gauge::kNvml);
+  } else if (!site_.working_probes.empty()) {
+    measured.gauge = *site_.working_probes.begin();
+  }
+  if (!lost_sight) watched_.complete(measured);
+
+  for (DeviceUse& use : measured.devices) {
+    const FirstMoment& moment = first_moments_.at(use.device);
+    use.early_peak = site_.loop.now() <= moment.began + kFirstMoment ? use.peak : std::min(moment.peak, use.peak);
+  }
+  std::ranges::stable_sort(measured.devices, std::greater(), &DeviceUse::peak);
 }
 
 }  // namespace testberth::attempt

@@ -5,7 +5,10 @@
 #include <set>
 
 #include "attempt/device_account.h"
+#include "attempt/gpu_view.h"
 #include "attempt/site.h"
+#include "attempt/watched_use.h"
+#include "process/tree_sampler.h"
 
 namespace testberth::attempt {
 
@@ -13,27 +16,36 @@ namespace testberth::attempt {
 // attempt's probes.
 class Lease {
  public:
-  Lease(Site& site, AttemptId attempt, std::vector<Bytes> reserved);
+  Lease(Site& site, const Test& test, const Start& start);
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   ~Lease();
 
   [[nodiscard]] const std::string& ticket() const { return ticket_; }
 
+  [[nodiscard]] const GpuView& view() const { return view_; }
+
   void apply(const Grant& grant);
   void apply(const Hold& hold);
   void apply(const Shrink& shrink);
 
   // Emits what has changed. `resident` is the host memory of the attempt's processes.
-  void sample(Bytes resident);
-  [[nodiscard]] UseRange range_in(PoolId pool);
+  void sample(Bytes resident, const process::GpuLibraries& loaded);
+  [[nodiscard]] Bytes resident() const { return resident_; }
+
+  // What the watch over a device needs to know, and what it then finds.
+  devices::Occupant occupant(DeviceId device, bool has_ended);
+  void charge(DeviceId device, const devices::Charge& charge, Gauge gauge);
+
+  // Once its last process is gone: whether its figures want one more reading, and whether its memory is still there.
+  [[nodiscard]] bool awaits_reading() const;
+  [[nodiscard]] bool lingers() const;
 
   [[nodiscard]] bool is_held() const { return !held_in_.empty(); }
   [[nodiscard]] Seconds held_seconds() const;
 
-  [[nodiscard]] bool heard_from_probe() const { return heard_from_probe_; }
-  [[nodiscard]] bool counted_all() const;
-  [[nodiscard]] std::vector<DeviceUse> device_use() const;  // the fullest first
+  // Fills in all that concerns GPUs.
+  void measure(Measurement& measured) const;
 
  private:
   struct Waiter {
@@ -56,21 +68,34 @@ class Lease {
   void release_line(PoolId pool, bool let_first_through);
   void set_reserved(PoolId pool, Bytes reserved);
   void apply_limit(PoolId pool);
+  void tell_use();
+  [[nodiscard]] bool covers_all_that_is_loaded(bool is_watched) const;
+  [[nodiscard]] Bytes unprobed_in(PoolId pool) const;
   Bytes on_devices(PoolId pool);
   [[nodiscard]] Bytes used_in(PoolId pool, Bytes on_devices) const;
 
   Site& site_;
   AttemptId attempt_;
+  GpuView view_;
+  bool is_new_;
   std::string ticket_;
   std::vector<Bytes> reserved_;
   std::map<DeviceId, DeviceAccount> accounts_;
+  WatchedUse watched_;
+  std::vector<DeviceId> watched_devices_;  // at its start
+  struct FirstMoment {
+    Seconds began = 0;
+    Bytes peak = 0;
+  };
+  std::map<DeviceId, FirstMoment> first_moments_;
+  process::GpuLibraries loaded_;
   std::map<PoolId, Line> lines_;
   Bytes resident_ = 0;
   Sampled last_sample_;
   std::set<PoolId> held_in_;
   Seconds held_since_ = 0;
   Seconds held_before_ = 0;
-  bool heard_from_probe_ = false;
+  std::set<Gauge> heard_probes_;
   bool missed_a_device_ = false;
 };
 

@@ -65,6 +65,7 @@ tl::expected<std::string, Verdict> preflight(const Test& test, const Start& star
   }
   if (!test.invalid.empty()) return not_run(test.invalid);
   if (!start.failed_setups.empty()) return not_run("Fixture dependency failed");
+  if (!start.unmet.empty()) return tl::unexpected(Verdict{Status::kSkipped, Cause::kUnsupported, start.unmet});
   if (test.command.front() == "NOT_AVAILABLE") {
     return not_run(configuration.empty() ? R"(Test not available without configuration.  (Missing "-C <config>"?))"
                                          : fmt::format(R"(Test not available in configuration "{}".)", configuration));

@@ -5,10 +5,12 @@
 #include <string>
 #include <string_view>
 
+#include <set>
 #include "attempt/affinity.h"
 #include "attempt/probe_server.h"
 #include "attempt/test_environment.h"
 #include "core/event.h"
+#include "devices/device_list.h"
 #include "judge/evidence.h"
 #include "process/event_loop.h"
 #include "process/shepherds.h"
@@ -26,7 +28,11 @@ class Run {
 
   // Adds the device if it is new: a test's own environment may name another driver.
   virtual DeviceId device_for(const probe::DeviceFacts& facts) = 0;
-  [[nodiscard]] virtual const std::vector<Device>& devices() const = 0;
+  [[nodiscard]] virtual const devices::DeviceList& devices() const = 0;
+
+  // Whether a driver tells of each process on the device, and a call for a reading of those that do.
+  [[nodiscard]] virtual bool watches(DeviceId device) const = 0;
+  virtual void look_at_gpus() = 0;
 
   // The kernel's count of OOM kills: as last read, or read now.
   virtual std::int64_t oom_kills(bool fresh) = 0;
@@ -38,11 +44,12 @@ struct Site {
   process::Shepherds& shepherds;
   ProbeServer& probe_server;
   ProbeFiles probe_files;
-  bool probe_works = false;  // it was seen to load, so a test that it never reports from used no Vulkan
+  std::set<Gauge> working_probes;  // seen to load, so a test that one never reports from did not use its API
   Environment environment;
   std::string configuration;
   std::optional<Seconds> default_timeout;
   const std::vector<Test>& tests;
+  Seconds hold_limit = 0;
   judge::MessageScanner scanner;
   CpuPins cpu_pins;
 };

@@ -26,6 +26,10 @@ void describe_resources(Environment& environment, const std::vector<ResourceGrou
 void enable_probe(Environment& environment, const ProbeFiles& probe, const std::string& ticket) {
   environment[probe::kTicketVariable] = ticket;
 
+  // The last is nearest to the program. In a nested run it is there already.
+  const std::string layers = value_of(environment, "OPENCL_LAYERS");
+  if (!layers.ends_with(probe.library)) environment["OPENCL_LAYERS"] = appended(layers, ":", probe.library);
+
   // An implicit layer, because the variables for explicit ones are the user's, and VK_LAYER_PATH overrides ours. It
   // goes first, which puts it nearest to the program. Without the default folders the loader would find no driver.
   const std::string data_folders = value_of(environment, "XDG_DATA_DIRS");

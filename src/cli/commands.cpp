@@ -6,6 +6,8 @@
 #include "attempt/preflight.h"
 #include "cli/flags.h"
 #include "cli/hand_over.h"
+#include "cli/machine_commands.h"
+#include "cli/places.h"
 #include "cli/preparation.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
@@ -23,22 +25,6 @@ namespace testberth::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Outside the build folder, so that it outlives `rm -rf build`. Empty if there is no place for it.
-fs::path history_file(const Environment& environment) {
-  const std::string own = value_of(environment, "TESTBERTH_STATE_DIR");
-  const std::string xdg = value_of(environment, "XDG_STATE_HOME");
-  const std::string home = value_of(environment, "HOME");
-  std::error_code ignored;
-  if (!own.empty()) return fs::absolute(own, ignored) / "history.db";
-  if (xdg.starts_with('/')) return xdg + "/testberth/history.db";
-  return home.starts_with('/') ? home + "/.local/state/testberth/history.db" : "";
-}
-
-std::string ledger_folder(const Environment& environment) {
-  const std::string own = value_of(environment, "TESTBERTH_LEDGER_DIR");
-  return own.empty() ? "/tmp/testberth-ledger" : own;  // not TMPDIR, which differs from job to job
-}
 
 Ending conclude(const RunRecord& run, const Options& options, report::Console& console) {
   const std::vector<Finding> findings = judge::findings_of(run);
@@ -92,7 +78,7 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
   if (!resources) return refuse(resources.error(), kExitFailure);
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
   for (const std::string& warning : suite.warnings) console.warn(warning);
-  if (history_file(options.environment).empty())
+  if (state_folder(options.environment).empty())
     console.warn("HOME is not set, so this run has no history; set TESTBERTH_STATE_DIR to keep one");
   run::Request request{tree,
                        suite.tests,
@@ -101,6 +87,7 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
                        history,
                        *resources,
                        options.random_seed.has_value(),
+                       state_folder(options.environment),
                        ledger_folder(options.environment),
                        options.output_journal};
 
@@ -123,12 +110,14 @@ Ending run_or_list(Options options) {
   if (!tree) return refuse(tree.error(), kExitUsage);
   const auto settings = read_settings(options, *tree);
   if (!settings) return refuse(settings.error(), kExitUsage);
+  if (options.limits.enforces_gpu && !options.given.contains("--gpu-limit"))
+    return refuse({"--enforce-gpu-limit needs a --gpu-limit"}, kExitUsage);
   if (!options.output_junit.empty())
     options.output_junit = fs::path(tree->directory) / options.output_junit;  // as ctest does
 
   suite::Suite suite;
   const auto console = make_console(options, suite.tests);
-  history::History history(history_file(options.environment), tree->project, tree->build_type,
+  history::History history(state_file(options.environment, "history.db"), tree->project, tree->build_type,
                            [&](const std::string& message) { console->warn(message); });
   auto prepared = prepare_suite(options, *tree, *settings, history);
   if (!prepared) return refuse(prepared.error(), kExitFailure);
@@ -141,7 +130,7 @@ Ending run_or_list(Options options) {
 
 Ending report_run(Options options) {
   const auto path =
-      options.journal.empty() ? run::RunFolder::last_journal_in(options.test_dir) : fs::path(options.journal);
+      options.operands.empty() ? run::RunFolder::last_journal_in(options.test_dir) : fs::path(options.operands.front());
   if (!path) return refuse(path.error(), kExitUsage);
   options.output_journal.clear();
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
@@ -150,6 +139,10 @@ Ending report_run(Options options) {
   const auto run =
       journal::read_journal(*path, [&](const RunRecord& so_far, const Event& event) { console->show(so_far, event); });
   return run ? conclude(*run, options, *console) : refuse(run.error(), kExitUsage);
+}
+
+Ending ending_of(const Result<>& done) {
+  return done ? Ending() : refuse(done.error(), kExitUsage);
 }
 
 Ending list_presets(const Options& options) {
@@ -179,6 +172,7 @@ Ending execute(const std::vector<std::string>& arguments, const Environment& env
   if (const auto directed = direct_output(*options); !directed) return refuse(directed.error(), kExitUsage);
   if (options->command == Command::kRun) return run_or_list(*options);
   if (options->command == Command::kReport) return report_run(*options);
+  if (options->command == Command::kDevices) return ending_of(show_devices(*options));
   if (options->command == Command::kListPresets) return list_presets(*options);
   print(options->command == Command::kHelp ? help_text() : "testberth " TESTBERTH_VERSION "\n");
   return {};

@@ -12,6 +12,11 @@ Result<int> parse_count(const std::string& text) {
   return static_cast<int>(std::min<std::int64_t>(count, std::numeric_limits<int>::max()));
 }
 
+Result<int> parse_positive(const std::string& text) {
+  auto count = parse_count(text);
+  return count == 0 ? fail("0 leaves no room for any test") : count;
+}
+
 Result<int> parse_jobs(const std::string& text) {
   cpu_set_t cpus;
   if (text.empty()) return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? std::max(2, CPU_COUNT(&cpus)) : 2;

@@ -9,6 +9,7 @@
 namespace testberth::cli {
 
 Result<int> parse_count(const std::string& text);
+Result<int> parse_positive(const std::string& text);
 Result<int> parse_jobs(const std::string& text);
 Result<SizeSpec> parse_limit(const std::string& text);
 Result<std::string> parse_path(const std::string& text);

@@ -73,6 +73,16 @@ const std::vector<Flag>& all_flags() {
        "the most to reserve on each GPU",
        SETS(assign(o.limits.gpu, parse_limit(v))),
        "TESTBERTH_GPU_LIMIT"},
+      {{"--enforce-gpu-limit"},
+       "",
+       "make each GPU seem that small to the tests",
+       SETS(set(o.limits.enforces_gpu, true)),
+       "TESTBERTH_ENFORCE_GPU_LIMIT"},
+      {{"--per-gpu"},
+       "N",
+       "the most tests on one GPU at a time",
+       SETS(assign(o.limits.per_gpu, parse_positive(v))),
+       "TESTBERTH_PER_GPU"},
       {{"--host-limit"},
        "SIZE",
        "the most host memory to reserve",
@@ -111,6 +121,9 @@ const std::vector<Flag>& all_flags() {
        "TESTBERTH_STYLE"},
       {{"-h", "--help"}, "", "show this", SETS(set(o.command, Command::kHelp))},
       {{"--version"}, "", "show the version", SETS(set(o.command, Command::kVersion))},
+
+      // Only for commands.
+      {{"--json"}, "", "", SETS(set(o.as_json, true)), "", false},
 
       // The rest of ctest's test mode.
       {{"-I", "--tests-information"}, "RANGE", "", SETS(set(o.filters.indexes, v))},
@@ -171,7 +184,6 @@ const std::vector<Flag>& all_flags() {
              ' '),
        "[=ANY]", "", SETS(set(o.command, Command::kHandToCtest))},
 
-      later("--per-gpu", "TESTBERTH_PER_GPU"),
       later("--history", "TESTBERTH_HISTORY"),
       later("--deadline", "TESTBERTH_DEADLINE"),
       later("--each-gpu", "TESTBERTH_EACH_GPU"),
@@ -192,7 +204,8 @@ std::string help_text() {
       "once than fit in GPU and host memory.\n\n"
       "  testberth -j8                      run the tests in this build folder\n"
       "  testberth -j8 -L gpu --gpu-limit 50% --output-json report.json\n"
-      "  testberth report [JOURNAL]         show the last run here again\n\n";
+      "  testberth report [JOURNAL]         show the last run here again\n"
+      "  testberth devices [--json]         the GPUs, and how each is measured\n\n";
   for (const Flag& flag : all_flags()) {
     if (flag.help.empty()) continue;
     const std::string usage = fmt::format("{}{}{}", join({flag.names.begin(), flag.names.end()}, ", "),

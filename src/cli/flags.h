@@ -15,6 +15,7 @@ struct Flag {
   std::string_view help;   // empty: not listed
   Result<> (*apply)(Options& options, const std::string& value) = nullptr;  // null: not supported yet
   std::string_view variable;                                                // that stands in for it
+  bool is_for_runs = true;                                                  // otherwise only for commands
 };
 
 const std::vector<Flag>& all_flags();

@@ -12,6 +12,24 @@ namespace {
 
 using Words = std::vector<std::string>;
 
+struct Subcommand {
+  std::string_view name;
+  Command command;
+  size_t most_operands;
+  std::set<std::string_view> flags;  // by their last names
+};
+
+const std::vector<Subcommand>& all_subcommands() {
+  static const std::vector<Subcommand> kSubcommands{
+      {"report",
+       Command::kReport,
+       1,
+       {"--test-dir", "--output-json", "--output-junit", "--output-on-failure", "--style", "--quiet"}},
+      {"devices", Command::kDevices, 0, {"--json"}},
+  };
+  return kSubcommands;
+}
+
 const Flag* find_flag(std::string_view name) {
   const auto has_name = [name](const Flag& flag) { return std::ranges::find(flag.names, name) != flag.names.end(); };
   const auto flag = std::ranges::find_if(all_flags(), has_name);
@@ -52,22 +70,28 @@ class Parser {
 
  private:
   Result<> read_command(const std::string& word) {
-    static const std::set<std::string_view> kLater{"budget",  "devices", "exec",   "explain",
-                                                   "history", "launch",  "status", "step"};
+    static const std::set<std::string_view> kLater{"budget", "exec", "explain", "history", "launch", "status", "step"};
     if (kLater.contains(word)) return fail("the command '{}' is not supported yet", word);
-    if (word != "report") return read_operand(word);
-    options_.command = Command::kReport;
+    const auto found = std::ranges::find(all_subcommands(), word, &Subcommand::name);
+    if (found == all_subcommands().end()) return read_operand(word);
+    subcommand_ = &*found;
+    options_.command = found->command;
     return {};
   }
 
   Result<> read_operand(const std::string& word) {
-    if (options_.command != Command::kReport) {
+    if (subcommand_ == nullptr) {
+      std::vector<std::string_view> names;
+      for (const Subcommand& known : all_subcommands()) names.push_back(known.name);
       return fail("unexpected word '{}'; choose tests with -R, and the build folder with --test-dir{}", word,
-                  suggestion(word, {"report"}));
+                  suggestion(word, names));
     }
-    if (!options_.journal.empty()) return fail("merging journals is not supported yet; name only one");
-    options_.journal = word;
-    return {};
+    if (options_.operands.size() < subcommand_->most_operands) {
+      options_.operands.push_back(word);
+      return {};
+    }
+    if (options_.command == Command::kReport) return fail("merging journals is not supported yet; name only one");
+    return fail("unexpected word '{}' for testberth {}", word, subcommand_->name);
   }
 
   static Result<> refuse_unknown(const std::string& name) {
@@ -90,7 +114,7 @@ class Parser {
     const Flag* flag = find_flag(name.starts_with("-D") || name.starts_with("--help-") ? "-D" : name);
     if (flag == nullptr) return refuse_unknown(name);
     if (flag->apply == nullptr) return apply(*flag, name, "", options_);
-    if (options_.command == Command::kReport) TRY(check_fits_report(*flag, name));
+    TRY(check_fits_command(*flag, name));
     if (flag->value.empty() && value) return fail("{} takes no value", name);
 
     const bool is_optional = flag->value.starts_with('[');
@@ -101,12 +125,16 @@ class Parser {
     return apply(*flag, name, value.value_or(""), options_);
   }
 
-  static Result<> check_fits_report(const Flag& flag, const std::string& name) {
-    static const std::set<std::string_view> kFitting{
-        "--test-dir", "--output-json", "--output-junit", "--output-on-failure", "--style", "--quiet", "--help"};
-    return kFitting.contains(flag.names.back()) ? Result<>() : fail("{} does not apply to testberth report", name);
+  [[nodiscard]] Result<> check_fits_command(const Flag& flag, const std::string& name) const {
+    const std::string_view known_as = flag.names.back();
+    if (subcommand_ == nullptr)
+      return flag.is_for_runs ? Result<>() : fail("{} does not apply to a run of tests", name);
+    return known_as == "--help" || subcommand_->flags.contains(known_as)
+               ? Result<>()
+               : fail("{} does not apply to testberth {}", name, subcommand_->name);
   }
 
+  const Subcommand* subcommand_ = nullptr;
   Words::const_iterator next_;
   Words::const_iterator end_;
   Options& options_;

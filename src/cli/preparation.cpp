@@ -15,6 +15,7 @@
 #include "suite/cmake_values.h"
 #include "suite/input_file.h"
 #include "suite/split.h"
+#include "suite/variables.h"
 
 namespace testberth::cli {
 namespace {
@@ -84,6 +85,7 @@ Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tre
   std::minstd_rand random(options.random_seed.value_or(0));
   for (Test& test : suite.tests) {
     test.command.insert(test.command.end(), options.test_arguments.begin(), options.test_arguments.end());
+    test.chooses_gpus |= suite::names_its_gpus(test, options.environment);
     if (options.repeat) test.repeat = options.repeat;
     if (options.random_seed && options.listing == Listing::kNone) test.cost = static_cast<double>(random());
   }

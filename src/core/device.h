@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include <map>
 #include "core/units.h"
 
 namespace testberth {
@@ -18,6 +19,18 @@ struct Device {
   Bytes bytes = 0;
   Bytes headroom = 0;               // never handed out: it covers what cannot be seen
   bool shares_host_memory = false;  // then its memory is counted in the host's pool
+  bool is_software = false;
+  bool is_granted = true;                         // the run may use it
+  bool is_listed = true;                          // otherwise only a test's own environment leads to it
+  int seats = 0;                                  // how many processes may have it open; 0: any
+  Bytes enforced = 0;                             // the size that the probes make it seem to have; 0: its own
+  std::map<std::string, std::string> properties;  // "vendor", "driver", "vulkan.version" and so on
+
+  [[nodiscard]] Bytes capacity() const { return enforced > 0 ? enforced : bytes; }
+  [[nodiscard]] std::string property(const std::string& key) const {
+    const auto entry = properties.find(key);
+    return entry == properties.end() ? "" : entry->second;
+  }
 };
 
 // Bounds on what an attempt uses. They differ while it is allocating or freeing.

@@ -26,6 +26,7 @@ struct ListedTest {
   int case_number = 0;     // of a test that is split
   std::string whole_name;  // likewise
   Repeat repeat;
+  bool is_sized = false;  // it declares its GPU memory, or is exclusive
 };
 
 // ---- Facts ----
@@ -51,12 +52,22 @@ struct DeviceFound {
   Bytes limit = 0;  // the most that this run may reserve on it
 };
 
+// A back end could not be asked, so the machine may have devices that were not found.
+struct SurveyFailed {
+  std::string message;
+};
+
+// What a driver shows of the memory that no probe counts.
+enum class Sight { kNone, kByProcess, kByTotal };
+
 // How much of a pool is taken by others than this run.
 struct PoolSeen {
   PoolId pool = 0;
   Bytes used_outside = 0;  // by any other process, as far as the driver or the kernel tells
   Bytes peers_reserved = 0;
   Bytes peers_used = 0;  // other testberth runs, by the ledger
+  Sight sight = Sight::kNone;
+  bool is_gone = false;
 
   bool operator==(const PoolSeen&) const = default;
 };
@@ -76,6 +87,8 @@ struct Sampled {
   AttemptId attempt = 0;
   std::vector<Bytes> used;  // by pool
   bool has_gpu_open = false;
+  bool is_unprobed = false;   // a part of its GPU memory can only be watched
+  bool may_open_gpu = false;  // it has loaded a library that no probe covers
 };
 
 // An allocation waits, for the attempt would then use `wanted` in the pool. Until it is answered, the attempt
@@ -113,6 +126,9 @@ struct Ended {
   std::vector<std::string> labels;  // that its output gave it, like `details`
   std::string details;
   std::vector<CaseResult> cases;  // of a batch, in place of `verdict`; those that are missing did not get their turn
+  bool memory_lingers = false;    // on a GPU, which keeps the lease likewise
+
+  [[nodiscard]] bool keeps_lease() const { return memory_lingers || !left_running.empty(); }
 };
 
 struct LeftoversEnded {
@@ -143,6 +159,12 @@ struct Start {
   std::optional<std::vector<ResourceGroup>> resources;  // if there is a spec
   bool lacks_resources = false;                         // and always will
   std::vector<TestId> companions;                       // further cases for the same process
+  std::vector<DeviceId> gpus;                           // that it is given, in the order that it sees them
+  bool sees_all = false;                                // the others are not hidden: it chooses for itself
+  bool gets_all = false;                                // since it did not do with fewer
+  bool is_new = false;                                  // what it takes of a GPU is not known
+  Bytes offered = 0;                                    // for the variables that size it
+  std::string unmet;                                    // what no device has, for which it is skipped
 };
 
 // Sets the attempt's reservation, and lets its waiting allocations try again.
@@ -177,7 +199,16 @@ struct Stop {
 };
 
 // Whether an ended attempt decides its test. Unless it stands, the test is queued again.
-enum class Fate { kStands, kEvicted, kCrowdedOut, kFailedAfterHold, kTimedOutSharing, kRepeated };
+enum class Fate {
+  kStands,
+  kEvicted,
+  kCrowdedOut,
+  kFailedAfterHold,
+  kTimedOutSharing,
+  kRepeated,
+  kLackedGpus,
+  kLackedRoom
+};
 
 struct Settle {
   AttemptId attempt = 0;
@@ -187,16 +218,19 @@ struct Settle {
 constexpr auto names_of(StopReason /*type*/) {
   return std::to_array<std::string_view>({"evicted", "interrupted", "leftovers-hold-gpu", "leftovers-unneeded"});
 }
+constexpr auto names_of(Sight /*type*/) {
+  return std::to_array<std::string_view>({"none", "by-process", "by-total"});
+}
 constexpr auto names_of(Fate /*type*/) {
-  return std::to_array<std::string_view>(
-      {"stands", "evicted", "crowded-out", "failed-after-hold", "timed-out-sharing", "repeated"});
+  return std::to_array<std::string_view>({"stands", "evicted", "crowded-out", "failed-after-hold", "timed-out-sharing",
+                                          "repeated", "lacked-gpus", "lacked-room"});
 }
 
 using Action = std::variant<Start, Grant, Hold, Shrink, Stop, Settle>;
 
 using Event =
     std::variant<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, Requested, RequestDropped, Ended, LeftoversEnded,
-                 Interrupted, Tick, RunEnded, Start, Grant, Hold, Shrink, Stop, Settle, ResourcesOffered>;
+                 Interrupted, Tick, RunEnded, Start, Grant, Hold, Shrink, Stop, Settle, ResourcesOffered, SurveyFailed>;
 
 inline Event as_event(const Action& action) {
   return std::visit([](const auto& chosen) { return Event(chosen); }, action);

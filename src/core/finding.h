@@ -6,10 +6,11 @@
 
 namespace testberth {
 
-enum class FindingKind { kTooBig, kCrowdedOut, kContention, kRefused, kGrew, kLeak };
+enum class FindingKind { kTooBig, kCrowdedOut, kContention, kRefused, kPreallocates, kGrew, kLeak };
 
 constexpr auto names_of(FindingKind /*type*/) {
-  return std::to_array<std::string_view>({"too-big", "crowded-out", "contention", "refused", "grew", "leak"});
+  return std::to_array<std::string_view>(
+      {"too-big", "crowded-out", "contention", "refused", "preallocates", "grew", "leak"});
 }
 
 struct Finding {

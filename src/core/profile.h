@@ -9,6 +9,17 @@
 
 namespace testberth {
 
+// How a test uses GPUs, beyond how much.
+struct Habits {
+  std::vector<Bytes> peaks;  // on each of its devices in the order given, if it had several
+  std::string own_device;    // the id of the one that it took whichever it was given
+  bool needs_all = false;    // it went wrong when it saw only one
+  bool is_sampled = false;   // no probe counts or holds its memory
+  bool is_doubtful = false;  // it may have grown, and only a run with the device to itself can tell
+  bool needs_quiet = false;  // it goes wrong beside others, whatever is reserved
+  Bytes offered = 0;         // what its variables told it to keep to
+};
+
 // What recent runs of one test took on one kind of device.
 struct Profile {
   std::string device_kind;   // empty if it used no GPU, or if that is not known
@@ -17,6 +28,7 @@ struct Profile {
   Bytes host = 0;
   Seconds seconds = 0;
   bool lower_bound = false;  // none of those runs passed, so it may need more
+  Habits habits;
 };
 
 // The profile that applies on a machine with these devices, or null. `profiles` has the most recent first.
@@ -24,11 +36,9 @@ inline const Profile* profile_for(const std::vector<Profile>& profiles, const st
   const Profile* unmeasured = nullptr;
   for (const Profile& profile : profiles) {
     const auto is_its_kind = [&](const Device& device) { return device.kind == profile.device_kind; };
-    if (!profile.gpu) {
-      unmeasured = &profile;
-    } else if (profile.device_kind.empty() || std::ranges::any_of(devices, is_its_kind)) {
-      return &profile;
-    }
+    if (!profile.device_kind.empty() && std::ranges::none_of(devices, is_its_kind)) continue;
+    if (profile.gpu || profile.habits.is_doubtful) return &profile;
+    if (unmeasured == nullptr) unmeasured = &profile;
   }
   return unmeasured;
 }

@@ -14,6 +14,7 @@ struct Recorder {
 
   void check_devices(const Measurement& measurement) const {
     for (const DeviceUse& use : measurement.devices) static_cast<void>(run.devices.at(use.device));
+    if (measurement.doubtful_on) static_cast<void>(run.devices.at(*measurement.doubtful_on));
   }
 
   void reserve(AttemptId id, PoolId pool, Bytes bytes) const {
@@ -31,6 +32,7 @@ struct Recorder {
 
   void operator()(const Start& start) const {
     for (const TestId setup : start.failed_setups) static_cast<void>(run.tests.at(setup));
+    for (const DeviceId gpu : start.gpus) static_cast<void>(run.devices.at(gpu));
     run.tests.at(start.test).attempts.push_back(run.attempts.size());
     for (const TestId companion : start.companions) run.tests.at(companion).attempts.push_back(run.attempts.size());
     run.leases.insert(run.attempts.size());
@@ -38,6 +40,10 @@ struct Recorder {
                             .start = run.seconds,
                             .alone = start.alone,
                             .companions = start.companions,
+                            .gpus = start.gpus,
+                            .sees_all = start.sees_all,
+                            .gets_all = start.gets_all,
+                            .offered = start.offered,
                             .first_reserved = start.reserved,
                             .reserved = start.reserved});
   }
@@ -84,7 +90,7 @@ struct Recorder {
     for (const std::string& label : ended.labels) {
       if (!std::ranges::binary_search(labels, label)) labels.insert(std::ranges::lower_bound(labels, label), label);
     }
-    if (ended.left_running.empty()) run.leases.erase(ended.attempt);
+    if (!ended.keeps_lease()) run.leases.erase(ended.attempt);
   }
 
   void operator()(const Settle& settle) const {
@@ -105,6 +111,7 @@ struct Recorder {
   }
 
   void operator()(const ResourcesOffered& /*offered*/) const {}
+  void operator()(const SurveyFailed& /*failed*/) const {}
 
   void operator()(const LeftoversEnded& ended) const {
     check_devices(ended.measurement);
@@ -133,6 +140,27 @@ void RunRecord::apply(Seconds time, const Event& event) {
 
 bool RunRecord::failed() const {
   return std::ranges::any_of(tests, [this](const TestRecord& test) { return fails_the_run(verdict_of(test).status); });
+}
+
+std::vector<Device> RunRecord::all_devices() const {
+  std::vector<Device> all;
+  all.reserve(devices.size());
+  for (const DeviceRecord& record : devices) all.push_back(record.device);
+  return all;
+}
+
+std::vector<const Device*> RunRecord::gpus() const {
+  std::set<DeviceId> used;
+  for (const AttemptRecord& attempt : attempts) {
+    used.insert(attempt.gpus.begin(), attempt.gpus.end());
+    if (!attempt.end) continue;
+    for (const DeviceUse& use : attempt.end->measurement.devices) used.insert(use.device);
+  }
+  std::vector<const Device*> named;
+  for (DeviceId id = kHost + 1; id < devices.size(); ++id) {
+    if (!devices[id].device.is_software || used.contains(id)) named.push_back(&devices[id].device);
+  }
+  return named;
 }
 
 std::set<TestId> RunRecord::neighbours_of(const AttemptRecord& attempt) const {

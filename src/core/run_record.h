@@ -20,6 +20,10 @@ struct AttemptRecord {
   size_t log_begin = 0;
   size_t log_end = std::string::npos;
   std::vector<TestId> companions;
+  std::vector<DeviceId> gpus;  // that it was given
+  bool sees_all = false;
+  bool gets_all = false;
+  Bytes offered = 0;
   std::vector<AttemptId> neighbours;  // every attempt whose processes ran at the same time
   std::vector<Bytes> first_reserved;  // by pool, like the next two
   std::vector<Bytes> reserved;
@@ -70,6 +74,11 @@ struct RunRecord {
   [[nodiscard]] const std::string& name_of(const AttemptRecord& attempt) const {
     return tests[attempt.test].listed.name;
   }
+
+  [[nodiscard]] std::vector<Device> all_devices() const;
+
+  // The GPUs that reports name. A software device is one only if a test used it, or if there is no other.
+  [[nodiscard]] std::vector<const Device*> gpus() const;
 
   // The tests that ran beside it, each once.
   [[nodiscard]] std::set<TestId> neighbours_of(const AttemptRecord& attempt) const;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "core/requirement.h"
 #include "core/resources.h"
 #include "core/units.h"
 
@@ -23,6 +24,8 @@ struct Repeat {
   RepeatMode mode = RepeatMode::kUntilFail;
   int times = 1;
 };
+
+constexpr int kAllGpus = -1;
 
 enum class Split { kNo, kInPlace, kInScratchFolders };
 
@@ -82,6 +85,11 @@ struct Test {
   // testberth's own.
   std::optional<SizeSpec> gpu_memory;
   std::optional<SizeSpec> host_memory;
+  int gpus = 1;               // or kAllGpus
+  bool chooses_gpus = false;  // for itself, so it sees all that the run may use
+  std::vector<Requirement> requirements;
+  bool is_capped = false;                      // frameworks are told to keep to its reservation
+  std::vector<std::string> sized_environment;  // NAME=value, with {gpu_mib} and the like still in it
   bool exclusive = false;
   bool restartable = true;
   std::optional<Repeat> repeat;

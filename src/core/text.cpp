@@ -150,4 +150,11 @@ std::string count_of(size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
+std::string some_of(std::vector<std::string> names, size_t most_named) {
+  if (names.size() <= most_named) return join(names, ", ");
+  const size_t unnamed = names.size() - most_named;
+  names.resize(most_named);
+  return fmt::format("{} and {} more", join(names, ", "), unnamed);
+}
+
 }  // namespace testberth

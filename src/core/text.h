@@ -14,6 +14,9 @@ std::string to_upper(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, char separator);  // without the empty parts
 std::string join(const std::vector<std::string>& items, std::string_view separator);
 
+// "a, b and 3 more".
+std::string some_of(std::vector<std::string> names, size_t most_named = 4);
+
 // Adds an item to a list that may be empty.
 std::string appended(const std::string& list, std::string_view separator, const std::string& item);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <ctime>
+#include "core/text.h"
 
 namespace testberth::history {
 namespace {
@@ -23,6 +24,9 @@ constexpr const char* kSchema = R"sql(
     test INTEGER NOT NULL REFERENCES tests, serial INTEGER NOT NULL,
     unix_time INTEGER NOT NULL, device_kind TEXT NOT NULL, passed INTEGER NOT NULL, seconds REAL NOT NULL,
     host_bytes INTEGER NOT NULL, gpu_bytes INTEGER, gpu_overhead_bytes INTEGER,
+    gpu_peaks TEXT NOT NULL DEFAULT '', own_device TEXT NOT NULL DEFAULT '', needs_all_gpus INTEGER NOT NULL DEFAULT 0,
+    gpu_is_sampled INTEGER NOT NULL DEFAULT 0, gpu_is_doubtful INTEGER NOT NULL DEFAULT 0,
+    needs_quiet INTEGER NOT NULL DEFAULT 0, offered_bytes INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (test, serial)) WITHOUT ROWID;
 )sql";
 
@@ -50,7 +54,38 @@ bool is_plausible(const Sample& sample) {
   constexpr Bytes kLargest = Bytes{1} << 52U;
   const auto is_size = [](Bytes bytes) { return bytes >= 0 && bytes < kLargest; };
   return is_size(sample.host) && is_size(sample.gpu.value_or(0)) && is_size(sample.gpu_overhead.value_or(0)) &&
-         sample.seconds >= 0 && sample.seconds < 1e9 && (sample.gpu || sample.device_kind.empty());
+         sample.seconds >= 0 && sample.seconds < 1e9 && is_size(sample.habits.offered) &&
+         std::ranges::all_of(sample.habits.peaks, is_size);
+}
+
+constexpr const char* kSampleColumns =
+    "device_kind, gpu_bytes, gpu_overhead_bytes, host_bytes, seconds, passed, gpu_peaks, own_device, needs_all_gpus, "
+    "gpu_is_sampled, gpu_is_doubtful, needs_quiet, offered_bytes";
+
+Sample sample_in(const Statement& row) {
+  const auto is_set = [&](int column) { return row.integer(column).value_or(0) != 0; };
+  Sample sample{
+      std::string(row.text(0)),
+      row.integer(1),
+      row.integer(2),
+      row.integer(3).value_or(0),
+      row.real(4),
+      is_set(5),
+      {{}, std::string(row.text(7)), is_set(8), is_set(9), is_set(10), is_set(11), row.integer(12).value_or(0)}};
+  for (const std::string_view peak : split(row.text(6), ' '))
+    sample.habits.peaks.push_back(parse_integer(peak).value_or(-1));
+  return sample;
+}
+
+void insert(Statement& statement, std::optional<std::int64_t> test, const Sample& sample) {
+  const auto flag = [](bool is_set) { return std::int64_t{is_set ? 1 : 0}; };
+  const Habits& habits = sample.habits;
+  const std::string peaks = fmt::format("{}", fmt::join(habits.peaks, " "));
+  statement
+      .with(test, std::int64_t{std::time(nullptr)}, sample.device_kind, sample.gpu, sample.gpu_overhead, sample.host,
+            sample.seconds, flag(sample.passed), peaks, habits.own_device, flag(habits.needs_all),
+            flag(habits.is_sampled), flag(habits.is_doubtful), flag(habits.needs_quiet), habits.offered)
+      .step();
 }
 
 }  // namespace
@@ -73,14 +108,12 @@ std::map<TestKey, std::vector<Profile>> History::load() {
     database.execute("BEGIN");
     Statement tests =
         database.prepare("SELECT id, name, occurrence FROM tests WHERE project = ? AND configuration = ?");
-    Statement rows = database.prepare(
-        "SELECT device_kind, gpu_bytes, gpu_overhead_bytes, host_bytes, seconds, passed FROM samples "
-        "WHERE test = ? ORDER BY serial DESC");
+    Statement rows =
+        database.prepare(fmt::format("SELECT {} FROM samples WHERE test = ? ORDER BY serial DESC", kSampleColumns));
     for (tests.with(project_, configuration_); tests.step();) {
       std::vector<Sample> samples;
       for (rows.with(tests.integer(0)); rows.step();) {
-        Sample sample{std::string(rows.text(0)),   rows.integer(1), rows.integer(2),
-                      rows.integer(3).value_or(0), rows.real(4),    rows.integer(5) != 0};
+        Sample sample = sample_in(rows);
         if (is_plausible(sample)) samples.push_back(std::move(sample));
       }
       profiles[{std::string(tests.text(1)), static_cast<int>(tests.integer(2).value_or(0))}] = profiles_from(samples);
@@ -98,20 +131,20 @@ void History::save(IfBusy if_busy) {
         "INSERT INTO tests (project, configuration, name, occurrence) VALUES (?, ?, ?, ?) "
         "ON CONFLICT DO UPDATE SET occurrence = occurrence RETURNING id");
     Statement add_sample = database.prepare(
-        "INSERT INTO samples SELECT ?1, coalesce(max(serial), 0) + 1, ?2, ?3, ?4, ?5, ?6, ?7, ?8 FROM samples WHERE "
-        "test = ?1");
+        fmt::format("INSERT INTO samples (test, serial, unix_time, {}) SELECT ?1, coalesce(max(serial), 0) + 1, "
+                    "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM samples WHERE test = ?1",
+                    kSampleColumns));
+    // The last figure of GPU memory is spared, however old: it may take a device to itself to get another.
     Statement prune = database.prepare(
         "DELETE FROM samples WHERE test = ?1 AND device_kind = ?2 AND serial <= "
-        "(SELECT serial FROM samples WHERE test = ?1 AND device_kind = ?2 ORDER BY serial DESC LIMIT 1 OFFSET ?3)");
-    const std::int64_t now = std::time(nullptr);
+        "(SELECT serial FROM samples WHERE test = ?1 AND device_kind = ?2 ORDER BY serial DESC LIMIT 1 OFFSET ?3) "
+        "AND serial IS NOT (SELECT max(serial) FROM samples WHERE test = ?1 AND device_kind = ?2 AND gpu_bytes "
+        "NOTNULL)");
     for (const auto& [test, sample] : unsaved_) {
       add_test.with(project_, configuration_, test.name, std::int64_t{test.occurrence}).step();
       const std::optional<std::int64_t> id = add_test.integer(0);
       add_test.step();
-      add_sample
-          .with(id, now, sample.device_kind, std::int64_t{sample.passed ? 1 : 0}, sample.seconds, sample.host,
-                sample.gpu, sample.gpu_overhead)
-          .step();
+      insert(add_sample, id, sample);
       prune.with(id, sample.device_kind, kKeptSamples).step();
     }
     database.execute("COMMIT");

@@ -7,13 +7,36 @@ namespace {
 
 constexpr size_t kRecentPasses = 5;
 
+// What it needed once, it is given for as long as that sample is kept. Then it is tried without again.
+void add_lasting_habits(Habits& habits, const Habits& older) {
+  habits.needs_all |= older.needs_all;
+  habits.needs_quiet |= older.needs_quiet;
+  if (habits.own_device.empty()) habits.own_device = older.own_device;
+}
+
+void add_gpu_use(Profile& profile, const Sample& sample) {
+  Habits& habits = profile.habits;
+  if (!profile.gpu) habits.offered = sample.habits.offered;
+  profile.gpu = std::max(profile.gpu, sample.gpu);
+  profile.gpu_overhead = std::max(profile.gpu_overhead, sample.gpu_overhead);
+  habits.is_sampled |= sample.habits.is_sampled;
+  habits.peaks.resize(std::max(habits.peaks.size(), sample.habits.peaks.size()));
+  std::ranges::transform(sample.habits.peaks, habits.peaks, habits.peaks.begin(), std::ranges::max);
+}
+
 Profile profile_on(const std::string& device_kind, const std::vector<Sample>& samples) {
   Profile profile{.device_kind = device_kind};
   std::vector<Seconds> times;
+  size_t measured_passes = 0;  // counted apart, since a device may show a test's figure only now and then
   for (const Sample& sample : samples) {
-    if (sample.device_kind != device_kind || times.size() == kRecentPasses) continue;
-    profile.gpu = std::max(profile.gpu, sample.gpu);
-    profile.gpu_overhead = std::max(profile.gpu_overhead, sample.gpu_overhead);
+    add_lasting_habits(profile.habits, sample.habits);
+    if (sample.device_kind != device_kind) continue;
+    profile.habits.is_doubtful |= sample.habits.is_doubtful && !profile.gpu;
+    if (sample.gpu && measured_passes < kRecentPasses) {
+      add_gpu_use(profile, sample);
+      measured_passes += sample.passed ? 1 : 0;
+    }
+    if (times.size() == kRecentPasses) continue;
     profile.host = std::max(profile.host, sample.host);
     profile.seconds = std::max(profile.seconds, sample.seconds);
     if (sample.passed) times.push_back(sample.seconds);

@@ -16,6 +16,7 @@ struct Sample {
   Bytes host = 0;
   Seconds seconds = 0;  // without held time
   bool passed = false;  // any other attempt may have been cut short, so it gives only a lower bound
+  Habits habits;
 };
 
 // One profile for each kind of device in a test's samples, which come newest first.

@@ -31,31 +31,36 @@ namespace testberth {
 
 // The members' names are the format's. A missing one keeps its default, so members can be added but not renamed.
 #define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
-FIELDS(Device, id, name, kind, bytes, headroom, shares_host_memory)
-FIELDS(Profile, device_kind, gpu, gpu_overhead, host, seconds, lower_bound)
+FIELDS(Device, id, name, kind, bytes, headroom, shares_host_memory, is_software, is_granted, is_listed, seats, enforced,
+       properties)
+FIELDS(Habits, peaks, own_device, needs_all, is_sampled, is_doubtful, needs_quiet, offered)
+FIELDS(Profile, device_kind, gpu, gpu_overhead, host, seconds, lower_bound, habits)
 FIELDS(Verdict, status, cause, reason, signal, exit_code, bad_command, inverted)
 FIELDS(Evidence, cause, text, fails_alone)
 FIELDS(Refusal, size, total)
-FIELDS(DeviceUse, device, peak, overhead, smallest_refusal)
-FIELDS(Measurement, seconds, held_seconds, host, devices, gpu_known)
+FIELDS(DeviceUse, device, peak, overhead, smallest_refusal, gauge, early_peak)
+FIELDS(Measurement, seconds, held_seconds, host, devices, gpu_known, gauge, doubtful_on, left_gpu_memory)
 FIELDS(Repeat, mode, times)
 FIELDS(ResourceSlots, type, id, slots)
 FIELDS(ResourcesOffered, spec)
 FIELDS(CaseResult, test, verdict, seconds, log_begin, log_end)
 FIELDS(Tick, most_running)
 FIELDS(ListedTest, number, occurrence, name, labels, processors, sets_up_fixture, profiles, case_number, whole_name,
-       repeat)
+       repeat, is_sized)
 FIELDS(RunBegan, directory, cmake_version, jobs, tests, unix_time, site, build_name, subprojects)
 FIELDS(DeviceFound, device, limit)
-FIELDS(PoolSeen, pool, used_outside, peers_reserved, peers_used)
+FIELDS(PoolSeen, pool, used_outside, peers_reserved, peers_used, sight, is_gone)
+FIELDS(SurveyFailed, message)
 FIELDS(Launched, attempt, executable, timeout, log)
-FIELDS(Sampled, attempt, used, has_gpu_open)
+FIELDS(Sampled, attempt, used, has_gpu_open, is_unprobed, may_open_gpu)
 FIELDS(Requested, attempt, pool, used, wanted, can_never_fit)
 FIELDS(RequestDropped, attempt, pool)
-FIELDS(Ended, attempt, verdict, evidence, measurement, stopped, left_running, has_output, labels, details, cases)
+FIELDS(Ended, attempt, verdict, evidence, measurement, stopped, left_running, has_output, labels, details, cases,
+       memory_lingers)
 FIELDS(LeftoversEnded, attempt, measurement)
 FIELDS(Interrupted, signal)
-FIELDS(Start, attempt, test, reserved, failed_setups, alone, resources, lacks_resources, companions)
+FIELDS(Start, attempt, test, reserved, failed_setups, alone, resources, lacks_resources, companions, gpus, sees_all,
+       gets_all, is_new, offered, unmet)
 FIELDS(Grant, attempt, pool, reserved, let_through, held_outside)
 FIELDS(Hold, attempt, pool, reserved, wanted)
 FIELDS(Shrink, attempt, pool, reserved)
@@ -73,10 +78,10 @@ using nlohmann::json;
 constexpr int kFormat = 1;
 
 // In the order of Event's alternatives.
-constexpr auto kEventNames =
-    std::to_array<std::string_view>({"run-began", "device-found", "pool-seen", "launched", "sampled", "requested",
-                                     "request-dropped", "ended", "leftovers-ended", "interrupted", "tick", "run-ended",
-                                     "start", "grant", "hold", "shrink", "stop", "settle", "resources-offered"});
+constexpr auto kEventNames = std::to_array<std::string_view>(
+    {"run-began", "device-found",    "pool-seen",   "launched", "sampled",           "requested",    "request-dropped",
+     "ended",     "leftovers-ended", "interrupted", "tick",     "run-ended",         "start",        "grant",
+     "hold",      "shrink",          "stop",        "settle",   "resources-offered", "survey-failed"});
 static_assert(kEventNames.size() == std::variant_size_v<Event>);
 
 template <size_t kIndex = 0>

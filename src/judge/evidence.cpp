@@ -52,8 +52,8 @@ Evidence refusal_evidence(const Measurement& measurement, const std::vector<Devi
     if (!use.smallest_refusal) continue;
     const Device& device = devices[use.device];
     evidence = {.cause = Cause::kDeviceOom,
-                .text = fmt::format("{} refused it {}", device.name, format_size(use.smallest_refusal->size)),
-                .fails_alone = use.smallest_refusal->total > device.bytes};
+                .text = fmt::format("{} refused it {}", device.name, use.smallest_refusal->amount()),
+                .fails_alone = use.smallest_refusal->total > device.capacity()};
     if (!evidence.fails_alone) break;
   }
   return evidence;

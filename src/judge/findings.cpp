@@ -13,14 +13,6 @@ std::pair<std::string, std::string> distinct_sizes(Bytes first, Bytes second) {
   return {fmt::format("{} MiB", (first + kMiB - 1) / kMiB), fmt::format("{} MiB", second / kMiB)};
 }
 
-std::string some_of(std::vector<std::string> names) {
-  constexpr size_t kMostNamed = 4;
-  if (names.size() <= kMostNamed) return join(names, ", ");
-  const size_t unnamed = names.size() - kMostNamed;
-  names.resize(kMostNamed);
-  return fmt::format("{} and {} more", join(names, ", "), unnamed);
-}
-
 class TestExaminer {
  public:
   TestExaminer(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings)
@@ -39,6 +31,7 @@ class TestExaminer {
     if (!test_.decided || !is_own(test_.attempts.back())) return;
     const AttemptRecord& last = run_.attempts[test_.attempts.back()];
     for (const DeviceUse& use : measured_.devices) examine_device(last, use);
+    examine_preallocation();
     examine_host();
     if (test_.listed.case_number == 0) examine_growth();
     examine_leftovers(last);
@@ -74,7 +67,7 @@ class TestExaminer {
   }
 
   void examine_rerun(const AttemptRecord& attempt) {
-    if (!attempt.end || !attempt.is_void()) return;
+    if (!attempt.end || !attempt.is_void() || attempt.fate == Fate::kLackedGpus) return;
     const Ended& end = *attempt.end;
     // The same again, with no neighbour, was the test's own doing.
     if (test_.decided && verdict_.status == end.verdict.status && verdict_.cause == end.verdict.cause) return;
@@ -86,6 +79,16 @@ class TestExaminer {
     if (attempt.fate == Fate::kTimedOutSharing) {
       add(FindingKind::kContention, fmt::format("It timed out while sharing a GPU. {} {}", neighbours, rerun),
           "Raise its TIMEOUT, or give it RUN_SERIAL.");
+    } else if (attempt.fate == Fate::kLackedRoom) {
+      add(FindingKind::kCrowdedOut,
+          fmt::format(
+              "It lacked memory on the GPU or within the size that it was given: {}. It was run again with more.",
+              end.evidence.text),
+          "Its size is known now. To say so beforehand, set its gpu-memory.");
+    } else if (end.evidence.cause == Cause::kDeviceOom && test_.decided && measured_.gpu().value_or(0) == 0) {
+      add(FindingKind::kCrowdedOut, fmt::format("It lacked memory: {}. {} {}", end.evidence.text, neighbours, rerun),
+          "Its GPU memory cannot be measured here, so it runs alone from now on. `testberth devices` shows what was "
+          "found.");
     } else if (attempt.fate == Fate::kFailedAfterHold) {
       add(FindingKind::kCrowdedOut,
           fmt::format("It went wrong after {} waited for memory. {} {}",
@@ -110,14 +113,15 @@ class TestExaminer {
       const auto [needs, has] = distinct_sizes(took, gpu.limit);
       add(FindingKind::kTooBig, fmt::format("It took {} of {}, and this run may reserve {} there.", needs, name, has),
           "It had the device to itself meanwhile. Make it smaller, or give the run more.");
-    } else if (use.smallest_refusal->total + unseen > gpu.device.bytes && verdict_.status != Status::kPassed) {
+    } else if (use.smallest_refusal->total + unseen > gpu.device.capacity() && verdict_.status != Status::kPassed) {
       const Bytes total = use.smallest_refusal->total;
-      const auto [needs, has] = distinct_sizes(total > gpu.device.bytes ? total : total + unseen, gpu.device.bytes);
+      const auto [needs, has] =
+          distinct_sizes(total > gpu.device.capacity() ? total : total + unseen, gpu.device.capacity());
       add(FindingKind::kTooBig,
           fmt::format("It needs at least {}, and {} has {}, so it cannot fit even alone.", needs, name, has),
           "Make it smaller, run it on a larger GPU, or leave it out here with -E.");
     } else {
-      std::string what = fmt::format("{} refused it {}.", name, format_size(use.smallest_refusal->size));
+      std::string what = fmt::format("{} refused it {}.", name, use.smallest_refusal->amount());
       if (attempt.held_outside > 0) {
         what += fmt::format(" Programs outside this run held {} there, and kept it while the test waited.",
                             format_size(attempt.held_outside));
@@ -130,6 +134,20 @@ class TestExaminer {
               ? "It passed all the same: check that it, or a server that it started, did its work."
               : advice);
     }
+  }
+
+  void examine_preallocation() {
+    if (measured_.devices.empty() || test_.listed.is_sized) return;
+    const DeviceUse& use = measured_.devices.front();
+    const Device& gpu = run_.devices[use.device].device;
+    if (gpu.is_software || use.early_peak < gpu.capacity() / 10 * 7) return;
+    add(FindingKind::kPreallocates,
+        fmt::format("In its first moment it took {}, which is {}% of {}.", format_size(use.early_peak),
+                    100 * use.early_peak / gpu.capacity(), gpu.name),
+        "If it needs less, make its framework grow on demand: TF_FORCE_GPU_ALLOW_GROWTH=true, "
+        "XLA_PYTHON_CLIENT_PREALLOCATE=false, "
+        "FLAGS_allocator_strategy=auto_growth, or a variable of its own set to {gpu_fraction}. If it needs that much, "
+        "set its gpu-memory.");
   }
 
   void examine_host() {
@@ -165,6 +183,10 @@ class TestExaminer {
   }
 
   void examine_leftovers(const AttemptRecord& attempt) {
+    if (measured_.left_gpu_memory) {
+      add(FindingKind::kLeak, "Its GPU memory had not come back some seconds after its last process ended.",
+          "Look for a process that is stuck in the driver, as with nvidia-smi. The GPU may need a reset.");
+    }
     if (!attempt.end || attempt.end->left_running.empty() || test_.listed.sets_up_fixture) return;
     add(FindingKind::kLeak,
         fmt::format("It left {} running. {}", some_of(attempt.end->left_running),

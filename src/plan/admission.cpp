@@ -5,43 +5,16 @@
 
 #include "plan/leftovers.h"
 #include "plan/need.h"
+#include "plan/newcomers.h"
 #include "plan/resource_groups.h"
 
 namespace testberth::plan {
 namespace {
 
-struct Resources {
-  std::vector<Bytes> bytes;  // by pool
-  int slots = 0;
-
-  [[nodiscard]] bool covers(const Need& need) const {
-    for (PoolId pool = 0; pool < bytes.size(); ++pool) {
-      if (need.bytes[pool] > 0 && need.bytes[pool] > bytes[pool]) return false;
-    }
-    return need.slots <= slots;
-  }
-
-  void take(const Need& need) {
-    for (PoolId pool = 0; pool < bytes.size(); ++pool) bytes[pool] -= need.bytes[pool];
-    slots -= need.slots;
-  }
-
-  void take_back(const Lease& lease) {
-    for (PoolId pool = 0; pool < bytes.size(); ++pool) bytes[pool] += lease.claim(pool);
-    slots += lease.need.slots;
-  }
-};
-
-Resources unclaimed(const State& state) {
-  Resources free{.slots = state.settings.jobs - state.slots_in_use};
-  for (PoolId pool = 0; pool < state.pools.size(); ++pool) free.bytes.push_back(state.room(pool));
-  return free;
-}
-
 // What is kept for the first test in line: it starts by `time`, and leaves `spare` to others.
 struct Promise {
   Seconds time = 0;
-  std::optional<Resources> spare;
+  std::optional<Room> spare;
 
   bool lets_pass(Seconds now, const Need& need) {
     if (need.seconds != kNever && now + need.seconds <= time) return true;
@@ -53,7 +26,7 @@ struct Promise {
 
 // None if the end of every running test would not make room. Expected times are trusted only until they have let
 // the job down once. After that it waits for the tests that have run longest, which no newcomer can put off.
-std::optional<Promise> promise_for(State& state, Job& job, const Need& need) {
+std::optional<Promise> promise_for(State& state, Job& job) {
   constexpr Seconds kTolerance = 0.25;
   const bool trusts_times = !job.promised || state.now <= *job.promised + kTolerance;
   std::vector<std::tuple<Seconds, AttemptId, const Lease*>> ends;
@@ -63,9 +36,10 @@ std::optional<Promise> promise_for(State& state, Job& job, const Need& need) {
     ends.emplace_back(trusts_times ? end : kNever, id, &lease);
   }
   std::ranges::sort(ends);
-  Resources then = unclaimed(state);
+  Room then = state.unclaimed();
   for (const auto& [end, id, lease] : ends) {
     then.take_back(*lease);
+    const Need need = need_of(state, job, then);
     if (!then.covers(need)) continue;
     then.take(need);
     if (!job.promised) job.promised = end == kNever ? state.now : end;
@@ -89,7 +63,7 @@ bool lacks_lock_or_resources(const State& state, const Job& job) {
 bool is_behind_held_request(const State& state, TestId test, const Need& need) {
   for (const auto& [id, lease] : state.leases) {
     for (const auto& [pool, request] : lease.requests) {
-      if ((need.is_guess || need.bytes[pool] > 0) && !helps_to_end_server(state, test, pool)) return true;
+      if (need.may_use(pool) && !helps_to_end_server(state, test, pool)) return true;
     }
   }
   return is_client_of_held_server(state, test);
@@ -120,7 +94,16 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
   job.age = job.age.value_or(attempt);
   job.promised.reset();
 
-  Start action{.attempt = attempt, .test = id, .reserved = reserved, .alone = job.alone};
+  Start action{.attempt = attempt,
+               .test = id,
+               .reserved = reserved,
+               .alone = job.alone,
+               .gpus = need.gpus,
+               .sees_all = need.sees_all,
+               .gets_all = need.gets_all,
+               .is_new = need.is_new,
+               .offered = need.offered,
+               .unmet = need.unmet};
   std::ranges::copy_if(job.test->setups, std::back_inserter(action.failed_setups),
                        [&](TestId setup) { return state.jobs[setup].failed; });
   action.companions = take_companions(state, id);
@@ -137,17 +120,20 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
                                   .reserved = reserved,
                                   .resources = resources,
                                   .companions = action.companions,
-                                  .host_is_guess = need.is_guess && job.evictions == 0 && !job.test->host_memory};
+                                  .host_is_guess = need.is_guess && job.evictions == 0 && !job.test->host_memory,
+                                  .is_unseen = need.is_newcomer};
 }
 
 // With nothing running, no wait inside the run can make room. The test gets what there is, and must ask for the rest.
 bool start_without_room(State& state, TestId id) {
-  const Need need = need_of(state, state.jobs[id]);
+  const Need need = need_of(state, state.jobs[id], state.unclaimed());
   std::vector<Bytes> reserved;
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
     const Bytes room = std::max<Bytes>(state.room(pool), 0);
     reserved.push_back(std::min(need.bytes[pool], room));
-    const bool is_guess = need.is_guess && in_pool(state.jobs[id].at_least, pool) == 0;
+    const Job& job = state.jobs[id];
+    const bool is_guess = pool == kHost ? need.is_guess && job.host_at_least == 0
+                                        : need.is_new && job.gpu_at_least == 0 && !job.test->gpu_memory;
     if (need.bytes[pool] <= room || is_guess) continue;
     if (end_spent_leftovers(state, pool)) return true;
     if (state.waits_for_outside(pool, state.claimed(pool) + need.bytes[pool])) return false;
@@ -157,7 +143,7 @@ bool start_without_room(State& state, TestId id) {
 }
 
 void start_those_that_fit(State& state) {
-  Resources free = unclaimed(state);
+  Room free = state.unclaimed();
   std::optional<Promise> promise;
   for (auto next = state.queue.begin();
        next != state.queue.end() && free.slots > 0 && state.running < state.most_running;) {
@@ -165,15 +151,16 @@ void start_those_that_fit(State& state) {
     const TestId id = entry.second;
     Job& job = state.jobs[id];
     if (lacks_lock_or_resources(state, job)) continue;
-    const Need need = need_of(state, job);
+    const Need need = need_of(state, job, free);
     const bool may_start = !is_behind_held_request(state, id, need) &&
+                           !(need.is_newcomer && has_enough_newcomers(state, need.gpus.front())) &&
                            !(job.alone && (state.is_stopping_any() || has_foreign_server(state, id)));
     if (may_start && free.covers(need) && (!promise || promise->lets_pass(state.now, need))) {
       start(state, id, need, need.bytes);
       free.take(need);
       next = state.queue.upper_bound(entry);  // its companions have left the queue too
     } else if (may_start && !promise) {
-      promise = promise_for(state, job, need);
+      promise = promise_for(state, job);
     }
     if (state.settings.jobs == 1) return;  // a serial suite may rely on its order
   }

@@ -6,6 +6,7 @@
 
 #include "plan/growth.h"
 #include "plan/leftovers.h"
+#include "plan/placement.h"
 
 namespace testberth::plan {
 namespace {
@@ -36,7 +37,8 @@ void evict(State& state, AttemptId attempt, PoolId pool) {
   const Lease& lease = state.leases.at(attempt);
   const auto request = lease.requests.find(pool);
   const Bytes wanted = request == lease.requests.end() ? 0 : request->second.wanted;
-  set_in_pool(state.jobs[lease.test].at_least, pool, std::max(wanted, 2 * lease.claim(pool)));
+  Job& job = state.jobs[lease.test];
+  (pool == kHost ? job.host_at_least : job.gpu_at_least) = std::max(wanted, 2 * lease.claim(pool));
   state.stop(attempt, StopReason::kEvicted);
 }
 
@@ -129,6 +131,12 @@ bool free_pool(State& state, PoolId pool) {
   Bytes with_servers = lease.requests.at(pool).wanted;
   for (const auto& [id, other] : state.leases) {
     if (other.leftovers && !other.stop && &other != &lease) with_servers += other.claim(pool);
+  }
+  if (with_servers > state.pools[pool].space() && is_evictable(state, lease) &&
+      has_roomier_gpu(state, lease, pool, with_servers)) {
+    evict(state, stuck.front(), pool);
+    state.jobs[lease.test].gpu_at_least = with_servers;
+    return true;
   }
   if (state.waits_for_outside(pool, with_servers)) return false;
   if (with_servers > state.pools[pool].space() && had_better_come_back(state, lease, pool)) {

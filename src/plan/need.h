@@ -5,12 +5,16 @@
 namespace testberth::plan {
 
 // The largest recent peak plus a margin, else what was declared, else a modest share; never more than the pool.
-Need need_of(const State& state, const Job& job);
+// Its GPUs are those that suit it best, given what is `free`.
+Need need_of(const State& state, const Job& job, const Room& free);
+
+// A sampled peak with its margin: a spike between two samples is missed.
+Bytes sampled_need(Bytes peak);
 
 // Notes the peak of a test that had no history. The next such test is guessed to be like those before it.
 void improve_guess(State& state, Bytes host_peak);
 
-// Cuts a guessed host reservation down to what the test turned out to use, once it has had time to show that.
+// Cuts a guessed reservation down to what the test turned out to use, once it has had time to show that.
 void correct_guesses(State& state);
 
 }  // namespace testberth::plan

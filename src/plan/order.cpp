@@ -41,8 +41,9 @@ std::vector<Need> timed_needs(const State& state) {
   std::vector<Need> needs;
   Seconds known_total = 0;
   double known = 0;
+  const Room free = state.unclaimed();
   for (const Job& job : state.jobs) {
-    const Need& need = needs.emplace_back(need_of(state, job));
+    const Need& need = needs.emplace_back(need_of(state, job, free));
     if (need.is_guess) continue;
     known_total += need.seconds;
     ++known;
@@ -53,31 +54,44 @@ std::vector<Need> timed_needs(const State& state) {
   return needs;
 }
 
-// The pool that would take longest to serve every test, if any takes nearly as long as the job slots do.
-std::optional<PoolId> scarcest_pool(const State& state, const std::vector<Need>& needs) {
+// Pools that can stand in for each other: the host's alone, or those of the GPUs.
+using Pools = std::vector<PoolId>;
+
+Bytes size_in(const Need& need, const Pools& pools) {
+  Bytes total = 0;
+  for (const PoolId pool : pools) total += need.is_newcomer && pool != kHost ? 0 : need.bytes[pool];
+  return total;
+}
+
+// The pools that would take longest to serve every test, if any take nearly as long as the job slots do.
+Pools scarcest_pools(const State& state, const std::vector<Need>& needs) {
   constexpr double kNearly = 0.6;
   Seconds longest = 0;
   for (const Need& need : needs) longest += kNearly * need.seconds * need.slots / state.settings.jobs;
-  std::optional<PoolId> scarcest;
-  for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
-    const auto space = static_cast<double>(std::max<Bytes>(state.pools[pool].space(), 1));
+  Pools scarcest;
+  for (const Pools& pools : {Pools{kHost}, state.usual_gpus}) {
+    Bytes space = 1;
+    for (const PoolId pool : pools) space += std::max<Bytes>(state.pools[pool].space(), 0);
     Seconds busy = 0;
     for (const Need& need : needs) {
-      if (!need.is_guess) busy += need.seconds * static_cast<double>(need.bytes[pool]) / space;
+      if (!need.is_guess) busy += need.seconds * static_cast<double>(size_in(need, pools)) / static_cast<double>(space);
     }
     if (busy <= longest) continue;
     longest = busy;
-    scarcest = pool;
+    scarcest = pools;
   }
   return scarcest;
 }
 
-Packing packing_of(const State& state, const std::vector<Need>& needs, PoolId pool) {
-  Packing packing{.slots = state.settings.jobs, .bytes = std::max<Bytes>(state.pools[pool].space(), 1)};
+Packing packing_of(const State& state, const std::vector<Need>& needs, const Pools& pools) {
+  Packing packing{.slots = state.settings.jobs};
+  for (size_t bin = 0; bin < pools.size(); ++bin)
+    packing.bins[bin] = std::max<Bytes>(state.pools[pools[bin]].space(), 1);
+  const Bytes largest = std::ranges::max(packing.bins);
   std::map<std::string, size_t> lock_ids;
   for (TestId id = 0; id < needs.size(); ++id) {
     const Test& test = *state.jobs[id].test;
-    Packing::Item item{needs[id].seconds, needs[id].slots, std::min(needs[id].bytes[pool], packing.bytes), test.after};
+    Packing::Item item{needs[id].seconds, needs[id].slots, std::min(size_in(needs[id], pools), largest), test.after};
     for (const std::string& lock : test.resource_locks) {
       item.locks.push_back(lock_ids.try_emplace(lock, lock_ids.size()).first->second);
     }
@@ -101,20 +115,24 @@ StartingOrder starting_order(const State& state) {
       chain_after[before] = std::max(chain_after[before], chain_after[id] + needs[id].seconds);
     }
   }
-  const std::optional<PoolId> pool = scarcest_pool(state, needs);
+  const Pools pools = scarcest_pools(state, needs);
   std::ranges::sort(order, {}, [&](TestId id) {
     const Test& test = *state.jobs[id].test;
     // The cases of a test keep their order, since a batch is a run of them.
     if (test.gtest_case.number > 0)
       return std::tuple(false, chain_after[id] == 0, -test.cost, -std::numeric_limits<Bytes>::max(), 0.0, id);
     const bool can_go_last = test.run_serial && chain_after[id] == 0;  // when the machine empties anyway
-    const Bytes size = pool ? needs[id].bytes[*pool] : 0;
+    const Bytes size = size_in(needs[id], pools);
     return std::tuple(can_go_last, chain_after[id] == 0, -test.cost, -size, -chain_after[id] - needs[id].seconds, id);
   });
   const bool has_batches =
       std::ranges::any_of(state.jobs, [](const Job& job) { return job.test->gtest_case.number > 0; });
-  if (!pool || has_batches || order.size() > kMostSearched) return {order};
-  return {tightest_order(packing_of(state, needs, *pool), order), true};
+  if (pools.empty() || pools.size() > Packing::kMostBins || has_batches || order.size() > kMostSearched) return {order};
+  const Packed packed = pack_tightly(packing_of(state, needs, pools), order);
+  StartingOrder searched{packed.order, true};
+  for (size_t id = 0; pools.size() > 1 && id < packed.bins.size(); ++id)
+    searched.gpus.push_back(pools[std::min(packed.bins[id], pools.size() - 1)]);
+  return searched;
 }
 
 }  // namespace testberth::plan

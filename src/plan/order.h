@@ -9,6 +9,7 @@ namespace testberth::plan {
 struct StartingOrder {
   std::vector<TestId> tests;
   bool was_searched = false;
+  std::vector<DeviceId> gpus;  // for each test, where the search put it; empty if it had no choice
 };
 
 // A serial run has ctest's order. A parallel one goes by the scarcest resource.

@@ -24,7 +24,8 @@ class Timeline {
     ends_.assign(packing_.items.size(), kNever);
     locks_free_.assign(packing_.lock_count, 0);
     free_slots_ = packing_.slots;
-    free_bytes_ = packing_.bytes;
+    free_bytes_ = packing_.bins;
+    bins_.resize(packing_.items.size());
     now_ = length_ = 0;
   }
 
@@ -35,11 +36,12 @@ class Timeline {
     for (const size_t before : item.after) start = std::max(start, ends_[before]);
     for (const size_t lock : item.locks) start = std::max(start, locks_free_[lock]);
     int slots = free_slots_;
-    Bytes bytes = free_bytes_;
-    for (auto next = running_.rbegin(); slots < item.slots || bytes < item.bytes; ++next) {
+    Packing::Bins bytes = free_bytes_;
+    Bytes most = bytes[roomiest()];
+    for (auto next = running_.rbegin(); slots < item.slots || most < item.bytes; ++next) {
       start = std::max(start, next->end);
       slots += next->slots;
-      bytes += next->bytes;
+      most = std::max(most, bytes[next->bin] += next->bytes);
     }
     return start;
   }
@@ -50,13 +52,14 @@ class Timeline {
     now_ = earliest_start(id);
     for (; !running_.empty() && running_.back().end <= now_; running_.pop_back()) {
       free_slots_ += running_.back().slots;
-      free_bytes_ += running_.back().bytes;
+      free_bytes_[running_.back().bin] += running_.back().bytes;
     }
     const Seconds end = ends_[id] = now_ + item.seconds;
     for (const size_t lock : item.locks) locks_free_[lock] = end;
     free_slots_ -= item.slots;
-    free_bytes_ -= item.bytes;
-    running_.push_back({end, item.slots, item.bytes});
+    const size_t bin = bins_[id] = roomiest();
+    free_bytes_[bin] -= item.bytes;
+    running_.push_back({end, item.slots, item.bytes, bin});
     for (size_t i = running_.size() - 1; i > 0 && running_[i - 1].end < end; --i) {
       std::swap(running_[i - 1], running_[i]);
     }
@@ -66,19 +69,30 @@ class Timeline {
 
   [[nodiscard]] Seconds length() const { return length_; }
 
+  [[nodiscard]] const std::vector<size_t>& bins() const { return bins_; }
+
  private:
   struct Running {
     Seconds end;
     int slots;
     Bytes bytes;
+    size_t bin;
   };
+
+  [[nodiscard]] size_t roomiest() const {
+    size_t best = 0;
+    for (size_t bin = 1; bin < Packing::kMostBins && packing_.bins[bin] > 0; ++bin)
+      best = free_bytes_[bin] > free_bytes_[best] ? bin : best;
+    return best;
+  }
 
   const Packing& packing_;
   std::vector<Running> running_;  // the next to end is last
   std::vector<Seconds> ends_;
   std::vector<Seconds> locks_free_;
   int free_slots_ = 0;
-  Bytes free_bytes_ = 0;
+  Packing::Bins free_bytes_{};
+  std::vector<size_t> bins_;
   Seconds now_ = 0;
   Seconds length_ = 0;
 };
@@ -116,7 +130,7 @@ void disturb(Order& order, std::minstd_rand& random) {
 
 }  // namespace
 
-Order tightest_order(const Packing& packing, const Order& order) {
+Packed pack_tightly(const Packing& packing, const Order& order) {
   Timeline timeline(packing);
   Order best = greedy_order(timeline, order);
   Seconds best_length = timeline.length();
@@ -142,7 +156,8 @@ Order tightest_order(const Packing& packing, const Order& order) {
     best = current;
     best_length = length;
   }
-  return best;
+  length_of(timeline, best);
+  return {best, timeline.bins()};
 }
 
 }  // namespace testberth::plan

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include <array>
 #include "core/units.h"
 
 namespace testberth::plan {
@@ -16,14 +17,22 @@ struct Packing {
     std::vector<size_t> locks;
   };
 
+  static constexpr size_t kMostBins = 8;
+  using Bins = std::array<Bytes, kMostBins>;
+
   int slots = 1;
-  Bytes bytes = 0;
+  Bins bins{};  // an item goes into the one with most room
   size_t lock_count = 0;
   std::vector<Item> items;  // each fits alone
 };
 
+struct Packed {
+  std::vector<size_t> order;
+  std::vector<size_t> bins;  // for each item
+};
+
 // Improves on `order` by simulated annealing, with effort in proportion to the length of the run. The same input
 // gives the same result.
-std::vector<size_t> tightest_order(const Packing& packing, const std::vector<size_t>& order);
+Packed pack_tightly(const Packing& packing, const std::vector<size_t>& order);
 
 }  // namespace testberth::plan

@@ -5,14 +5,16 @@
 #include "plan/growth.h"
 #include "plan/leftovers.h"
 #include "plan/need.h"
+#include "plan/newcomers.h"
 #include "plan/order.h"
+#include "plan/placement.h"
 #include "plan/settlement.h"
 
 namespace testberth::plan {
 
 bool calls_for_decisions(const Event& event) {
   const auto is_any_of = [&]<class... Kinds>() { return (std::holds_alternative<Kinds>(event) || ...); };
-  return !is_any_of.operator()<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, ResourcesOffered>();
+  return !is_any_of.operator()<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, ResourcesOffered, SurveyFailed>();
 }
 
 Planner::Planner(const std::vector<Test>& tests, const Settings& settings) {
@@ -48,12 +50,23 @@ void Planner::note(const RunBegan& began) {
 
 void Planner::note(const DeviceFound& found) {
   state_.devices.push_back(found.device);
-  state_.pools.push_back({.usable = found.device.bytes - found.device.headroom, .limit = found.limit});
+  Pool pool{.usable = found.device.bytes - found.device.headroom, .limit = found.limit};
+  for (const int seats : {found.device.seats, state_.pools.empty() ? 0 : state_.settings.per_gpu}) {
+    if (seats > 0) pool.seats = std::min(pool.seats, seats);
+  }
+  state_.pools.push_back(pool);
+  sort_out_gpus(state_);
+}
+
+void Planner::note(const SurveyFailed& /*failed*/) {
+  state_.may_have_unseen_gpus = true;
 }
 
 void Planner::note(const PoolSeen& seen) {
   Pool& pool = state_.pools[seen.pool];
-  const bool peers_moved = std::exchange(pool.seen, seen).peers_reserved != seen.peers_reserved;
+  const PoolSeen before = std::exchange(pool.seen, seen);
+  if (before.is_gone != seen.is_gone) sort_out_gpus(state_);
+  const bool peers_moved = before.peers_reserved != seen.peers_reserved;
   if (pool.wait && (peers_moved || pool.outside() < pool.wait->outside - pool.usable / 64)) pool.wait.reset();
 }
 
@@ -69,6 +82,12 @@ void Planner::note(const Sampled& sampled) {
   Lease& lease = state_.leases.at(sampled.attempt);
   lease.used = sampled.used;
   lease.has_gpu_open = sampled.has_gpu_open;
+  lease.is_unprobed = sampled.is_unprobed;
+  lease.may_open_gpu = sampled.may_open_gpu;
+  for (PoolId pool = 0; pool < sampled.used.size(); ++pool) {
+    if (sampled.used[pool] > 0) follow(state_, sampled.attempt, pool);
+  }
+  watch_newcomer(state_, sampled.attempt);
   if (!lease.has_gpu_open || lease.leftovers) return;
   for (auto& [id, other] : state_.leases) {
     if (id != sampled.attempt && other.has_gpu_open && !other.leftovers) other.shared_gpu = lease.shared_gpu = true;
@@ -78,9 +97,8 @@ void Planner::note(const Sampled& sampled) {
 void Planner::note(const Requested& requested) {
   Lease& lease = state_.leases.at(requested.attempt);
   set_in_pool(lease.used, requested.pool, requested.used);
-  Lease::Request& request =
-      lease.requests.try_emplace(requested.pool, Lease::Request{.since = state_.now}).first->second;
-  request = {requested.wanted, requested.can_never_fit, request.since};
+  lease.requests[requested.pool] = {requested.wanted, requested.can_never_fit};
+  follow(state_, requested.attempt, requested.pool);
 }
 
 void Planner::note(const RequestDropped& dropped) {
@@ -118,6 +136,7 @@ void Planner::note(const Tick& tick) {
   std::ptrdiff_t rank = 0;
   for (const TestId id : order.tests) {
     state_.jobs[id].rank = rank++;
+    if (!order.gpus.empty()) state_.jobs[id].preferred_gpu = order.gpus[id];
     if (state_.jobs[id].waits_for == 0) state_.enqueue(id);
   }
 }

@@ -39,6 +39,7 @@ class Planner {
  private:
   void note(const RunBegan& began);
   void note(const DeviceFound& found);
+  void note(const SurveyFailed& failed);
   void note(const PoolSeen& seen);
   void note(const Launched& launched);
   void note(const Sampled& sampled);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "plan/need.h"
+#include "plan/newcomers.h"
+#include "plan/placement.h"
 #include "plan/resource_groups.h"
 
 namespace testberth::plan {
@@ -10,16 +12,32 @@ namespace {
 
 constexpr int kEvictionsBeforeAlone = 2;
 
-// A rerun must never hide a bug, so each one needs evidence of the attempt's own that a neighbour may be to blame.
-Fate fate_of(const Lease& lease, const Ended& ended) {
+// A skip needs no message: tests count the GPUs and skip without a word, and a rerun cannot make a skip hide a bug.
+bool lacked_gpus(const State& state, const Lease& lease, const Ended& ended) {
+  const Job& job = state.jobs[lease.test];
+  const bool saw_fewer =
+      !lease.need.sees_all && !lease.need.gets_all && lease.need.gpus.size() < gpus_for(state, job).size();
+  return saw_fewer && job.test->gpus != 0 &&
+         (ended.evidence.cause == Cause::kNoDevice || ended.verdict.status == Status::kSkipped);
+}
+
+// It ran out of what the run chose for it: a size that it was told to keep to, or one card where another is larger.
+bool lacked_room(const State& state, const Lease& lease, const Ended& ended) {
+  const Job& job = state.jobs[lease.test];
+  if (ended.evidence.cause != Cause::kDeviceOom || lease.need.gpus.empty() || job.wants_room) return false;
+  return (lease.need.offered > 0 && !job.test->gpu_memory) || has_roomier_gpu(state, lease, lease.need.gpus.front(), 0);
+}
+
+// A rerun must never hide a bug, so each one needs evidence of the attempt's own that the run may be to blame.
+Fate fate_of(const State& state, const Lease& lease, const Ended& ended) {
   if (ended.stopped) return lease.stop == StopReason::kEvicted ? Fate::kEvicted : Fate::kStands;
+  if (!lease.launched || !ended.verdict.went_wrong()) return Fate::kStands;
+  if (lacked_gpus(state, lease, ended)) return Fate::kLackedGpus;
+  if (lease.had_neighbours && ended.evidence.may_be_a_neighbours_doing()) return Fate::kCrowdedOut;
+  if (lacked_room(state, lease, ended)) return Fate::kLackedRoom;
   if (!lease.had_neighbours) return Fate::kStands;
-  const Verdict& verdict = ended.verdict;
-  const bool went_wrong = verdict.went_wrong();
-  if (went_wrong && ended.evidence.cause != Cause::kNone && !ended.evidence.fails_alone) return Fate::kCrowdedOut;
-  if (went_wrong && lease.was_held) return Fate::kFailedAfterHold;
-  if (verdict.cause == Cause::kTimeout && lease.shared_gpu) return Fate::kTimedOutSharing;
-  return Fate::kStands;
+  if (lease.was_held) return Fate::kFailedAfterHold;
+  return ended.verdict.cause == Cause::kTimeout && lease.shared_gpu ? Fate::kTimedOutSharing : Fate::kStands;
 }
 
 bool is_to_be_repeated(const Job& job, const Verdict& verdict) {
@@ -40,10 +58,16 @@ bool decide(State& state, const Lease& lease, const Ended& ended) {
   return any_failed;
 }
 
-void queue_again(State& state, TestId id, Fate fate) {
+void queue_again(State& state, TestId id, Fate fate, Cause cause) {
   Job& job = state.jobs[id];
   if (fate == Fate::kRepeated) ++job.repeats;
-  job.alone = fate == Fate::kEvicted ? ++job.evictions >= kEvictionsBeforeAlone : fate != Fate::kRepeated;
+  job.gets_all |= fate == Fate::kLackedGpus;
+  job.wants_room |= cause == Cause::kDeviceOom && (fate == Fate::kLackedRoom || fate == Fate::kCrowdedOut);
+  if (fate == Fate::kEvicted) {
+    job.alone = ++job.evictions >= kEvictionsBeforeAlone;
+  } else if (fate != Fate::kLackedGpus && fate != Fate::kLackedRoom) {
+    job.alone = fate != Fate::kRepeated;
+  }
   // Running alone empties the machine first. That costs nothing at the end, unless others wait for the test.
   const auto count = static_cast<std::ptrdiff_t>(state.jobs.size());
   const auto age = static_cast<std::ptrdiff_t>(job.age.value_or(0));
@@ -52,13 +76,15 @@ void queue_again(State& state, TestId id, Fate fate) {
   state.enqueue(id);
 }
 
-void keep_for_leftovers(State& state, AttemptId attempt) {
+void keep_for_leftovers(State& state, AttemptId attempt, bool has_processes) {
   Lease& lease = state.leases.at(attempt);
   lease.leftovers = true;
   lease.need.slots = 0;
-  lease.host_is_guess = false;
+  lease.host_is_guess = lease.is_unseen = false;
+  if (!has_processes)
+    lease.stop = lease.stop.value_or(StopReason::kLeftoversUnneeded);  // its memory is on its way back
   // A server may take its memory only later, and its history says how much.
-  if (!lease.need.is_guess && !state.jobs[lease.test].dependants.empty()) return;
+  if (has_processes && !lease.need.is_guess && !state.jobs[lease.test].dependants.empty()) return;
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) state.shrink(attempt, pool, in_pool(lease.used, pool));
 }
 
@@ -73,25 +99,29 @@ void settle(State& state, const Ended& ended) {
   for (const std::string& lock : job.test->resource_locks) state.locks.erase(lock);
   if (lease.need.is_guess && ended.measurement.host) improve_guess(state, *ended.measurement.host);
 
-  Fate fate = fate_of(lease, ended);
+  note_newcomers_end(state, lease, ended.measurement);
+
+  Fate fate = fate_of(state, lease, ended);
   if (fate == Fate::kStands && state.interrupts == 0 && is_to_be_repeated(job, ended.verdict)) fate = Fate::kRepeated;
   state.actions.emplace_back(Settle{ended.attempt, fate});
   const bool failed = fate == Fate::kStands && decide(state, lease, ended);
   if (fate != Fate::kStands) {
-    queue_again(state, lease.test, fate);
+    queue_again(state, lease.test, fate, ended.evidence.cause);
   } else if (!job.done) {
     state.enqueue(lease.test);
   }
+  const bool had_companions = !lease.companions.empty();
   for (const TestId companion : lease.companions) {
     if (!state.jobs[companion].done) state.enqueue(companion);
   }
 
-  if (ended.left_running.empty()) {
-    state.leases.erase(ended.attempt);
+  if (ended.keeps_lease()) {
+    keep_for_leftovers(state, ended.attempt, !ended.left_running.empty());
   } else {
-    keep_for_leftovers(state, ended.attempt);
+    state.leases.erase(ended.attempt);
   }
-  if (state.halted || (failed && state.settings.stop_on_failure)) halt(state);
+  if (state.halted ? fate != Fate::kStands || !job.done || had_companions : failed && state.settings.stop_on_failure)
+    halt(state);
 }
 
 bool is_cleanup_to_run(const State& state, TestId id) {

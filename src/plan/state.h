@@ -17,12 +17,17 @@ struct Settings {
   Seconds hold_limit = 30;
   bool stop_on_failure = false;
   bool orders_by_cost_only = false;
+  int per_gpu = 0;  // 0: any number
 };
+
+constexpr int kManySeats = 1 << 20;
 
 struct Pool {
   Bytes usable = 0;  // its capacity, less headroom
   Bytes limit = 0;
+  int seats = kManySeats;  // how many tests may be there at once
   PoolSeen seen;
+  int newcomers_at_once = 1;
 
   // A wait for others to free memory. It starts over only when they hold less than ever, or when another run
   // moves on, which it cannot do for ever.
@@ -43,9 +48,25 @@ struct Pool {
 // What a test asks for before it starts.
 struct Need {
   std::vector<Bytes> bytes;  // by pool
+  std::vector<int> seats;    // likewise
   int slots = 1;
   Seconds seconds = kNever;  // kNever: not known
-  bool is_guess = false;     // nothing is known of the test, so it may use any GPU
+  bool is_guess = false;     // nothing is known of the test
+
+  std::vector<DeviceId> gpus;  // these as in Start
+  bool sees_all = false;
+  bool gets_all = false;
+  bool is_new = false;
+  Bytes offered = 0;
+  std::string unmet;
+
+  bool is_newcomer = false;  // see newcomers.h
+  bool takes_whole_gpus = false;
+
+  [[nodiscard]] bool may_use(PoolId pool) const {
+    return in_pool(bytes, pool) > 0 ||
+           (pool != kHost && is_new && (sees_all || std::ranges::find(gpus, pool) != gpus.end()));
+  }
 };
 
 struct Job {
@@ -53,13 +74,19 @@ struct Job {
   std::vector<Profile> profiles;
   std::vector<TestId> dependants;
   size_t waits_for = 0;
-  std::ptrdiff_t rank = 0;          // in the queue, lowest first
-  std::optional<AttemptId> age;     // its first attempt: lower is older, however often it is queued again
-  std::vector<Bytes> at_least;      // by pool: what evictions have taught
-  std::optional<Seconds> promised;  // when it expected room, once it was first in line and had none
+  std::ptrdiff_t rank = 0;       // in the queue, lowest first
+  std::optional<AttemptId> age;  // its first attempt: lower is older, however often it is queued again
+  Bytes host_at_least = 0;       // what evictions have taught
+  Bytes gpu_at_least = 0;
+  std::vector<DeviceId> qualified_gpus;  // if it has requirements
+  std::vector<DeviceId> own_gpus;        // it took these when it was given others
+  DeviceId preferred_gpu = kHost;        // by the searched order
+  std::optional<Seconds> promised;       // when it expected room, once it was first in line and had none
   int evictions = 0;
   int repeats = 0;
   bool alone = false;
+  bool gets_all = false;    // GPUs
+  bool wants_room = false;  // all of the roomiest GPU
   bool done = false;
   bool failed = false;
 };
@@ -69,7 +96,6 @@ struct Lease {
   struct Request {
     Bytes wanted = 0;
     bool can_never_fit = false;
-    Seconds since = 0;
     bool announced = false;  // by a Hold
   };
 
@@ -87,18 +113,42 @@ struct Lease {
   bool last_resort = false;  // it started without room, since nothing else could
   bool host_is_guess = false;
   bool has_gpu_open = false;
+  bool is_unprobed = false;
+  bool may_open_gpu = false;
+  bool is_unseen = false;  // a newcomer that has not shown yet what it takes
+  bool share_was_cut = false;
+  Bytes first_peak = 0;  // a newcomer's, so far
+  Seconds first_use = 0;
   bool had_neighbours = false;
   bool shared_gpu = false;
   bool was_held = false;
 
   [[nodiscard]] Bytes claim(PoolId pool) const { return std::max(in_pool(reserved, pool), in_pool(used, pool)); }
+  [[nodiscard]] int seats_on(PoolId pool) const {
+    return leftovers || pool >= need.seats.size() ? 0 : need.seats[pool];
+  }
+};
+
+// What is free, by pool.
+struct Room {
+  std::vector<Bytes> bytes;
+  std::vector<int> seats;
+  std::vector<int> guests;      // attempts that use the pool, or may
+  std::vector<bool> is_closed;  // a request is held there
+  int slots = 0;
+
+  [[nodiscard]] bool covers(const Need& need) const;
+  void take(const Need& need);
+  void take_back(const Lease& lease);
 };
 
 struct State {
   Settings settings;
   Seconds now = 0;
   std::vector<Device> devices;
-  std::vector<Pool> pools;  // one for each device; that of a device which shares host memory stays empty
+  std::vector<Pool> pools;           // one for each device; that of a device which shares host memory stays empty
+  std::vector<DeviceId> usual_gpus;  // for a test with no requirements
+  bool may_have_unseen_gpus = false;
   std::vector<Job> jobs;
   std::set<std::pair<std::ptrdiff_t, TestId>> queue;  // by rank: the jobs that wait for no other
   std::map<AttemptId, Lease> leases;
@@ -118,9 +168,12 @@ struct State {
   // Of the tests that this run met for the first time.
   Bytes new_host_needs = 0;
   int new_tests_ended = 0;
+  Bytes new_gpu_peaks = 0;
+  int new_gpu_users = 0;
 
   [[nodiscard]] Bytes claimed(PoolId pool) const;
   [[nodiscard]] Bytes room(PoolId pool) const { return pools[pool].space() - claimed(pool); }
+  [[nodiscard]] Room unclaimed() const;
   [[nodiscard]] bool is_stopping_any() const;
   [[nodiscard]] const Test& test_of(const Lease& lease) const { return *jobs[lease.test].test; }
 

@@ -37,7 +37,7 @@ std::vector<pid_t> listed_children(pid_t parent) {
 // For a kernel built without CONFIG_PROC_CHILDREN.
 std::vector<pid_t> scanned_children(pid_t parent) {
   std::vector<pid_t> children = numbered_entries("/proc");
-  std::erase_if(children, [parent](pid_t pid) { return number_after(proc_file(pid, "status"), "PPid:") != parent; });
+  std::erase_if(children, [parent](pid_t pid) { return parent_of(pid) != parent; });
   return children;
 }
 
@@ -45,6 +45,11 @@ std::vector<pid_t> scanned_children(pid_t parent) {
 
 std::string proc_file(pid_t pid, const std::string& name) {
   return os::read_file(fmt::format("/proc/{}/{}", pid, name)).value_or("");
+}
+
+std::optional<pid_t> parent_of(pid_t pid) {
+  const auto parent = number_after(proc_file(pid, "status"), "PPid:");
+  return parent ? std::optional(static_cast<pid_t>(*parent)) : std::nullopt;
 }
 
 std::vector<pid_t> children_of(pid_t parent) {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,9 @@ namespace testberth::process {
 
 // The content of /proc/<pid>/<name>, or "" if the process is gone.
 std::string proc_file(pid_t pid, const std::string& name);
+
+// None if there is no such process or thread.
+std::optional<pid_t> parent_of(pid_t pid);
 
 // Empty if /proc belongs to another PID namespace, where its numbers would name the wrong processes.
 std::vector<pid_t> children_of(pid_t parent);

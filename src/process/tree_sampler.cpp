@@ -11,9 +11,8 @@
 namespace testberth::process {
 namespace {
 
-constexpr auto kUnprobedGpuLibraries =
-    std::to_array<std::string_view>({"/libcuda.so", "/libamdhip64.so", "/libhsa-runtime64.so", "/libOpenCL.so",
-                                     "/libze_loader.so", "/libGLX_", "/libEGL_"});
+constexpr auto kUnprobedGpuLibraries = std::to_array<std::string_view>(
+    {"/libcuda.so", "/libamdhip64.so", "/libhsa-runtime64.so", "/libze_loader.so", "/libGLX_", "/libEGL_"});
 
 Bytes resident_bytes(pid_t pid) {
   static const Bytes kPageSize = sysconf(_SC_PAGESIZE);
@@ -68,12 +67,13 @@ Bytes TreeSampler::shared_twice(Seconds age, Bytes resident) {
 }
 
 void TreeSampler::look_for_gpu_libraries() {
-  if (loaded_other_gpu_api_) return;
+  if (loaded_.unprobed) return;
   for (const pid_t pid : processes_) {
     const std::string maps = proc_file(pid, "maps");
     const auto is_mapped = [&](std::string_view library) { return maps.find(library) != std::string::npos; };
-    loaded_vulkan_ |= is_mapped("/libvulkan");
-    loaded_other_gpu_api_ |= std::ranges::any_of(kUnprobedGpuLibraries, is_mapped);
+    loaded_.vulkan |= is_mapped("/libvulkan");
+    loaded_.opencl |= is_mapped("/libOpenCL.so");
+    loaded_.unprobed |= std::ranges::any_of(kUnprobedGpuLibraries, is_mapped);
   }
 }
 

@@ -9,6 +9,13 @@
 
 namespace testberth::process {
 
+// The GPU APIs whose libraries a process was seen to have loaded.
+struct GpuLibraries {
+  bool vulkan = false;
+  bool opencl = false;
+  bool unprobed = false;
+};
+
 // Watches the host memory of all the processes below one shepherd.
 class TreeSampler {
  public:
@@ -17,9 +24,8 @@ class TreeSampler {
   // Their resident memory now, with pages that they share counted once. `age` is the time since they started.
   Bytes sample(Seconds age);
 
-  // Whether one of them was seen with a GPU API's library loaded: Vulkan's, or one that no probe covers.
-  [[nodiscard]] bool loaded_vulkan() const { return loaded_vulkan_; }
-  [[nodiscard]] bool loaded_other_gpu_api() const { return loaded_other_gpu_api_; }
+  [[nodiscard]] const GpuLibraries& loaded() const { return loaded_; }
+  [[nodiscard]] const std::vector<pid_t>& processes() const { return processes_; }
 
   // The names of those that are alive.
   [[nodiscard]] std::vector<std::string> names() const;
@@ -32,8 +38,7 @@ class TreeSampler {
   std::vector<pid_t> processes_;
   Seconds next_listing_ = 0;
   Seconds next_library_check_ = 0;
-  bool loaded_vulkan_ = false;
-  bool loaded_other_gpu_api_ = false;
+  GpuLibraries loaded_;
 
   Bytes shared_twice_ = 0;
   Bytes resident_then_ = 0;

@@ -39,7 +39,13 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
     if (cause == Cause::kNone) cause = end.evidence.cause;
   }
   Json devices = Json::array();
-  for (const DeviceUse& use : end.measurement.devices) devices.push_back(run.devices[use.device].device.name);
+  Json peaks = Json::array();
+  for (const DeviceUse& use : end.measurement.devices) {
+    devices.push_back(run.devices[use.device].device.name);
+    peaks.push_back({{"device", run.devices[use.device].device.id}, {"bytes", use.peak}});
+  }
+  for (const DeviceId given : end.measurement.gpu() ? std::vector<DeviceId>() : attempt.gpus)
+    devices.push_back(run.devices[given].device.name);
   Json neighbours = Json::array();
   for (const TestId test : run.neighbours_of(attempt)) neighbours.push_back(run.tests[test].listed.name);
   return {{"status", status},
@@ -48,6 +54,7 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
           {"seconds", rounded(end.measurement.seconds)},
           {"held_seconds", rounded(end.measurement.held_seconds)},
           {"devices", devices},
+          {"gpu_peaks", peaks},
           {"neighbours", neighbours},
           {"log", or_null(attempt.log)}};
 }
@@ -71,7 +78,9 @@ Json test_json(const RunRecord& run, const TestRecord& test) {
       {"host_bytes", or_null(measured.host)},
       {"gpu_bytes", or_null(measured.gpu())},
       {"gpu_overhead_bytes", or_null(measured.devices.empty() ? measured.gpu() : measured.devices.front().overhead)},
-      {"gpu_measured_by", measured.gpu() ? Json("vulkan") : Json()},
+      {"gpu_measured_by",
+       measured.gpu() ? Json(name_of(measured.devices.empty() ? measured.gauge : measured.devices.front().gauge))
+                      : Json()},
       {"attempts", attempts}};
 }
 
@@ -84,12 +93,14 @@ std::string json_report(const RunRecord& run, const std::vector<Finding>& findin
               {"devices", Json::array()},
               {"tests", Json::array()},
               {"findings", Json::array()}};
-  for (DeviceId id = kHost + 1; id < run.devices.size(); ++id) {
-    const Device& device = run.devices[id].device;
-    report["devices"].push_back({{"id", device.id},
-                                 {"name", device.name},
-                                 {"bytes", device.bytes},
-                                 {"shares_host_memory", device.shares_host_memory}});
+  for (const Device* gpu : run.gpus()) {
+    report["devices"].push_back({{"id", gpu->id},
+                                 {"name", gpu->name},
+                                 {"bytes", gpu->capacity()},
+                                 {"shares_host_memory", gpu->shares_host_memory},
+                                 {"vendor", or_null(gpu->property("vendor"))},
+                                 {"driver", or_null(gpu->property("driver"))},
+                                 {"granted", gpu->is_granted}});
   }
   for (const TestRecord& test : run.tests) report["tests"].push_back(test_json(run, test));
   for (const Finding& finding : findings) {

@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "report/ctest_words.h"
+#include "report/device_report.h"
 #include "report/memory_summary.h"
 #include "report/xml.h"
 
@@ -20,13 +21,15 @@ std::string_view junit_status(const Verdict& verdict) {
   return verdict.status == Status::kSkipped || verdict.is_dropped() ? "notrun" : "fail";
 }
 
+void add_property(pugi::xml_node properties, const char* name, const std::string& value) {
+  const pugi::xml_node property = properties.append_child("property");
+  set_attribute(property, "name", name);
+  set_attribute(property, "value", value);
+}
+
 void add_properties(pugi::xml_node element, const TestRecord& test, const Measurement& measured) {
-  pugi::xml_node properties = element.append_child("properties");
-  const auto add = [&](const char* name, const std::string& value) {
-    const pugi::xml_node property = properties.append_child("property");
-    set_attribute(property, "name", name);
-    set_attribute(property, "value", value);
-  };
+  const pugi::xml_node properties = element.append_child("properties");
+  const auto add = [&](const char* name, const std::string& value) { add_property(properties, name, value); };
   if (!test.listed.labels.empty()) add("cmake_labels", join(test.listed.labels, ";"));
   if (measured.host) add("host_bytes", std::to_string(*measured.host));
   if (const auto gpu = measured.gpu()) add("gpu_bytes", std::to_string(*gpu));
@@ -74,7 +77,7 @@ std::string junit_report(const RunRecord& run, const OutputLimits& limits) {
   std::map<std::string_view, size_t> counts;
   for (const TestRecord& test : run.tests) ++counts[junit_status(run.verdict_of(test))];
   pugi::xml_document document;
-  const pugi::xml_node suite = document.append_child("testsuite");
+  pugi::xml_node suite = document.append_child("testsuite");
   set_attribute(suite, "name", run.began.build_name.empty() ? "(empty)" : run.began.build_name);
   set_attribute(suite, "tests", std::to_string(run.tests.size()));
   set_attribute(suite, "failures", std::to_string(counts["fail"]));
@@ -83,6 +86,8 @@ std::string junit_report(const RunRecord& run, const OutputLimits& limits) {
   set_attribute(suite, "hostname", run.began.site);
   set_attribute(suite, "time", fmt::format("{:.0f}", std::floor(run.seconds)));
   set_attribute(suite, "timestamp", fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::localtime(run.began.unix_time)));
+  if (const std::string gpus = gpus_in_short(run); !gpus.empty())
+    add_property(suite.append_child("properties"), "gpus", gpus);
   for (const TestRecord& test : run.tests) add_case(suite, run, test, limits);
   return serialized(document);
 }

@@ -84,7 +84,8 @@ void add_gauges(const RunRecord& run, size_t failures, const Style& style, size_
                 std::vector<std::string>& lines) {
   std::vector<Gauge> gauges{progress_gauge(run, failures)};
   for (PoolId pool = 0; pool < run.devices.size(); ++pool) {
-    if (!run.devices[pool].device.shares_host_memory) gauges.push_back(pool_gauge(run, pool));
+    const Device& device = run.devices[pool].device;
+    if (device.is_granted && !device.shares_host_memory) gauges.push_back(pool_gauge(run, pool));
   }
   size_t label_width = 8;
   for (const Gauge& gauge : gauges) label_width = std::max(label_width, width_of(gauge.label));
@@ -154,8 +155,7 @@ std::optional<Seconds> time_left(const RunRecord& run) {
   Seconds gpu_time = 0;
   Seconds longest = 0;
   size_t unknown = 0;
-  std::vector<Device> devices;
-  for (const DeviceRecord& record : run.devices) devices.push_back(record.device);
+  const std::vector<Device> devices = run.all_devices();
   for (const TestRecord& test : run.tests) {
     if (test.decided) continue;
     const Profile* profile = profile_for(test.listed.profiles, devices);
@@ -174,7 +174,10 @@ std::optional<Seconds> time_left(const RunRecord& run) {
   }
   if (unknown > 0 && run.decided == 0) return std::nullopt;
   const Seconds pace = unknown > 0 ? run.seconds / static_cast<double>(run.decided) : 0;
-  return std::max({slot_time, gpu_time, longest}) + pace * static_cast<double>(unknown);
+  const auto gpus =
+      std::ranges::count_if(devices, [](const Device& one) { return one.is_granted && !one.shares_host_memory; }) - 1;
+  return std::max({slot_time, gpu_time / static_cast<double>(std::max<std::ptrdiff_t>(gpus, 1)), longest}) +
+         pace * static_cast<double>(unknown);
 }
 
 std::vector<std::string> live_frame(const RunRecord& run, size_t failures, const Style& style) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "report/device_report.h"
 
 namespace testberth::report {
 namespace {
@@ -55,6 +56,29 @@ std::string reruns(const RunRecord& run, const Style& style) {
   return lines;
 }
 
+std::string unsuited_tests(const RunRecord& run, const Style& style) {
+  std::string lines;
+  for (const TestRecord& test : run.tests) {
+    const Verdict verdict = run.verdict_of(test);
+    if (verdict.status == Status::kSkipped && verdict.cause == Cause::kUnsupported)
+      lines += style.wrap("  ", 4, printable(test.listed.name + ": " + verdict.reason));
+  }
+  return lines;
+}
+
+// In a suite that is known otherwise.
+std::string new_gpu_users(const RunRecord& run, const Style& style) {
+  std::vector<std::string> names;
+  bool knows_any = false;
+  for (const TestRecord& test : run.tests) {
+    const Bytes gpu = run.measurement_of(test).gpu().value_or(0);
+    knows_any |= !test.listed.profiles.empty();
+    if (test.listed.profiles.empty() && !test.listed.is_sized && gpu > 0)
+      names.push_back(fmt::format("{} ({})", test.listed.name, format_size(gpu)));
+  }
+  return knows_any && !names.empty() ? style.wrap("  ", 2, printable(some_of(names, 20))) : "";
+}
+
 std::string findings_list(const std::vector<Finding>& findings, const Style& style) {
   std::string lines;
   for (const Finding& finding : findings) {
@@ -72,11 +96,17 @@ std::string_view rerun_reason(Fate fate) {
   if (fate == Fate::kEvicted) return "evicted to make room";
   if (fate == Fate::kFailedAfterHold) return "failed after waiting for memory";
   if (fate == Fate::kTimedOutSharing) return "timed out while sharing a GPU";
+  if (fate == Fate::kLackedGpus) return "may have wanted more GPUs than it saw";
+  if (fate == Fate::kLackedRoom) return "lacked memory that it could be given";
   return "lacked memory beside other tests";
 }
 
 std::string memory_summary(const RunRecord& run, const std::vector<Finding>& findings, const Style& style) {
-  return section(style, "Largest tests, by peak memory:", largest_tests(run, style)) +
+  const std::string gpus = gpus_in_short(run);
+  return section(style, "GPUs:", gpus.empty() ? "" : style.wrap("  ", 4, printable(gpus))) +
+         section(style, "Largest tests, by peak memory:", largest_tests(run, style)) +
+         section(style, "New tests that use a GPU, and declare no size:", new_gpu_users(run, style)) +
+         section(style, "Skipped for want of a suitable GPU:", unsuited_tests(run, style)) +
          section(style, "Run more than once:", reruns(run, style)) +
          section(style, "Findings:", findings_list(findings, style));
 }

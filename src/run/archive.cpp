@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "os/files.h"
+#include "run/lesson.h"
 
 namespace testberth::run {
 namespace {
@@ -47,7 +48,7 @@ std::vector<ListedTest> Archive::list(const std::vector<Test>& tests) {
         {test.number, test.occurrence, test.name, test.labels, test.processors, !test.fixtures_setup.empty(),
          history_.profiles_of({test.name, test.occurrence}), test.gtest_case.number,
          test.gtest_case.number > 0 ? test.name.substr(0, test.name.size() - test.gtest_case.name.size() - 1) : "",
-         test.repeat.value_or(Repeat())});
+         test.repeat.value_or(Repeat()), test.gpu_memory || test.exclusive});
   }
   return listed;
 }
@@ -60,7 +61,7 @@ void Archive::store(const RunRecord& run, const Event& event) {
   for (journal::Writer& journal : journals_) journal.append(run.seconds, event);
   if (const auto* settle = std::get_if<Settle>(&event)) check_off(run, *settle);
   const auto* ended = std::get_if<Ended>(&event);
-  if (ended != nullptr && ended->left_running.empty()) learn(run, *ended);
+  if (ended != nullptr && !ended->keeps_lease()) learn(run, *ended);
   if (const auto* all = std::get_if<LeftoversEnded>(&event)) learn(run, run.attempts[all->attempt].end.value());
   if (std::holds_alternative<RunEnded>(event)) history_.save(IfBusy::kWait);
   if (std::holds_alternative<Tick>(event) && run.seconds >= next_save_) {
@@ -70,16 +71,9 @@ void Archive::store(const RunRecord& run, const Event& event) {
 }
 
 void Archive::learn(const RunRecord& run, const Ended& ended) {
-  const Measurement& measured = ended.measurement;
-  if (!measured.host) return;
-  history::Sample sample{.gpu = measured.gpu(),
-                         .host = *measured.host,
-                         .seconds = measured.seconds - measured.held_seconds,
-                         .passed = ended.verdict.status == Status::kPassed && ended.evidence.cause == Cause::kNone};
-  if (!measured.devices.empty()) {
-    sample.device_kind = run.devices[measured.devices.front().device].device.kind;
-    sample.gpu_overhead = measured.devices.front().overhead;
-  }
+  std::optional<history::Sample> lesson = lesson_of(run, ended);
+  if (!lesson) return;
+  history::Sample& sample = *lesson;
   const auto add = [&](TestId id) {
     history_.add({run.tests[id].listed.name, run.tests[id].listed.occurrence}, sample);
   };

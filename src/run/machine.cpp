@@ -3,74 +3,106 @@
 #include <algorithm>
 
 namespace testberth::run {
-namespace {
 
-std::unique_ptr<devices::VulkanSurvey> begin_survey(const Installation& installation, Environment environment) {
+devices::Stocktaking begin_stocktaking(const Installation& installation, Environment environment,
+                                       const std::filesystem::path& cache_folder) {
   attempt::enable_probe(environment, installation.probe, "");
-  return std::make_unique<devices::VulkanSurvey>(installation.survey, installation.probe.library, environment);
+  return {{installation.survey, installation.probe.library}, std::move(environment), cache_folder};
 }
-
-}  // namespace
 
 Machine::Machine(process::EventLoop& loop, const Installation& installation, const Request& request, Links links)
     : loop_(loop),
-      limits_(request.limits),
+      request_(request),
       probe_library_(installation.probe.library),
       links_(std::move(links)),
       list_(host_.device()),
-      survey_(begin_survey(installation, request.environment)),
+      stocktaking_(begin_stocktaking(installation, request.environment, request.state_folder)),
       oom_kills_(host_.oom_kills()) {
+  links_.watch.peers_reserved = [this](DeviceId device) { return told_[device].peers_reserved; };
   if (auto ledger = ledger::Ledger::open(request.ledger_folder)) {
     ledger_.emplace(std::move(*ledger));
   } else {
-    links_.warn_once("ledger", ledger.error().message + "; this run will not see what other runs have reserved");
+    links_.watch.warn_once("ledger", ledger.error().message + "; this run will not see what other runs have reserved");
   }
 }
 
-bool Machine::discover() {
+std::set<Gauge> Machine::discover() {
   announce(kHost);
-  const auto found = survey_->devices();
-  if (!found) links_.warn_once("survey", found.error().message + "; GPUs are learned as tests open them");
-  if (!found || found->devices.empty()) {
-    end_survey();
-    return false;
+  if (!stocktaking_) return {};
+  devices::Inventory inventory = std::move(*stocktaking_).finish(host_.device());
+  stocktaking_.reset();
+  if (request_.limits.enforces_gpu) inventory.list.enforce(request_.limits.gpu);
+  warn_of_what_cannot_work(inventory);
+  list_ = std::move(inventory.list);
+  for (DeviceId id = kHost + 1; id < list_.all().size(); ++id) announce(id);
+  gpus_.emplace(loop_, list_, std::move(inventory.sources), links_.watch);
+  std::set<Gauge> working;
+  for (const auto& [api, is_loaded] : inventory.probe_loaded) {
+    if (is_loaded) working.insert(api);
   }
-  for (const probe::DeviceFacts& facts : found->devices) announce(list_.add(facts, facts.has_budget));
-  if (!found->probe_loaded) {
-    links_.warn_once("probe", fmt::format("the Vulkan loader did not load {}; GPU memory is neither measured nor held",
-                                          probe_library_));
+  return working;
+}
+
+void Machine::warn_of_what_cannot_work(const devices::Inventory& inventory) const {
+  const auto& warn_once = links_.watch.warn_once;
+  for (const std::string& problem : inventory.problems) {
+    links_.emit(SurveyFailed{problem});
+    warn_once(problem, problem + "; its GPUs are measured only where a probe sees a test open one");
   }
-  if (std::ranges::any_of(found->devices, &probe::DeviceFacts::has_budget)) {
-    survey_watch_ = loop_.when_readable(survey_->fd(), [this] { hear_survey(); });
-    ask_survey();
-    hear_survey();
-  } else {
-    end_survey();
+  for (const auto& [api, is_loaded] : inventory.probe_loaded) {
+    if (is_loaded) continue;
+    warn_once("probe", fmt::format("the {0} loader did not load {1}; {0} allocations are neither counted nor held",
+                                   api == Gauge::kVulkan ? "Vulkan" : "OpenCL", probe_library_));
   }
-  return found->probe_loaded;
+  const std::vector<Device>& found = inventory.list.all();
+  const Device* largest = nullptr;
+  for (size_t id = kHost + 1; id < found.size(); ++id) {
+    if (found[id].is_granted && !found[id].is_software &&
+        (largest == nullptr || found[id].capacity() > largest->capacity()))
+      largest = &found[id];
+  }
+  if (largest == nullptr && !std::ranges::all_of(found, &Device::is_granted)) {
+    warn_once("grant",
+              "the variables that this run inherited, such as CUDA_VISIBLE_DEVICES, grant it no GPU; tests see none");
+  }
+  for (const Test& test : request_.tests) {
+    const Bytes declared = test.gpu_memory && largest != nullptr ? test.gpu_memory->of(largest->capacity()) : 0;
+    if (largest == nullptr || declared <= largest->capacity() || test.disabled || !test.requirements.empty()) continue;
+    warn_once(
+        test.name,
+        fmt::format("{} needs {}, and {} has {}; it runs all the same, unless it requires \"memory >= {}\"", test.name,
+                    format_size(declared), largest->name, format_size(largest->capacity()), format_size(declared)));
+  }
 }
 
 DeviceId Machine::device_for(const probe::DeviceFacts& facts) {
   const auto known = list_.find(facts);
-  return known ? *known : announce(list_.add(facts, false));
+  if (known) return *known;
+  const DeviceId added = list_.add(facts);
+  if (request_.limits.enforces_gpu) list_.enforce(request_.limits.gpu);
+  return announce(added);
 }
 
 DeviceId Machine::announce(DeviceId device) {
-  const Device& found = devices()[device];
-  pools_.push_back({.told = {.pool = device}});
-  links_.emit(
-      DeviceFound{found, std::min(found.bytes, (device == kHost ? limits_.host : limits_.gpu).of(found.bytes))});
+  const Device& found = list_.all()[device];
+  told_.push_back({.pool = device});
+  links_.emit(DeviceFound{
+      found, std::min(found.bytes, (device == kHost ? request_.limits.host : request_.limits.gpu).of(found.bytes))});
   return device;
 }
 
 void Machine::look(const std::function<void()>& sample_attempts) {
-  if (survey_ && !survey_was_asked_) ask_survey();
-  const devices::UseByAttempt before = links_.own_use(kHost);
+  look_at_gpus();
+  const devices::UseByAttempt before = links_.own_host_use();
   const std::optional<Bytes> total = host_.used();
   sample_attempts();
-  Bytes& outside = pools_[kHost].used_outside;
-  if (total) outside = devices::estimate_outside_use(outside, *total, before, links_.own_use(kHost));
+  if (total)
+    host_used_outside_ = devices::estimate_outside_use(host_used_outside_, *total, before, links_.own_host_use());
   oom_kills(true);
+}
+
+void Machine::look_at_gpus() {
+  if (gpus_) gpus_->look();
 }
 
 std::int64_t Machine::oom_kills(bool fresh) {
@@ -78,46 +110,18 @@ std::int64_t Machine::oom_kills(bool fresh) {
   return oom_kills_;
 }
 
-void Machine::ask_survey() {
-  for (PoolId pool = kHost + 1; pool < pools_.size(); ++pool) pools_[pool].own_when_asked = links_.own_use(pool);
-  survey_->ask();
-  survey_was_asked_ = true;
-}
-
-void Machine::hear_survey() {
-  survey_was_asked_ = false;
-  const auto totals = survey_->answer();
-  if (!totals) {
-    links_.warn_once("survey", totals.error().message + "; what other programs use of the GPUs is no longer watched");
-    return end_survey();
-  }
-  PoolId id = kHost;
-  for (const std::optional<Bytes>& total : *totals) {
-    Pool& pool = pools_[++id];
-    if (total)
-      pool.used_outside =
-          devices::estimate_outside_use(pool.used_outside, *total, pool.own_when_asked, links_.own_use(id));
-  }
-}
-
-void Machine::end_survey() {
-  survey_watch_.reset();
-  survey_.reset();
-}
-
 std::vector<PoolSeen> Machine::begin_turn() {
   if (ledger_) ledger_->begin_turn();
   std::vector<PoolSeen> changes;
-  for (PoolId id = 0; id < pools_.size(); ++id) {
-    const Device& device = devices()[id];
-    if (device.shares_host_memory) continue;
-    Pool& pool = pools_[id];
-    const ledger::Holding peers = ledger_ ? ledger_->peers(device.id) : ledger::Holding();
+  for (PoolSeen& told : told_) {
+    const Device& device = list_.all()[told.pool];
+    const ledger::Holding peers = ledger_ && !device.shares_host_memory ? ledger_->peers(device.id) : ledger::Holding();
+    PoolSeen seen{told.pool, told.pool == kHost ? host_used_outside_ : 0, peers.reserved, peers.used};
+    if (told.pool != kHost && gpus_) gpus_->describe(seen);
     // The host's figure never rests, and its headroom covers more than this.
-    const bool is_jitter =
-        std::abs(pool.used_outside - pool.told.used_outside) < (id == kHost ? device.headroom / 8 : kMiB);
-    const PoolSeen seen{id, is_jitter ? pool.told.used_outside : pool.used_outside, peers.reserved, peers.used};
-    if (seen != pool.told) changes.push_back(pool.told = seen);
+    if (std::abs(seen.used_outside - told.used_outside) < (told.pool == kHost ? device.headroom / 8 : kMiB))
+      seen.used_outside = told.used_outside;
+    if (seen != told) changes.push_back(told = seen);
   }
   return changes;
 }
@@ -127,9 +131,9 @@ void Machine::end_turn() {
 }
 
 void Machine::publish(AttemptId attempt, const std::vector<Bytes>& reserved, const std::vector<Bytes>& used) {
-  for (PoolId pool = 0; ledger_ && pool < pools_.size(); ++pool) {
+  for (PoolId pool = 0; ledger_ && pool < told_.size(); ++pool) {
     const Bytes in_use = in_pool(used, pool);
-    ledger_->publish(attempt, devices()[pool].id, {std::max(in_pool(reserved, pool), in_use), in_use});
+    ledger_->publish(attempt, list_.all()[pool].id, {std::max(in_pool(reserved, pool), in_use), in_use});
   }
 }
 

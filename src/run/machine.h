@@ -1,21 +1,23 @@
 #pragma once
 
+#include <cstdint>
+#include <filesystem>
 #include <functional>
-#include <memory>
 #include <optional>
+#include <set>
+#include <string>
 #include <vector>
-
-#include "core/event.h"
-#include "devices/device_list.h"
 #include "devices/host_memory.h"
 #include "devices/outside_use.h"
-#include "devices/vulkan_survey.h"
 #include "ledger/ledger.h"
-#include "process/event_loop.h"
+#include "run/gpu_watch.h"
 #include "run/installation.h"
 #include "run/request.h"
 
 namespace testberth::run {
+
+devices::Stocktaking begin_stocktaking(const Installation& installation, Environment environment,
+                                       const std::filesystem::path& cache_folder);
 
 // The machine's devices, and how much of each others hold: programs that the driver or the kernel counts, and other
 // runs in the ledger.
@@ -23,21 +25,24 @@ class Machine {
  public:
   struct Links {
     std::function<void(Event)> emit;
-    std::function<void(std::string_view topic, const std::string& message)> warn_once;
-    std::function<devices::UseByAttempt(PoolId)> own_use;
+    std::function<devices::UseByAttempt()> own_host_use;
+    GpuWatch::Links watch;
   };
 
   // Begins to look for GPUs, which takes a while.
   Machine(process::EventLoop& loop, const Installation& installation, const Request& request, Links links);
 
-  // Emits the devices. True if the probe was seen to load.
-  bool discover();
+  // Emits the devices. Returns the APIs whose probe was seen to load.
+  std::set<Gauge> discover();
 
   DeviceId device_for(const probe::DeviceFacts& facts);
-  [[nodiscard]] const std::vector<Device>& devices() const { return list_.all(); }
+  [[nodiscard]] const devices::DeviceList& devices() const { return list_; }
+  [[nodiscard]] bool watches(DeviceId device) const { return gpus_ && gpus_->watches(device); }
 
   // Takes new readings. `sample_attempts` is called in between, which keeps the run's own use apart from others'.
   void look(const std::function<void()>& sample_attempts);
+  void look_at_gpus();
+
   std::int64_t oom_kills(bool fresh);
 
   // A turn lasts from the look at the ledger until what was decided on it is published. Returns what has changed.
@@ -48,28 +53,20 @@ class Machine {
   [[nodiscard]] int ledger_fd() const { return ledger_ ? ledger_->fd() : -1; }
 
  private:
-  struct Pool {
-    Bytes used_outside = 0;
-    devices::UseByAttempt own_when_asked;
-    PoolSeen told;
-  };
-
   DeviceId announce(DeviceId device);
-  void ask_survey();
-  void hear_survey();
-  void end_survey();
+  void warn_of_what_cannot_work(const devices::Inventory& inventory) const;
 
   process::EventLoop& loop_;
-  Limits limits_;
+  const Request& request_;
   std::string probe_library_;
   Links links_;
   devices::HostMemory host_;
+  Bytes host_used_outside_ = 0;
   devices::DeviceList list_;
-  std::unique_ptr<devices::VulkanSurvey> survey_;
-  process::Subscription survey_watch_;
-  bool survey_was_asked_ = false;
+  std::optional<devices::Stocktaking> stocktaking_;
+  std::optional<GpuWatch> gpus_;
   std::optional<ledger::Ledger> ledger_;
-  std::vector<Pool> pools_;
+  std::vector<PoolSeen> told_;
   std::int64_t oom_kills_;
 };
 

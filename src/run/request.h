@@ -17,6 +17,8 @@ struct Limits {
   Seconds hold = 30;
   SizeSpec gpu;
   SizeSpec host;
+  bool enforces_gpu = false;
+  int per_gpu = 0;
   int load = 0;
   std::optional<Seconds> stop_after;
   bool stop_on_failure = false;
@@ -31,6 +33,7 @@ struct Request {
   history::History& history;
   std::optional<ResourceSpec> resources;
   bool orders_by_cost_only = false;
+  std::filesystem::path state_folder;  // empty: none
   std::string ledger_folder;
   std::string journal_copy;  // empty: none
 };

@@ -4,7 +4,7 @@
 #include <ctime>
 #include <deque>
 
-#include "attempt/attempt.h"
+#include "attempt/attempts.h"
 #include "core/overloaded.h"
 #include "os/signals.h"
 #include "plan/planner.h"
@@ -24,12 +24,9 @@ class Runner final : public attempt::Run {
       : request_(request),
         console_(console),
         planner_(request.tests, {request.limits.jobs, request.limits.hold, request.limits.stop_on_failure,
-                                 request.orders_by_cost_only}),
+                                 request.orders_by_cost_only, request.limits.per_gpu}),
         throttle_(std::move(jobserver), request.limits.load > 0 ? request.limits.load : request.tree.test_load),
-        machine_(loop_, installation, request,
-                 {.emit = [this](Event event) { emit(std::move(event)); },
-                  .warn_once = warner(),
-                  .own_use = [this](PoolId pool) { return own_use(pool); }}),
+        machine_(loop_, installation, request, machine_links()),
         archive_(request, warner()),
         shepherds_(installation.shepherd, machine_.ledger_fd()),
         probe_server_(loop_),
@@ -41,7 +38,8 @@ class Runner final : public attempt::Run {
               .environment = request.environment,
               .configuration = request.tree.configuration,
               .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout,
-              .tests = request.tests} {}
+              .tests = request.tests,
+              .hold_limit = request.limits.hold} {}
 
   RunRecord run() && {
     emit(RunBegan{request_.tree.directory, request_.tree.cmake_version, request_.limits.jobs,
@@ -50,7 +48,8 @@ class Runner final : public attempt::Run {
     if (request_.resources) emit(ResourcesOffered{*request_.resources});
     const auto listening = probe_server_.listen();
     if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");
-    site_.probe_works = machine_.discover() && listening;
+    site_.working_probes = machine_.discover();
+    if (!listening) site_.working_probes.clear();
     const std::vector<int> ending = os::ending_signals();
     process::Subscription signals = loop_.on_signals(ending, [this](int signal) { interrupt(signal); });
 
@@ -71,7 +70,9 @@ class Runner final : public attempt::Run {
   void emit(Event event) override { events_.push_back(std::move(event)); }
   void echo(AttemptId attempt, std::string_view output) override { console_.show_output(record_, attempt, output); }
   DeviceId device_for(const probe::DeviceFacts& facts) override { return machine_.device_for(facts); }
-  [[nodiscard]] const std::vector<Device>& devices() const override { return machine_.devices(); }
+  [[nodiscard]] const devices::DeviceList& devices() const override { return machine_.devices(); }
+  [[nodiscard]] bool watches(DeviceId device) const override { return machine_.watches(device); }
+  void look_at_gpus() override { machine_.look_at_gpus(); }
   std::int64_t oom_kills(bool fresh) override { return machine_.oom_kills(fresh); }
 
   void warn_once(std::string_view topic, const std::string& message) override {
@@ -82,23 +83,32 @@ class Runner final : public attempt::Run {
     return [this](std::string_view topic, const std::string& message) { warn_once(topic, message); };
   }
 
-  devices::UseByAttempt own_use(PoolId pool) {
-    devices::UseByAttempt use;
-    for (const auto& [id, attempt] : attempts_) use[id] = attempt->lease().range_in(pool);
-    return use;
+  Machine::Links machine_links() {
+    return {.emit = [this](Event event) { emit(std::move(event)); },
+            .own_host_use = [this] { return attempts_.host_use(); },
+            .watch = {.warn_once = warner(),
+                      .occupants = [this](DeviceId device) { return attempts_.occupants(device); },
+                      .own_processes = [this] { return attempts_.processes(); },
+                      .find_owner = [this](std::int64_t pid) { return attempts_.owner_of(pid); },
+                      .charge =
+                          [this](DeviceId device, AttemptId id, const devices::Charge& charge, Gauge gauge) {
+                            if (attempt::Attempt* attempt = attempts_.find(id))
+                              attempt->lease().charge(device, charge, gauge);
+                          },
+                      .after_reading = [this] { attempts_.each(&attempt::Attempt::follow_reading); }}};
   }
 
   void interrupt(int signal) {
     emit(Interrupted{signal});
     if (!record_.interrupted) return;
-    for (const auto& [id, attempt] : attempts_) attempt->kill();  // the user does not want to wait out the grace
+    attempts_.each(&attempt::Attempt::kill);  // the user does not want to wait out the grace
   }
 
   void tick() {
     machine_.look([this] {
       // One at a time: an answer to one attempt's request must not overtake the next one's reading.
       for (const AttemptId id : std::set(record_.leases)) {
-        if (attempt::Attempt* attempt = find(id)) attempt->sample();
+        if (attempt::Attempt* attempt = attempts_.find(id)) attempt->sample();
         handle_events();
       }
     });
@@ -130,7 +140,7 @@ class Runner final : public attempt::Run {
 
     note(event);
     std::visit(Overloaded{[this](const Ended& ended) {
-                            if (ended.left_running.empty()) attempts_.erase(ended.attempt);
+                            if (!ended.keeps_lease()) attempts_.erase(ended.attempt);
                           },
                           [this](const LeftoversEnded& ended) { attempts_.erase(ended.attempt); },
                           [](const auto& /*other*/) {}},
@@ -162,26 +172,21 @@ class Runner final : public attempt::Run {
     console_.show(record_, event);
   }
 
-  attempt::Attempt* find(AttemptId id) {
-    const auto entry = attempts_.find(id);
-    return entry == attempts_.end() ? nullptr : entry->second.get();
-  }
-
   void perform(const Start& start) {
     const Test& test = request_.tests[start.test];
     auto attempt =
         attempt::Attempt::launch(site_, test, start, archive_.log(test, record_.tests[start.test].attempts.size()));
-    if (attempt) attempts_[start.attempt] = std::move(attempt);
+    if (attempt) attempts_.add(start.attempt, std::move(attempt));
   }
 
   void perform(const Stop& stop) {
-    if (attempt::Attempt* attempt = find(stop.attempt)) attempt->stop();
+    if (attempt::Attempt* attempt = attempts_.find(stop.attempt)) attempt->stop();
   }
 
   void perform(const Settle& /*settle*/) {}
 
   void perform(const auto& change_of_lease) {
-    if (attempt::Attempt* attempt = find(change_of_lease.attempt)) attempt->lease().apply(change_of_lease);
+    if (attempt::Attempt* attempt = attempts_.find(change_of_lease.attempt)) attempt->lease().apply(change_of_lease);
   }
 
   const Request& request_;
@@ -197,7 +202,7 @@ class Runner final : public attempt::Run {
   process::Shepherds shepherds_;
   attempt::ProbeServer probe_server_;
   attempt::Site site_;
-  std::map<AttemptId, std::unique_ptr<attempt::Attempt>> attempts_;
+  attempt::Attempts attempts_;
   process::Subscription next_tick_;
 };
 

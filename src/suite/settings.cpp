@@ -17,9 +17,13 @@ std::string place_of(const toml::source_region& region) {
 Result<Setting> setting_of(const toml::key& key, const toml::node& node) {
   Setting setting{.key = to_lower(key.str()), .place = place_of(key.source())};
   std::ranges::replace(setting.key, '_', '-');
-  if (setting.key == "budgets" || setting.key == "requires")
-    return fail("{}: {} is not supported yet", setting.place, key.str());
-  if (node.is_string()) {
+  if (setting.key == "budgets") return fail("{}: {} is not supported yet", setting.place, key.str());
+  if (setting.key == "requires" && node.is_array()) {
+    for (const toml::node& item : *node.as_array()) {
+      if (!item.is_string()) return fail("{}: requires is a list of strings", place_of(item.source()));
+      setting.value = appended(setting.value, ";", item.value_or(""));
+    }
+  } else if (node.is_string()) {
     setting.value = node.value_or("");
   } else if (node.is_boolean()) {
     setting.value = node.value_or(false) ? "true" : "false";
@@ -32,14 +36,30 @@ Result<Setting> setting_of(const toml::key& key, const toml::node& node) {
   return setting;
 }
 
+Result<> check_templates(const Setting& variable) {
+  const std::string& text = variable.value;
+  for (size_t at = 0; (at = text.find("{gpu_", at)) != std::string::npos; ++at) {
+    const std::string name = text.substr(at, text.find('}', at) - at + 1);
+    if (name != "{gpu_bytes}" && name != "{gpu_mib}" && name != "{gpu_fraction}") {
+      return fail("{}: {} is not one of {{gpu_bytes}}, {{gpu_mib}}, {{gpu_fraction}}", variable.place, name);
+    }
+  }
+  return {};
+}
+
+void set_variable(Test& test, const std::string& assignment) {
+  const std::string name = assignment.substr(0, assignment.find('=') + 1);
+  std::erase_if(test.sized_environment, [&](const std::string& earlier) { return earlier.starts_with(name); });
+  (assignment.find("{gpu_") == std::string::npos ? test.environment : test.sized_environment).push_back(assignment);
+}
+
 Result<TestSettings> entry_of(const toml::table& table) {
   TestSettings entry;
   for (const auto& [key, node] : table) {
     if (key == "env" && node.is_table()) {
       for (const auto& [name, value] : *node.as_table()) {
         TRY_LET(variable, setting_of(name, value));
-        if (variable.value.find("{gpu_") != std::string::npos)
-          return fail("{}: {{gpu_...}} is not supported yet", variable.place);
+        TRY(check_templates(variable));
         entry.environment.push_back(fmt::format("{}={}", name.str(), variable.value));
       }
       continue;
@@ -88,7 +108,7 @@ Result<> apply_settings(const Settings& settings, const Expect& expect, std::vec
     for (Test& test : tests) {
       if (!expression->selects(test, expect)) continue;
       for (const Setting& setting : entry.keys) TRY(set_test_key(test, setting.key, setting.value));
-      test.environment.insert(test.environment.end(), entry.environment.begin(), entry.environment.end());
+      for (const std::string& assignment : entry.environment) set_variable(test, assignment);
     }
   }
   return {};

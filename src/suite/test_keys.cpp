@@ -15,6 +15,26 @@ Result<> store(const std::string& key, Result<Value> value, Target& target) {
   return {};
 }
 
+Result<> set_gpus(Test& test, std::string_view text) {
+  constexpr int kMostGpus = 64;
+  const std::string word = to_lower(trim(text));
+  const std::int64_t count = word == "all" ? kAllGpus : word == "own" ? 1 : parse_integer(word).value_or(kMostGpus + 1);
+  if (count > kMostGpus || (count < 0 && word != "all"))
+    return fail("gpus: '{}' is not a number of GPUs, all or own", text);
+  test.gpus = static_cast<int>(count);
+  test.chooses_gpus = word == "own";
+  return {};
+}
+
+Result<std::vector<Requirement>> parse_requirements(std::string_view list) {
+  std::vector<Requirement> requirements;
+  for (const std::string_view text : split(list, ';')) {
+    TRY_LET(requirement, Requirement::parse(trim(text)));
+    requirements.push_back(std::move(requirement));
+  }
+  return requirements;
+}
+
 }  // namespace
 
 Result<> set_test_key(Test& test, const std::string& key, const std::string& value) {
@@ -25,11 +45,12 @@ Result<> set_test_key(Test& test, const std::string& key, const std::string& val
   if (key == "timeout") return store(key, parse_duration(value), test.timeout);
   if (key == "repeat") return store(key, parse_repeat(value), test.repeat);
   if (key == "split") return store(key, parse_split(value), test.split);
-  if (key == "gpus" && trim(value) == "1") return {};
-  if (key == "gpus" || key == "requires") return fail("{} is not supported yet", key);
+  if (key == "cap") return store(key, parse_switch(value), test.is_capped);
+  if (key == "gpus") return set_gpus(test, value);
+  if (key == "requires") return store(key, parse_requirements(value), test.requirements);
   return fail("there is no setting '{}' for tests{}", key,
               suggestion(key, {"select", "gpu-memory", "host-memory", "exclusive", "restartable", "timeout", "repeat",
-                               "split", "env"}));
+                               "split", "env", "gpus", "requires", "cap"}));
 }
 
 Result<Repeat> parse_repeat(std::string_view text) {

@@ -2,6 +2,8 @@
 
 #include <optional>
 
+#include <algorithm>
+#include <set>
 #include "core/text.h"
 
 namespace testberth::suite {
@@ -56,6 +58,23 @@ Result<Environment> with_properties(Environment environment, const Test& test) {
     assign(environment, name, std::move(value));
   }
   return environment;
+}
+
+bool names_its_gpus(const Test& test, const Environment& inherited) {
+  static const std::set<std::string_view> kChoosing{"CUDA_VISIBLE_DEVICES",      "DRI_PRIME",
+                                                    "GPU_DEVICE_ORDINAL",        "HIP_VISIBLE_DEVICES",
+                                                    "MESA_VK_DEVICE_SELECT",     "OCL_ICD_FILENAMES",
+                                                    "OCL_ICD_VENDORS",           "ONEAPI_DEVICE_SELECTOR",
+                                                    "ROCR_VISIBLE_DEVICES",      "VK_DRIVER_FILES",
+                                                    "VK_ICD_FILENAMES",          "VK_LOADER_DEVICE_SELECT",
+                                                    "VK_LOADER_DRIVERS_DISABLE", "VK_LOADER_DRIVERS_SELECT",
+                                                    "ZE_AFFINITY_MASK"};
+  const auto chooses = [](std::string_view assignment) {
+    return kChoosing.contains(assignment.substr(0, assignment.find('=')));
+  };
+  return std::ranges::any_of(test.environment, chooses) ||
+         std::ranges::any_of(test.environment_modification, chooses) || inherited.contains("DRI_PRIME") ||
+         inherited.contains("MESA_VK_DEVICE_SELECT");
 }
 
 }  // namespace testberth::suite

@@ -8,4 +8,7 @@ namespace testberth::suite {
 // Applies ENVIRONMENT, then ENVIRONMENT_MODIFICATION.
 Result<Environment> with_properties(Environment environment, const Test& test);
 
+// Whether the test's own variables name its devices or its driver, or the run's say which card is meant.
+bool names_its_gpus(const Test& test, const Environment& inherited);
+
 }  // namespace testberth::suite

@@ -8,7 +8,7 @@ import pytest
 from project import BUILD, TESTBERTH, is_alive, wait_until
 from stand_in import DEVICE_COST_MIB, MIB, Gpu, lavapipe
 
-PROBE = BUILD / "lib/testberth/libtestberth_vulkan.so"
+PROBE = BUILD / "lib/testberth/libtestberth_probe.so"
 VALIDATION = "VK_LAYER_KHRONOS_validation"
 
 

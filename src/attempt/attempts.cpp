@@ -1,0 +1,47 @@
+#include "attempt/attempts.h"
+
+#include "process/tree.h"
+
+namespace testberth::attempt {
+
+Attempt* Attempts::find(AttemptId id) {
+  const auto entry = attempts_.find(id);
+  return entry == attempts_.end() ? nullptr : entry->second.get();
+}
+
+void Attempts::each(void (Attempt::*act)()) {
+  for (const auto& [id, attempt] : attempts_) (*attempt.*act)();
+}
+
+devices::UseByAttempt Attempts::host_use() {
+  devices::UseByAttempt use;
+  for (const auto& [id, attempt] : attempts_) use[id] = {attempt->lease().resident(), attempt->lease().resident()};
+  return use;
+}
+
+devices::Occupants Attempts::occupants(DeviceId device) {
+  devices::Occupants all;
+  for (const auto& [id, attempt] : attempts_) all[id] = attempt->lease().occupant(device, !attempt->has_processes());
+  return all;
+}
+
+std::vector<std::int64_t> Attempts::processes() const {
+  std::vector<std::int64_t> all;
+  for (const auto& [id, attempt] : attempts_)
+    all.insert(all.end(), attempt->processes().begin(), attempt->processes().end());
+  return all;
+}
+
+// A thread's id leads to its process's parent just as well.
+devices::Owner Attempts::owner_of(std::int64_t pid) const {
+  std::optional<pid_t> ancestor = process::parent_of(static_cast<pid_t>(pid));
+  const bool exists = ancestor.has_value();
+  for (; ancestor > 1; ancestor = process::parent_of(*ancestor)) {
+    for (const auto& [id, attempt] : attempts_) {
+      if (attempt->shepherd_pid() == ancestor) return {true, id};
+    }
+  }
+  return {exists};
+}
+
+}  // namespace testberth::attempt

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <vector>
+#include "attempt/attempt.h"
+#include "devices/outside_use.h"
+
+namespace testberth::attempt {
+
+// The attempts that have a lease, and what those who watch the machine ask about them.
+class Attempts {
+ public:
+  void add(AttemptId id, std::unique_ptr<Attempt> attempt) { attempts_[id] = std::move(attempt); }
+  void erase(AttemptId id) { attempts_.erase(id); }
+  Attempt* find(AttemptId id);
+  void each(void (Attempt::*act)());
+
+  devices::UseByAttempt host_use();
+  devices::Occupants occupants(DeviceId device);
+  [[nodiscard]] std::vector<std::int64_t> processes() const;
+  [[nodiscard]] devices::Owner owner_of(std::int64_t pid) const;
+
+ private:
+  std::map<AttemptId, std::unique_ptr<Attempt>> attempts_;
+};
+
+}  // namespace testberth::attempt

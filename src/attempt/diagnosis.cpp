@@ -1,0 +1,22 @@
+#include "attempt/diagnosis.h"
+
+#include <algorithm>
+
+namespace testberth::attempt {
+
+void diagnose(Site& site, const Test& test, const Signs& signs, Ended& ended) {
+  const auto went_wrong = [](const CaseResult& result) { return result.verdict.went_wrong(); };
+  const auto worst = std::ranges::find_if(ended.cases, went_wrong);
+  if (!ended.verdict.went_wrong() && worst != ended.cases.end()) ended.verdict = worst->verdict;
+  if (!ended.verdict.went_wrong()) return;
+
+  const judge::Exit& exit = signs.exit;
+  Evidence& found = ended.evidence = judge::oom_kill_evidence(exit, site.run.oom_kills(true) > signs.oom_kills_before);
+  if (found.cause == Cause::kNone) found = judge::refusal_evidence(ended.measurement, site.run.devices().all());
+  if (found.cause == Cause::kNone) found = site.scanner.scan(signs.output);
+  const bool explains_failure =
+      ended.verdict.status == Status::kFailed && !exit.timed_out && !(test.will_fail && exit.signal == 0);
+  if (explains_failure && found.cause != Cause::kNone) ended.verdict.cause = found.cause;
+}
+
+}  // namespace testberth::attempt

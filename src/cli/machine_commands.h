@@ -1,0 +1,11 @@
+// The commands that tell of the machine.
+#pragma once
+
+#include "cli/options.h"
+
+namespace testberth::cli {
+
+// Loads every driver anew.
+Result<> show_devices(const Options& options);
+
+}  // namespace testberth::cli

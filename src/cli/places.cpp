@@ -1,0 +1,25 @@
+#include "cli/places.h"
+
+namespace testberth::cli {
+
+std::filesystem::path state_folder(const Environment& environment) {
+  const std::string own = value_of(environment, "TESTBERTH_STATE_DIR");
+  const std::string xdg = value_of(environment, "XDG_STATE_HOME");
+  const std::string home = value_of(environment, "HOME");
+  std::error_code ignored;
+  if (!own.empty()) return std::filesystem::absolute(own, ignored);
+  if (xdg.starts_with('/')) return xdg + "/testberth";
+  return home.starts_with('/') ? home + "/.local/state/testberth" : "";
+}
+
+std::filesystem::path state_file(const Environment& environment, const char* name) {
+  const std::filesystem::path folder = state_folder(environment);
+  return folder.empty() ? folder : folder / name;
+}
+
+std::string ledger_folder(const Environment& environment) {
+  const std::string own = value_of(environment, "TESTBERTH_LEDGER_DIR");
+  return own.empty() ? "/tmp/testberth-ledger" : own;  // not TMPDIR, which differs from job to job
+}
+
+}  // namespace testberth::cli

@@ -1,0 +1,201 @@
+#include "devices/attribution.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace testberth::devices {
+namespace {
+
+// Less than this is a display's or the driver's own coming and going. A CUDA context alone takes over 100 MiB.
+constexpr Bytes kNoise = 32 * kMiB;
+
+bool is_expected(const Occupant& occupant) {
+  return occupant.may_be_here && (occupant.expected > 0 || occupant.is_new);
+}
+
+// Those of `attempts` that pass, or all if none does.
+void prefer(std::vector<AttemptId>& attempts, auto passes) {
+  if (std::ranges::any_of(attempts, passes)) std::erase_if(attempts, std::not_fn(passes));
+}
+
+}  // namespace
+
+std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occupants& occupants, Bytes peers,
+                                              const FindOwner& find_owner) {
+  std::erase_if(tallies_, [&](const auto& entry) {
+    if (occupants.contains(entry.first)) return false;
+    // What never came back was an outsider's after all.
+    if (entry.second.lingers && baseline_) *baseline_ += entry.second.share;
+    is_blind_ &= !entry.second.lingers;
+    return true;
+  });
+  for (const auto& [id, occupant] : occupants) {
+    Tally& tally = tallies_[id];
+    tally.listed = tally.share = 0;
+    tally.has_process = tally.lingers = false;
+  }
+  follow_processes(reading, occupants, peers > 0, find_owner);
+  if (reading.used) share_out_the_rest(*reading.used, occupants, peers);
+
+  std::map<AttemptId, Charge> charges;
+  for (const auto& [id, occupant] : occupants) {
+    Tally& tally = tallies_[id];
+    tally.lingers = occupant.has_ended && (tally.lingers || tally.has_process);
+    tally.peak = std::max(tally.peak, tally.listed);
+    const bool is_unclear = tally.was_shared && tally.matched_late == 0;
+    charges[id] = {.unprobed = std::max<Bytes>(tally.listed - occupant.probed.high, 0) + tally.share,
+                   .peak = std::max(tally.peak, tally.matched_late),
+                   .by_total = tally.by_total && tally.matched_late == 0,
+                   .is_unclear = is_unclear,
+                   .is_doubtful = is_unclear && tally.saw_excess,
+                   .is_final = occupant.has_ended,
+                   .lingers = tally.lingers};
+  }
+  return charges;
+}
+
+void Attribution::follow_processes(const Reading& reading, const Occupants& occupants, bool has_peers,
+                                   const FindOwner& find_owner) {
+  std::erase_if(processes_, [&](const auto& entry) {
+    const bool is_gone =
+        std::ranges::find(reading.processes, entry.first, &ListedProcess::pid) == reading.processes.end();
+    if (is_gone && entry.second.is_unmatched()) match_by_its_end(entry.second, occupants);
+    return is_gone;
+  });
+  // Those that appear together are judged by what was known before any of them.
+  std::map<std::int64_t, Process> appeared;
+  for (const ListedProcess& listed : reading.processes) {
+    if (listed.pid > 0 && !processes_.contains(listed.pid))
+      appeared[listed.pid].candidates = identify(find_owner(listed.pid), occupants, has_peers);
+  }
+  processes_.merge(appeared);
+
+  for (const ListedProcess& listed : reading.processes) {
+    if (listed.pid <= 0) continue;
+    Process& process = processes_[listed.pid];
+    process.bytes = listed.bytes;
+    process.peak = std::max({process.peak, listed.bytes, listed.peak});
+    if (process.candidates.size() != 1 || !occupants.contains(*process.candidates.begin())) continue;
+    Tally& tally = tallies_[*process.candidates.begin()];
+    tally.listed += process.bytes;
+    tally.peak = std::max(tally.peak, process.peak);
+    tally.has_process = true;
+    is_blind_ &= process.bytes == 0;
+  }
+}
+
+// The host's id for a process may by chance be that of another process here, so one match proves little.
+std::set<AttemptId> Attribution::identify(Owner owner, const Occupants& occupants, bool has_peers) {
+  constexpr int kProofOfForeignIds = 3;
+  if (owner.attempt && (own_ids_ > 0 || foreign_ids_ < kProofOfForeignIds)) {
+    ++own_ids_;
+    return {*owner.attempt};
+  }
+  if (owner.exists && foreign_ids_ == 0) ++own_ids_;
+  if (ids_are_ours()) return {};
+  ++foreign_ids_;
+  std::vector<AttemptId> candidates;
+  for (const auto& [id, occupant] : occupants) {
+    if (occupant.may_be_here && !occupant.has_ended) candidates.push_back(id);
+  }
+  prefer(candidates, [&](AttemptId id) { return is_expected(occupants.at(id)) || occupants.at(id).is_probed; });
+  prefer(candidates, [this](AttemptId id) { return may_have_another(id); });
+  if (has_peers && !candidates.empty()) candidates.push_back(kStranger);
+  return {candidates.begin(), candidates.end()};
+}
+
+// False if there are as many processes that may be the attempt's as there are attempts that they may belong to.
+bool Attribution::may_have_another(AttemptId attempt) const {
+  size_t count = 0;
+  size_t fewest_candidates = std::numeric_limits<size_t>::max();
+  for (const auto& [pid, process] : processes_) {
+    if (!process.candidates.contains(attempt)) continue;
+    ++count;
+    fewest_candidates = std::min(fewest_candidates, process.candidates.size());
+  }
+  return count < fewest_candidates;
+}
+
+void Attribution::match_by_its_end(const Process& process, const Occupants& occupants) {
+  std::vector<AttemptId> ended;
+  std::ranges::copy_if(process.candidates, std::back_inserter(ended),
+                       [&](AttemptId id) { return occupants.contains(id) && occupants.at(id).has_ended; });
+  if (ended.size() == 1) tallies_[ended.front()].matched_late += process.peak;
+}
+
+// The attempts that may hold memory which no matched process accounts for.
+std::vector<AttemptId> Attribution::suspects(const Occupants& occupants) const {
+  std::vector<AttemptId> found;
+  for (const auto& [id, occupant] : occupants) {
+    const Tally& tally = tallies_.at(id);
+    const bool had_process = tally.has_process || tally.by_total;
+    if (!occupant.is_probed && (ids_are_ours() ? had_process : occupant.may_be_here)) found.push_back(id);
+  }
+  // One that was just matched by its end has left.
+  std::erase_if(found, [this](AttemptId id) { return tallies_.at(id).matched_late > 0; });
+  prefer(found, [&](AttemptId id) { return is_expected(occupants.at(id)); });
+  prefer(found, [this](AttemptId id) { return tallies_.at(id).listed == 0; });
+  return found;
+}
+
+void Attribution::share_out_the_rest(Bytes total, const Occupants& occupants, Bytes peers) {
+  UseRange rest{total, total};
+  bool has_unmatched = false;
+  for (const auto& [pid, process] : processes_) {
+    has_unmatched |= process.is_unmatched();
+    if (!process.is_unmatched()) rest = {rest.low - process.bytes, rest.high - process.bytes};
+  }
+  for (const auto& [id, occupant] : occupants) {
+    if (tallies_[id].listed == 0) rest = {rest.low - occupant.probed.high, rest.high - occupant.probed.low};
+  }
+  if (rest.high < 0) return;  // MPS lists its clients' memory under its server too
+
+  // Where the driver lists them, other runs' processes are accounted for already.
+  if (ids_are_ours() && !is_blind_) peers = 0;
+  const std::vector<AttemptId> sharers = suspects(occupants);
+  const Bytes before = baseline_.value_or(std::max<Bytes>(rest.high - peers, 0));
+  baseline_ = std::min(before, rest.high);
+  if (sharers.empty() && peers == 0 && !has_unmatched) baseline_ = std::max(*baseline_, rest.low);
+  for (const AttemptId id : sharers) {
+    // An outsider has left, and there is no telling when.
+    if (tallies_[id].by_total && *baseline_ < before - kNoise) tallies_[id].was_shared = tallies_[id].saw_excess = true;
+  }
+
+  const Bytes surplus = rest.low - *baseline_;
+  if (surplus < kNoise || sharers.empty()) return;
+  is_blind_ |= !has_unmatched && tallies_[sharers.front()].listed == 0;
+  if (sharers.size() > 1 || peers > 0) return share_among(sharers, surplus, occupants, peers);
+  Tally& tally = tallies_[sharers.front()];
+  tally.share = surplus;
+  tally.peak = std::max(tally.peak, std::max(tally.listed, occupants.at(sharers.front()).probed.low) + surplus);
+  tally.by_total = tally.lingers = true;
+}
+
+// Each is taken to have its part of what they reserved. What is beyond that is the newcomers', or else an outsider's.
+void Attribution::share_among(const std::vector<AttemptId>& sharers, Bytes surplus, const Occupants& occupants,
+                              Bytes peers) {
+  const auto unfilled = [&](AttemptId id) {
+    return occupants.at(id).is_new ? 0 : std::max<Bytes>(occupants.at(id).expected - tallies_[id].listed, 0);
+  };
+  Bytes foreseen = peers;
+  Bytes foreseen_alive = peers;
+  Bytes newcomers = 0;
+  for (const AttemptId id : sharers) {
+    foreseen += unfilled(id);
+    foreseen_alive += occupants.at(id).has_ended ? 0 : unfilled(id);
+    newcomers += occupants.at(id).is_new && !occupants.at(id).has_ended ? 1 : 0;
+  }
+  const Bytes excess = std::max<Bytes>(surplus - foreseen, 0);
+  const double filled = static_cast<double>(surplus - excess) / static_cast<double>(std::max<Bytes>(foreseen, 1));
+  for (const AttemptId id : sharers) {
+    Tally& tally = tallies_[id];
+    const bool takes_excess = occupants.at(id).is_new && !occupants.at(id).has_ended;
+    tally.share = takes_excess ? excess / newcomers : static_cast<Bytes>(filled * static_cast<double>(unfilled(id)));
+    // One that is listed has a figure of its own, whatever else is on the device.
+    tally.was_shared |= tally.listed == 0;
+    tally.saw_excess |= excess > kNoise;
+    tally.lingers = tally.listed == 0 && newcomers == 0 && surplus > foreseen_alive + kNoise;
+  }
+}
+
+}  // namespace testberth::devices

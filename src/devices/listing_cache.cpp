@@ -1,0 +1,62 @@
+#include "devices/listing_cache.h"
+
+#include <sys/stat.h>
+#include <algorithm>
+#include <array>
+#include "core/text.h"
+#include "devices/survey_protocol.h"
+#include "os/files.h"
+
+namespace testberth::devices {
+namespace {
+
+constexpr auto kSteeringPrefixes = std::to_array<std::string_view>(
+    {"AMD_",     "CUDA_",         "DISABLE_", "DRI_",        "ENABLE_",   "GPU_",  "HIP_",  "HSA_",
+     "LD_",      "MESA_",         "NVIDIA_",  "OCL_",        "OPENCL_",   "POCL_", "RADV_", "ROCR_",
+     "RUSTICL_", "TESTBERTH_NO_", "VK_",      "XDG_CONFIG_", "XDG_DATA_", "ZE_",   "__NV_", "__VK_"});
+
+// Installing any driver's package rewrites the linker's cache.
+constexpr auto kTellingFiles =
+    std::to_array<std::string_view>({"/dev/dri", "/etc/OpenCL/vendors", "/etc/ld.so.cache", "/etc/vulkan/icd.d",
+                                     "/usr/share/vulkan/icd.d", "/usr/share/vulkan/implicit_layer.d"});
+
+std::string stamp_of(std::string_view path) {
+  struct stat status {};
+  if (stat(std::string(path).c_str(), &status) != 0) return "-";
+  return fmt::format("{}:{}.{};", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+}  // namespace
+
+ListingCache::ListingCache(std::filesystem::path folder, const SurveyFiles& files, const Environment& environment)
+    : folder_(std::move(folder)) {
+  std::string state = os::read_file("/proc/sys/kernel/random/boot_id").value_or("") + stamp_of(files.helper) +
+                      stamp_of(files.probe_library);
+  for (const std::string_view file : kTellingFiles) state += stamp_of(file);
+  for (const auto& [name, value] : environment) {
+    if (std::ranges::none_of(kSteeringPrefixes,
+                             [&, &variable = name](std::string_view prefix) { return variable.starts_with(prefix); }))
+      continue;
+    state += fmt::format("{}={};", name, value);
+    for (const std::string_view part : split(value, ':')) state += part.starts_with('/') ? stamp_of(part) : "";
+  }
+  fingerprint_ = fmt::format("{:016x}\n", std::hash<std::string>()(state));
+}
+
+std::filesystem::path ListingCache::file_of(Gauge back_end) const {
+  return folder_ / fmt::format("{}.devices", name_of(back_end));
+}
+
+std::optional<Listing> ListingCache::find(Gauge back_end) const {
+  const std::string text = folder_.empty() ? "" : os::read_file(file_of(back_end)).value_or("");
+  return text.starts_with(fingerprint_) ? decode_listing(text.substr(fingerprint_.size())) : std::nullopt;
+}
+
+void ListingCache::keep(Gauge back_end, const Listing& listing) const {
+  std::error_code ignored;
+  if (folder_.empty()) return;
+  std::filesystem::create_directories(folder_, ignored);
+  static_cast<void>(os::replace_file(file_of(back_end), fingerprint_ + encode(listing)));
+}
+
+}  // namespace testberth::devices

@@ -1,0 +1,71 @@
+#include "devices/survey.h"
+
+#include <algorithm>
+#include <csignal>
+#include "devices/survey_protocol.h"
+#include "os/message.h"
+#include "os/spawn.h"
+
+namespace testberth::devices {
+
+std::string title_of(Gauge back_end) {
+  if (back_end == Gauge::kNvml) return "NVML";
+  return fmt::format("the {} driver", back_end == Gauge::kDrm      ? "DRM"
+                                      : back_end == Gauge::kOpenCl ? "OpenCL"
+                                                                   : "Vulkan");
+}
+
+Survey::Survey(Gauge back_end, const SurveyFiles& files, const Environment& environment) : back_end_(back_end) {
+  auto channel = os::make_socket_pair();
+  if (!channel) {
+    helper_ = tl::unexpected(channel.error());
+    return;
+  }
+  helper_ = os::spawn(
+      files.helper, {{files.helper, std::string(name_of(back_end)), files.probe_library}, assignments_of(environment)},
+      {channel->theirs.get(), -1, -1});
+  channel_ = std::move(channel->ours);
+}
+
+Survey::~Survey() {
+  if (!helper_) return;
+  kill(*helper_, SIGKILL);
+  // Its socket closes as it dies. One that is stuck in the driver is not waited for.
+  shutdown(fd(), SHUT_WR);
+  if (os::is_ready(fd(), POLLRDHUP, 1000)) os::reap(*helper_);
+}
+
+int Survey::milliseconds_left() const {
+  const std::chrono::duration<Seconds> waited = std::chrono::steady_clock::now() - since_;
+  return static_cast<int>(1000 * std::max(kPatience - waited.count(), 0.0));
+}
+
+Result<> Survey::await() {
+  TRY(Result<pid_t>(helper_));
+  if (os::is_ready(fd(), POLLIN, milliseconds_left())) return {};
+  return fail("{} did not answer within {}", title_of(back_end_), format_duration(kPatience));
+}
+
+Result<Listing> Survey::listing() {
+  TRY(await());
+  auto listed = decode_listing(receive_text(fd()).value_or(""));
+  if (!listed) return fail("{} crashed when asked about its devices", title_of(back_end_));
+  device_count_ = listed->devices.size();
+  return std::move(*listed);
+}
+
+void Survey::ask(const std::vector<std::int64_t>& ours) {
+  is_asked_ = true;
+  since_ = std::chrono::steady_clock::now();
+  send_pids(fd(), ours);
+}
+
+Result<std::vector<Reading>> Survey::answer() {
+  TRY(await());
+  is_asked_ = false;
+  auto readings = receive_readings(fd(), device_count_);
+  if (!readings) return fail("{} crashed when asked how full its devices are", title_of(back_end_));
+  return std::move(*readings);
+}
+
+}  // namespace testberth::devices

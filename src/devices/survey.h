@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <vector>
+#include "core/environment.h"
+#include "devices/description.h"
+#include "os/descriptor.h"
+
+namespace testberth::devices {
+
+struct SurveyFiles {
+  std::string helper;
+  std::string probe_library;
+};
+
+// "NVML", "the Vulkan driver".
+std::string title_of(Gauge back_end);
+
+// The runner's side of one back end's helper.
+class Survey {
+ public:
+  static constexpr Seconds kPatience = 10;  // waking a sleeping GPU can take several
+
+  // Starts the helper and returns at once. `environment` should enable the probes, which are thereby tried out.
+  Survey(Gauge back_end, const SurveyFiles& files, const Environment& environment);
+  Survey(const Survey&) = delete;
+  Survey& operator=(const Survey&) = delete;
+  ~Survey();
+
+  [[nodiscard]] Gauge back_end() const { return back_end_; }
+
+  // Waits, until kPatience after the start. A machine without the back end has an empty one.
+  Result<Listing> listing();
+
+  // Asks how full the devices are. The answer makes fd() readable.
+  void ask(const std::vector<std::int64_t>& ours);
+  [[nodiscard]] int fd() const { return channel_.get(); }
+  [[nodiscard]] bool is_asked() const { return is_asked_; }
+  [[nodiscard]] bool is_overdue() const { return is_asked_ && milliseconds_left() == 0; }
+
+  // Waits, until kPatience after the question.
+  Result<std::vector<Reading>> answer();
+
+ private:
+  Result<> await();
+  [[nodiscard]] int milliseconds_left() const;
+
+  Gauge back_end_;
+  Result<pid_t> helper_;
+  os::Descriptor channel_;
+  size_t device_count_ = 0;
+  bool is_asked_ = false;
+  std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace testberth::devices

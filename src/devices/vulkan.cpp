@@ -1,0 +1,138 @@
+// The devices that the Vulkan loader lists.
+#include <dlfcn.h>
+#include <map>
+#include <memory>
+#include <utility>
+#include "core/text.h"
+#include "devices/back_ends.h"
+#include "devices/vulkan_features.h"
+#include "probes/vulkan/physical_device.h"
+
+namespace testberth::devices {
+namespace {
+
+std::string vulkan_version(std::uint32_t version) {
+  return fmt::format("{}.{}.{}", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
+                     VK_API_VERSION_PATCH(version));
+}
+
+class Vulkan : public BackEnd {
+ public:
+  explicit Vulkan(std::string probe_library) : probe_library_(std::move(probe_library)) {}
+
+  Listing list() override {
+    void* loader = dlopen("libvulkan.so.1", RTLD_NOW);
+    find_ = loader == nullptr ? nullptr
+                              : probe::find_call<PFN_vkGetInstanceProcAddr>(dlsym, loader, "vkGetInstanceProcAddr");
+    if (find_ == nullptr) return {};
+    const auto create = call<PFN_vkCreateInstance>("vkCreateInstance");
+    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
+    const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
+    VkInstance instance = VK_NULL_HANDLE;
+    if (create == nullptr || create(&info, nullptr, &instance) != VK_SUCCESS) return {};
+    calls_ = probe::InstanceCalls::load(find_, instance, info);
+
+    std::uint32_t count = 0;
+    if (calls_.devices(instance, &count, nullptr) != VK_SUCCESS) return {};
+    std::vector<VkPhysicalDevice> handles(count);
+    if (calls_.devices(instance, &count, handles.data()) < VK_SUCCESS) return {};
+    Listing listing{.probe_loaded = dlopen(probe_library_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr};
+    for (std::uint32_t i = 0; i < count; ++i) listing.devices.push_back(describe(handles[i]));
+    return listing;
+  }
+
+  std::vector<Reading> read(const std::vector<std::int64_t>& /*ours*/) override {
+    std::vector<Reading> readings(devices_.size());
+    for (size_t i = 0; i < devices_.size(); ++i) {
+      if (devices_[i].facts().has_budget) readings[i].used = devices_[i].budget().used_by_all;
+    }
+    return readings;
+  }
+
+ private:
+  template <class Function>
+  Function call(const char* name) const {
+    return probe::find_call<Function>(find_, calls_.instance, name);
+  }
+
+  Description describe(VkPhysicalDevice handle) {
+    Description described = description_of(devices_.emplace_back(calls_, handle).facts());
+    auto& properties = described.properties;
+    VkPhysicalDeviceProperties basic{};
+    calls_.properties(handle, &basic);
+    properties["vendor"] = vendor_named(basic.vendorID);
+    properties["model"] = fmt::format("{:04x}:{:04x}", basic.vendorID, basic.deviceID);
+    properties["vulkan.version"] = vulkan_version(basic.apiVersion);
+    const std::string& extensions = properties["vulkan.extensions"] = extensions_of(handle);
+    properties["vulkan.features"] =
+        feature_names(handle, basic.apiVersion, call<PFN_vkGetPhysicalDeviceFeatures2>("vkGetPhysicalDeviceFeatures2"));
+    describe_queues(handle, properties);
+
+    const auto ask = [&](const char* extension, auto answer) {
+      VkPhysicalDeviceProperties2 chain{.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &answer};
+      if (extensions.find(extension) == std::string::npos || calls_.properties2 == nullptr)
+        return std::optional<decltype(answer)>();
+      calls_.properties2(handle, &chain);
+      return std::optional(answer);
+    };
+    const auto driver = ask(VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME,
+                            VkPhysicalDeviceDriverProperties{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES});
+    properties["driver"] = properties["vulkan.driver"] =
+        driver ? fmt::format("{} {}", driver->driverName, driver->driverInfo) : vulkan_version(basic.driverVersion);
+    if (const auto bus = ask(
+            VK_EXT_PCI_BUS_INFO_EXTENSION_NAME,
+            VkPhysicalDevicePCIBusInfoPropertiesEXT{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT})) {
+      described.pci = probe::pci_address(bus->pciDomain, bus->pciBus, bus->pciDevice, bus->pciFunction);
+    }
+    return described;
+  }
+
+  std::string extensions_of(VkPhysicalDevice handle) const {
+    std::uint32_t count = 0;
+    calls_.extensions(handle, nullptr, &count, nullptr);
+    std::vector<VkExtensionProperties> extensions(count);
+    calls_.extensions(handle, nullptr, &count, extensions.data());
+    std::string names;
+    for (const VkExtensionProperties& extension : extensions) names = appended(names, " ", extension.extensionName);
+    return names;
+  }
+
+  void describe_queues(VkPhysicalDevice handle, std::map<std::string, std::string>& properties) const {
+    const auto list_families =
+        call<PFN_vkGetPhysicalDeviceQueueFamilyProperties>("vkGetPhysicalDeviceQueueFamilyProperties");
+    std::uint32_t count = 0;
+    list_families(handle, &count, nullptr);
+    std::vector<VkQueueFamilyProperties> families(count);
+    list_families(handle, &count, families.data());
+    std::map<std::string, std::uint32_t> totals;
+    std::vector<std::string> described;
+    for (const VkQueueFamilyProperties& family : families) {
+      std::string abilities;
+      // A queue that draws or computes can also transfer, and need not say so.
+      for (const auto& [name, flags] :
+           {std::pair<const char*, VkQueueFlags>{"graphics", VK_QUEUE_GRAPHICS_BIT},
+            {"compute", VK_QUEUE_COMPUTE_BIT},
+            {"transfer", VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT}}) {
+        const bool is_able = (family.queueFlags & flags) != 0;
+        totals[name] += is_able ? family.queueCount : 0;
+        if (is_able) abilities = appended(abilities, "+", name);
+      }
+      described.push_back(fmt::format("{} x {}", family.queueCount, abilities.empty() ? "other" : abilities));
+    }
+    for (const auto& [name, total] : totals) properties["vulkan." + name + "-queues"] = std::to_string(total);
+    properties["vulkan.queue-families"] = join(described, ", ");
+  }
+
+  std::string probe_library_;
+  PFN_vkGetInstanceProcAddr find_ = nullptr;
+  probe::InstanceCalls calls_;
+  std::vector<probe::PhysicalDevice> devices_;
+};
+
+}  // namespace
+
+std::unique_ptr<BackEnd> open_vulkan(const std::string& probe_library) {
+  return std::make_unique<Vulkan>(probe_library);
+}
+
+}  // namespace testberth::devices

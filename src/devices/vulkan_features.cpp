@@ -1,0 +1,82 @@
+#include "devices/vulkan_features.h"
+
+#include <cstddef>
+#include <cstring>
+
+#include "core/text.h"
+
+namespace testberth::devices {
+namespace {
+
+// In the order of each structure's members.
+constexpr std::string_view kFeatures10 =
+    "robustBufferAccess fullDrawIndexUint32 imageCubeArray independentBlend geometryShader tessellationShader "
+    "sampleRateShading dualSrcBlend logicOp multiDrawIndirect drawIndirectFirstInstance depthClamp depthBiasClamp "
+    "fillModeNonSolid depthBounds wideLines largePoints alphaToOne multiViewport samplerAnisotropy "
+    "textureCompressionETC2 textureCompressionASTC_LDR textureCompressionBC occlusionQueryPrecise "
+    "pipelineStatisticsQuery vertexPipelineStoresAndAtomics fragmentStoresAndAtomics "
+    "shaderTessellationAndGeometryPointSize shaderImageGatherExtended shaderStorageImageExtendedFormats "
+    "shaderStorageImageMultisample shaderStorageImageReadWithoutFormat shaderStorageImageWriteWithoutFormat "
+    "shaderUniformBufferArrayDynamicIndexing shaderSampledImageArrayDynamicIndexing "
+    "shaderStorageBufferArrayDynamicIndexing shaderStorageImageArrayDynamicIndexing shaderClipDistance "
+    "shaderCullDistance shaderFloat64 shaderInt64 shaderInt16 shaderResourceResidency shaderResourceMinLod "
+    "sparseBinding sparseResidencyBuffer sparseResidencyImage2D sparseResidencyImage3D sparseResidency2Samples "
+    "sparseResidency4Samples sparseResidency8Samples sparseResidency16Samples sparseResidencyAliased "
+    "variableMultisampleRate inheritedQueries ";
+constexpr std::string_view kFeatures11 =
+    "storageBuffer16BitAccess uniformAndStorageBuffer16BitAccess storagePushConstant16 storageInputOutput16 multiview "
+    "multiviewGeometryShader multiviewTessellationShader variablePointersStorageBuffer variablePointers "
+    "protectedMemory samplerYcbcrConversion shaderDrawParameters ";
+constexpr std::string_view kFeatures12 =
+    "samplerMirrorClampToEdge drawIndirectCount storageBuffer8BitAccess uniformAndStorageBuffer8BitAccess "
+    "storagePushConstant8 shaderBufferInt64Atomics shaderSharedInt64Atomics shaderFloat16 shaderInt8 "
+    "descriptorIndexing shaderInputAttachmentArrayDynamicIndexing shaderUniformTexelBufferArrayDynamicIndexing "
+    "shaderStorageTexelBufferArrayDynamicIndexing shaderUniformBufferArrayNonUniformIndexing "
+    "shaderSampledImageArrayNonUniformIndexing shaderStorageBufferArrayNonUniformIndexing "
+    "shaderStorageImageArrayNonUniformIndexing shaderInputAttachmentArrayNonUniformIndexing "
+    "shaderUniformTexelBufferArrayNonUniformIndexing shaderStorageTexelBufferArrayNonUniformIndexing "
+    "descriptorBindingUniformBufferUpdateAfterBind descriptorBindingSampledImageUpdateAfterBind "
+    "descriptorBindingStorageImageUpdateAfterBind descriptorBindingStorageBufferUpdateAfterBind "
+    "descriptorBindingUniformTexelBufferUpdateAfterBind descriptorBindingStorageTexelBufferUpdateAfterBind "
+    "descriptorBindingUpdateUnusedWhilePending descriptorBindingPartiallyBound "
+    "descriptorBindingVariableDescriptorCount runtimeDescriptorArray samplerFilterMinmax scalarBlockLayout "
+    "imagelessFramebuffer uniformBufferStandardLayout shaderSubgroupExtendedTypes separateDepthStencilLayouts "
+    "hostQueryReset timelineSemaphore bufferDeviceAddress bufferDeviceAddressCaptureReplay "
+    "bufferDeviceAddressMultiDevice vulkanMemoryModel vulkanMemoryModelDeviceScope "
+    "vulkanMemoryModelAvailabilityVisibilityChains shaderOutputViewportIndex shaderOutputLayer "
+    "subgroupBroadcastDynamicId ";
+constexpr std::string_view kFeatures13 =
+    "robustImageAccess inlineUniformBlock descriptorBindingInlineUniformBlockUpdateAfterBind "
+    "pipelineCreationCacheControl privateData shaderDemoteToHelperInvocation shaderTerminateInvocation "
+    "subgroupSizeControl computeFullSubgroups synchronization2 textureCompressionASTC_HDR "
+    "shaderZeroInitializeWorkgroupMemory dynamicRendering shaderIntegerDotProduct maintenance4 ";
+
+void add_names(std::string& present, std::string_view names, const VkBool32& first) {
+  const auto* member = reinterpret_cast<const char*>(&first);
+  for (const std::string_view name : split(names, ' ')) {
+    VkBool32 is_present = VK_FALSE;
+    std::memcpy(&is_present, member, sizeof is_present);
+    member += sizeof is_present;
+    if (is_present == VK_TRUE) present = appended(present, " ", std::string(name));
+  }
+}
+
+}  // namespace
+
+std::string feature_names(VkPhysicalDevice device, std::uint32_t api_version, PFN_vkGetPhysicalDeviceFeatures2 query) {
+  VkPhysicalDeviceVulkan13Features of_13{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES};
+  VkPhysicalDeviceVulkan12Features of_12{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                         api_version >= VK_API_VERSION_1_3 ? &of_13 : nullptr};
+  VkPhysicalDeviceVulkan11Features of_11{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &of_12};
+  VkPhysicalDeviceFeatures2 all{VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                api_version >= VK_API_VERSION_1_2 ? &of_11 : nullptr};
+  if (query != nullptr) query(device, &all);
+  std::string present;
+  add_names(present, kFeatures10, all.features.robustBufferAccess);
+  add_names(present, kFeatures11, of_11.storageBuffer16BitAccess);
+  add_names(present, kFeatures12, of_12.samplerMirrorClampToEdge);
+  add_names(present, kFeatures13, of_13.robustImageAccess);
+  return present;
+}
+
+}  // namespace testberth::devices

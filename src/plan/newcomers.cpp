@@ -1,0 +1,70 @@
+#include "plan/newcomers.h"
+
+#include <algorithm>
+#include <utility>
+#include "plan/need.h"
+
+namespace testberth::plan {
+namespace {
+
+constexpr Bytes kContextSize = 600 * kMiB;  // a large card's
+constexpr Seconds kTimeToShow = 0.15;
+constexpr Seconds kTimeToOpenGpu = 3;
+constexpr Seconds kShareLasts = 1;
+constexpr int kMostNewcomers = 1024;
+
+void let_in_more(Pool& pool) {
+  pool.newcomers_at_once = std::min(2 * pool.newcomers_at_once, kMostNewcomers);
+}
+
+}  // namespace
+
+// Where only a device's total shows, a newcomer can be measured only if it is alone there.
+Bytes newcomers_share(const State& state, DeviceId gpu) {
+  const Pool& pool = state.pools[gpu];
+  if (pool.seen.sight == Sight::kNone) return 0;
+  Bytes usual = std::min(kContextSize, pool.space() / 8);
+  if (state.new_gpu_users > 0) usual = sampled_need(state.new_gpu_peaks / state.new_gpu_users);
+  return std::max<Bytes>(pool.seen.sight == Sight::kByTotal ? pool.space() : std::min(usual, pool.space()), kMiB) /
+         pool.newcomers_at_once;
+}
+
+bool has_enough_newcomers(const State& state, DeviceId gpu) {
+  const auto is_unseen_there = [gpu](const auto& entry) {
+    return entry.second.is_unseen && entry.second.need.gpus.front() == gpu;
+  };
+  return std::ranges::count_if(state.leases, is_unseen_there) >= state.pools[gpu].newcomers_at_once;
+}
+
+void watch_newcomer(State& state, AttemptId attempt) {
+  Lease& lease = state.leases.at(attempt);
+  if (!lease.need.is_newcomer || lease.leftovers) return;
+  const DeviceId gpu = lease.need.gpus.front();
+  Pool& pool = state.pools[gpu];
+  const Bytes used = in_pool(lease.used, gpu);
+  if (lease.is_unprobed && used > lease.first_peak) {
+    if (lease.first_peak == 0) {
+      ++state.new_gpu_users;
+      pool.newcomers_at_once = 1;
+      lease.first_use = state.now;
+    }
+    state.new_gpu_peaks += used - std::exchange(lease.first_peak, used);
+  }
+  if (pool.seen.sight == Sight::kByTotal && (lease.first_peak > 0 || !lease.has_gpu_open)) return;
+
+  const bool is_coming = lease.may_open_gpu && !lease.has_gpu_open;
+  const bool has_shown = lease.has_gpu_open || state.now > lease.start + (is_coming ? kTimeToOpenGpu : kTimeToShow);
+  if (has_shown && std::exchange(lease.is_unseen, false) && lease.first_peak == 0) let_in_more(pool);
+  const bool keeps_share = is_coming || lease.need.offered > 0 || lease.need.takes_whole_gpus;
+  if (!keeps_share && state.now > std::max(lease.start, lease.first_use) + kShareLasts &&
+      !std::exchange(lease.share_was_cut, true)) {
+    state.shrink(attempt, gpu, used > 0 ? sampled_need(std::max(used, lease.first_peak)) : 0);
+  }
+}
+
+void note_newcomers_end(State& state, const Lease& lease, const Measurement& measured) {
+  if (lease.is_unseen && lease.first_peak == 0 && !measured.doubtful_on)
+    let_in_more(state.pools[lease.need.gpus.front()]);
+}
+
+}  // namespace testberth::plan

@@ -1,0 +1,122 @@
+#include "run/gpu_watch.h"
+
+#include <algorithm>
+#include <utility>
+#include "devices/outside_use.h"
+
+namespace testberth::run {
+namespace {
+
+devices::UseByAttempt probed_use(const devices::Occupants& occupants) {
+  devices::UseByAttempt use;
+  for (const auto& [id, occupant] : occupants) use[id] = occupant.probed;
+  return use;
+}
+
+// The reading was taken at some moment between the two.
+devices::Occupants between(const devices::Occupants& before, devices::Occupants after) {
+  for (auto& [id, occupant] : after) {
+    const auto earlier = before.find(id);
+    const devices::Occupant was = earlier == before.end() ? devices::Occupant() : earlier->second;
+    occupant.probed = {std::min(was.probed.low, occupant.probed.low), std::max(was.probed.high, occupant.probed.high)};
+    occupant.has_ended = was.has_ended;
+  }
+  after.insert(before.begin(), before.end());
+  return after;
+}
+
+}  // namespace
+
+GpuWatch::GpuWatch(process::EventLoop& loop, const devices::DeviceList& list,
+                   std::vector<devices::Inventory::Source> sources, Links links)
+    : list_(list), links_(std::move(links)), gpus_(list.all().size()) {
+  for (DeviceId id = kHost + 1; id < gpus_.size(); ++id) {
+    if (const auto back_end = list.entry(id).processes_from) gpus_[id].attribution.emplace(back_end == Gauge::kDrm);
+  }
+  for (devices::Inventory::Source& found : sources) {
+    Source& source = sources_.emplace_back(Source{std::move(found)});
+    source.watch = loop.when_readable(source.survey->fd(), [this, &source] {
+      hear(source);
+      links_.after_reading();
+    });
+    ask(source);
+  }
+  for (Source& source : sources_) hear(source);
+}
+
+void GpuWatch::look() {
+  for (Source& source : sources_) {
+    if (!source.survey) continue;
+    if (source.survey->is_overdue()) {
+      hear(source);
+      links_.after_reading();
+    } else if (source.survey->is_asked()) {
+      source.is_wanted_again = true;
+    } else {
+      ask(source);
+    }
+  }
+}
+
+void GpuWatch::ask(Source& source) {
+  for (const DeviceId device : source.devices) source.when_asked[device] = links_.occupants(device);
+  source.survey->ask(source.survey->back_end() == Gauge::kDrm ? links_.own_processes() : std::vector<std::int64_t>());
+}
+
+void GpuWatch::hear(Source& source) {
+  const auto readings = source.survey->answer();
+  if (!readings) return give_up(source, readings.error().message);
+  for (size_t i = 0; i < source.devices.size(); ++i) take(source, source.devices[i], (*readings)[i]);
+  if (std::exchange(source.is_wanted_again, false)) ask(source);
+}
+
+void GpuWatch::take(Source& source, DeviceId device, const devices::Reading& reading) {
+  const Gauge back_end = source.survey->back_end();
+  const devices::DeviceList::Entry& entry = list_.entry(device);
+  Gpu& gpu = gpus_[device];
+  if (!reading.problem.empty()) {
+    const std::string& name = list_.all()[device].name;
+    links_.warn_once(list_.all()[device].id,
+                     reading.is_gone
+                         ? fmt::format("{} is gone: {}; it is given to no more tests, and its memory is not measured",
+                                       name, reading.problem)
+                         : fmt::format("cannot tell how full {} is: {}; that is not measured", name, reading.problem));
+  }
+  if (reading.is_gone) gpu = {.is_gone = true};
+  if (gpu.is_gone) return;
+
+  const devices::Occupants now = links_.occupants(device);
+  if (gpu.attribution && entry.processes_from == back_end) {
+    gpu.unprobed = 0;
+    for (const auto& [id, charge] : gpu.attribution->take(reading, between(source.when_asked[device], now),
+                                                          links_.peers_reserved(device), links_.find_owner)) {
+      gpu.unprobed += charge.unprobed;
+      links_.charge(device, id, charge, back_end);
+    }
+  }
+  if (reading.used && entry.total_from == back_end) {
+    gpu.used_outside = devices::estimate_outside_use(gpu.used_outside, *reading.used - gpu.unprobed,
+                                                     probed_use(source.when_asked[device]), probed_use(now));
+  }
+}
+
+void GpuWatch::give_up(Source& source, const std::string& why) {
+  const Gauge back_end = source.survey->back_end();
+  links_.warn_once(name_of(back_end), why + "; what it tells of GPU memory is no longer measured");
+  for (const DeviceId device : source.devices) {
+    if (list_.entry(device).processes_from == back_end) gpus_[device] = {};
+  }
+  source.watch.reset();
+  source.survey.reset();
+}
+
+void GpuWatch::describe(PoolSeen& seen) const {
+  if (seen.pool >= gpus_.size()) return;
+  const Gpu& gpu = gpus_[seen.pool];
+  seen.used_outside = gpu.used_outside;
+  seen.is_gone = gpu.is_gone;
+  if (gpu.attribution && !list_.all()[seen.pool].shares_host_memory)
+    seen.sight = gpu.attribution->is_blind() ? Sight::kByTotal : Sight::kByProcess;
+}
+
+}  // namespace testberth::run

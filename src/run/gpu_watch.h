@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+#include "devices/attribution.h"
+#include "devices/inventory.h"
+#include "process/event_loop.h"
+
+namespace testberth::run {
+
+// Keeps asking the drivers how full the GPUs are, and tells the run's own use from that of others.
+class GpuWatch {
+ public:
+  struct Links {
+    std::function<void(std::string_view topic, const std::string& message)> warn_once;
+    std::function<devices::Occupants(DeviceId)> occupants;
+    std::function<std::vector<std::int64_t>()> own_processes;
+    devices::Attribution::FindOwner find_owner;
+    std::function<Bytes(DeviceId)> peers_reserved;
+    std::function<void(DeviceId, AttemptId, const devices::Charge&, Gauge)> charge;
+    std::function<void()> after_reading;  // also when a reading will not come
+  };
+
+  // Takes the first readings before it returns.
+  GpuWatch(process::EventLoop& loop, const devices::DeviceList& list, std::vector<devices::Inventory::Source> sources,
+           Links links);
+
+  // Asks each driver, at once or as soon as it has answered the last question.
+  void look();
+
+  // Fills in `used_outside`, `sight` and `is_gone`.
+  void describe(PoolSeen& seen) const;
+
+  // Whether a driver tells of each process there.
+  [[nodiscard]] bool watches(DeviceId device) const { return device < gpus_.size() && gpus_[device].attribution; }
+
+ private:
+  struct Gpu {
+    std::optional<devices::Attribution> attribution;
+    Bytes unprobed = 0;
+    Bytes used_outside = 0;
+    bool is_gone = false;
+  };
+
+  struct Source : devices::Inventory::Source {
+    std::map<DeviceId, devices::Occupants> when_asked;
+    bool is_wanted_again = false;
+    process::Subscription watch;
+  };
+
+  void ask(Source& source);
+  void hear(Source& source);
+  void take(Source& source, DeviceId device, const devices::Reading& reading);
+  void give_up(Source& source, const std::string& why);
+
+  const devices::DeviceList& list_;
+  Links links_;
+  std::vector<Gpu> gpus_;
+  std::deque<Source> sources_;
+};
+
+}  // namespace testberth::run

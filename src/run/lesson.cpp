@@ -1,0 +1,64 @@
+#include "run/lesson.h"
+
+#include <algorithm>
+
+namespace testberth::run {
+namespace {
+
+// Reservations cannot keep it from going wrong again, since what it lacked is not measured.
+bool needed_quiet(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
+  if (!attempt.alone || ended.verdict.status != Status::kPassed) return false;
+  return std::ranges::any_of(run.tests[attempt.test].attempts, [&](AttemptId id) {
+    const AttemptRecord& earlier = run.attempts[id];
+    if (earlier.fate != Fate::kCrowdedOut || !earlier.end) return earlier.fate == Fate::kTimedOutSharing;
+    const Cause cause = earlier.end->evidence.cause;
+    return cause == Cause::kDeviceBusy || (cause == Cause::kDeviceOom && ended.measurement.gpu().value_or(0) == 0);
+  });
+}
+
+Habits habits_of(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
+  const Measurement& measured = ended.measurement;
+  Habits habits{.needs_all = attempt.gets_all && ended.verdict.status != Status::kFailed,
+                .is_doubtful = measured.doubtful_on.has_value(),
+                .needs_quiet = needed_quiet(run, attempt, ended),
+                .offered = attempt.offered};
+  if (measured.devices.empty()) return habits;
+  const DeviceUse& fullest = measured.devices.front();
+  habits.is_sampled = !is_probe(fullest.gauge);
+  const bool was_given = std::ranges::find(attempt.gpus, fullest.device) != attempt.gpus.end();
+  if (measured.devices.size() == 1 && (!was_given || attempt.sees_all))
+    habits.own_device = run.devices[fullest.device].device.id;
+  for (size_t place = 0; attempt.gpus.size() > 1 && place < attempt.gpus.size(); ++place) {
+    const auto use = std::ranges::find(measured.devices, attempt.gpus[place], &DeviceUse::device);
+    habits.peaks.push_back(use == measured.devices.end() ? 0 : std::max<Bytes>(use->peak, 1));
+  }
+  return habits;
+}
+
+}  // namespace
+
+std::optional<history::Sample> lesson_of(const RunRecord& run, const Ended& ended) {
+  const Measurement& measured = ended.measurement;
+  const AttemptRecord& attempt = run.attempts[ended.attempt];
+  if (!measured.host) return std::nullopt;
+  history::Sample sample{.gpu = measured.gpu(),
+                         .host = *measured.host,
+                         .seconds = measured.seconds - measured.held_seconds,
+                         .passed = ended.verdict.status == Status::kPassed && ended.evidence.cause == Cause::kNone,
+                         .habits = habits_of(run, attempt, ended)};
+  if (!measured.devices.empty()) {
+    sample.device_kind = run.devices[measured.devices.front().device].device.kind;
+    sample.gpu_overhead = measured.devices.front().overhead;
+  } else if (!sample.gpu) {
+    // With the figure that it ran by, so that its time stays fresh there.
+    const std::vector<Profile>& profiles = run.tests[attempt.test].listed.profiles;
+    const Profile* profile =
+        profiles.empty() || profiles.front().device_kind.empty() ? nullptr : profile_for(profiles, run.all_devices());
+    if (profile != nullptr) sample.device_kind = profile->device_kind;
+    if (measured.doubtful_on && sample.device_kind.empty())
+      sample.device_kind = run.devices[*measured.doubtful_on].device.kind;
+  }
+  return sample;
+}
+
+}  // namespace testberth::run
