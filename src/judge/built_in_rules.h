@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace testberth::judge {
+
+// The text of causes.rules. embed_rules.cmake writes the definition.
+std::string_view built_in_rules();
+
+}  // namespace testberth::judge
