@@ -1,0 +1,45 @@
+#include "cli/explain.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "cli/terminal.h"
+#include "judge/log_reader.h"
+#include "os/files.h"
+#include "os/message.h"
+#include "report/explanation.h"
+
+namespace testberth::cli {
+namespace {
+
+// Not by way of /dev/stdin, which cannot be opened if it is a socket or another user's pipe.
+Result<> feed_standard_input(judge::LogReader& reader) {
+  std::string buffer(size_t{1} << 16U, '\0');
+  while (true) {
+    const ssize_t size = read(STDIN_FILENO, buffer.data(), buffer.size());
+    if (size == 0) return {};
+    if (size > 0) {
+      reader.feed({buffer.data(), static_cast<size_t>(size)});
+    } else if (errno == EAGAIN) {
+      os::is_ready(STDIN_FILENO, POLLIN, -1);
+    } else if (errno != EINTR) {
+      return fail("cannot read the standard input: {}", os::error_text());
+    }
+  }
+}
+
+}  // namespace
+
+Result<> explain(const std::string& log_path, bool as_json, judge::CauseRules& rules) {
+  judge::LogReader reader(rules);
+  const auto feed = [&](std::string_view piece) {
+    reader.feed(piece);
+    return true;
+  };
+  TRY(log_path.empty() || log_path == "-" ? feed_standard_input(reader) : os::read_pieces(log_path, feed));
+  const Explanation explanation = reader.finish();
+  print(as_json ? report::explanation_json(explanation) : report::explanation_text(explanation));
+  return {};
+}
+
+}  // namespace testberth::cli
