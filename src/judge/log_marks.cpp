@@ -74,6 +74,12 @@ Mark numbered_mark(std::string_view text) {
   return skip(text, " Test") ? result_mark(text) : Mark();
 }
 
+// "==== FAILURES ===="
+Mark section_mark(std::string_view line) {
+  const bool is_of_passes = line.find("= PASSES =") != kNowhere || line.find("= XFAILURES =") != kNowhere;
+  return {is_of_passes ? MarkKind::kPasses : MarkKind::kEnd};
+}
+
 // "____ name ____"
 Mark title_mark(std::string_view text) {
   skip_all(text, '_');
@@ -82,23 +88,28 @@ Mark title_mark(std::string_view text) {
   return {MarkKind::kStart, text.substr(0, text.rfind(' '))};
 }
 
+MarkKind pytest_verdict(std::string_view word) {
+  if (word == "PASSED" || word == "SKIPPED" || word == "XFAIL") return MarkKind::kPass;
+  return word == "FAILED" ? MarkKind::kFail : MarkKind::kNone;
+}
+
 // "file.py::name PASSED", whose verdict comes on a later line if the test prints.
 Mark pytest_progress_mark(std::string_view line) {
   const std::string_view word = up_to(line, " ");
   const size_t colons = word.find(':');
   if (colons == kNowhere || !word.substr(0, colons).ends_with(".py") || !word.substr(colons).starts_with("::"))
     return {};
-  const Mark verdict = case_mark(line.substr(std::min(word.size() + 1, line.size()), 7));
-  return {verdict.kind == MarkKind::kNone ? MarkKind::kStart : verdict.kind, word.substr(colons + 2)};
+  const MarkKind verdict = pytest_verdict(up_to(line.substr(std::min(word.size() + 1, line.size())), " "));
+  return {verdict == MarkKind::kNone ? MarkKind::kStart : verdict, word.substr(colons + 2)};
 }
 
-Mark pytest_verdict_mark(std::string_view line) {
-  const std::string_view word = up_to(line, " ");
-  if (word == "PASSED" || word == "SKIPPED" || word == "XFAIL") return {MarkKind::kPass};
-  if (word != "FAILED" && word != "ERROR") return pytest_progress_mark(line);
-  const std::string_view id = up_to(line, " - ");
-  if (const size_t colons = id.find(".py::"); colons != kNowhere) return {MarkKind::kRecap, id.substr(colons + 5)};
-  return {word == "FAILED" ? MarkKind::kFail : MarkKind::kNone};
+Mark pytest_mark(std::string_view line) {
+  if (line.starts_with("FAILED ") || line.starts_with("ERROR ")) {
+    const std::string_view id = up_to(line, " - ");
+    if (const size_t colons = id.find(".py::"); colons != kNowhere) return {MarkKind::kRecap, id.substr(colons + 5)};
+  }
+  const MarkKind verdict = pytest_verdict(up_to(line, " "));
+  return verdict == MarkKind::kNone ? pytest_progress_mark(line) : Mark{verdict};
 }
 
 }  // namespace
@@ -137,18 +148,16 @@ Mark ctest_mark(std::string_view line) {
 }
 
 Mark case_mark(std::string_view line) {
-  if (skip(line, "[ RUN      ] ") || skip(line, "=== RUN   ")) return {MarkKind::kStart, line};
+  if (skip(line, "[ RUN      ] ") || skip(line, "=== RUN   ")) return {MarkKind::kStart, line, 0, true};
   if (skip(line, "[       OK ] ") || skip(line, "[  SKIPPED ] ") || skip(line, "--- PASS: ") ||
       skip(line, "--- SKIP: "))
-    return {MarkKind::kPass, up_to(line, " ")};
-  if (skip(line, "[  FAILED  ] ") || skip(line, "--- FAIL: ")) return {MarkKind::kFail, up_to(line, " ")};
+    return {MarkKind::kPass, up_to(line, " "), 0, true};
+  if (skip(line, "[  FAILED  ] ") || skip(line, "--- FAIL: ")) return {MarkKind::kFail, up_to(line, " "), 0, true};
   if (line.ends_with(" stdout ----") && skip(line, "---- ")) return {MarkKind::kStart, up_to(line, " stdout ----")};
   if (line.starts_with("test result: ")) return {MarkKind::kEnd};
   if (line.starts_with("__")) return title_mark(line);
-  if (line.starts_with("===") && line.ends_with("===") && line.find(' ') != kNowhere)
-    return {line.find("= PASSES =") != kNowhere || line.find("= XFAILURES =") != kNowhere ? MarkKind::kPasses
-                                                                                          : MarkKind::kEnd};
-  return pytest_verdict_mark(line);
+  if (line.starts_with("===") && line.ends_with("===") && line.find(' ') != kNowhere) return section_mark(line);
+  return pytest_mark(line);
 }
 
 }  // namespace testberth::judge

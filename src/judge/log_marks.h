@@ -6,6 +6,7 @@
 
 namespace testberth::judge {
 
+// Also without what else a CI system or MSBuild puts in front of a line.
 std::string_view without_time_stamp(std::string_view line);
 
 // A line of `ctest -V`, as in "12: text".
@@ -29,7 +30,8 @@ struct Mark {
 
   Kind kind = Kind::kNone;
   std::string_view name;
-  int number = 0;  // ctest's; 0 where the line has none
+  int number = 0;                // ctest's; 0 where the line has none
+  bool is_unmistakable = false;  // no program would print it as a word or a banner of its own
 };
 
 // `line` has no space in front.

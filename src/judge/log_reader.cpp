@@ -16,7 +16,7 @@ bool is_likelier(const Sighting& a, const Sighting& b) {
 }
 
 void merge_into(Sighting& kept, Sighting other) {
-  const size_t count = kept.count + other.count;
+  const size_t count = kept.count + other.count - (kept.line == other.line ? 1 : 0);  // a long one comes in parts
   if (is_likelier(other, kept)) kept = std::move(other);
   kept.count = count;
 }
@@ -84,9 +84,13 @@ void LogReader::follow_ctest(const Mark& mark, std::string_view line) {
 }
 
 void LogReader::read_output(Source& source, std::string_view line) {
-  const Mark mark = case_mark(line);
+  Mark mark = case_mark(line);
+  if (source.case_ends_unmistakably && !mark.is_unmistakable && mark.name.empty()) mark = {};
   if (mark.kind != Mark::Kind::kNone) close_case(source, mark.kind != Mark::Kind::kPass);
-  if (mark.kind == Mark::Kind::kStart) source.open_case = mark.name.substr(0, kLongestName);
+  if (mark.kind == Mark::Kind::kStart) {
+    source.open_case = mark.name.substr(0, kLongestName);
+    source.case_ends_unmistakably = mark.is_unmistakable;
+  }
   if (mark.kind == Mark::Kind::kPasses || mark.kind == Mark::Kind::kEnd)
     source.cases_passed = mark.kind == Mark::Kind::kPasses;
   if (mark.kind == Mark::Kind::kPass || source.cases_passed) return;
@@ -128,6 +132,7 @@ void LogReader::close_case(Source& source, bool failed) {
   }
   source.of_case.clear();
   source.open_case.clear();
+  source.case_ends_unmistakably = false;
 }
 
 // A test whose verdict never came counts as failed: it is the one that the job died in.

@@ -28,6 +28,7 @@ class LogReader {
   struct Source {
     std::string test;
     std::string open_case;
+    bool case_ends_unmistakably = false;
     bool cases_passed = false;
     std::vector<Sighting> of_case;
     std::vector<Sighting> of_test;
