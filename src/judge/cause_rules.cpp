@@ -11,6 +11,8 @@ namespace testberth::judge {
 namespace {
 
 constexpr size_t kLongestEvidence = 160;
+constexpr size_t kMostRemembered = 1024;
+constexpr size_t kLongestRemembered = 512;
 constexpr int kRankOfWeakRules = 3;
 
 struct RankedCause {
@@ -127,34 +129,49 @@ void CauseRules::prepare() {
     for (std::string& word : required) words.push_back({std::move(word), rule});
   }
   index_.emplace(std::move(words));
+  remembered_.resize(kMostRemembered);
 }
 
-std::optional<WordIndex::Hit> CauseRules::first_match(std::string_view line, bool of_a_cause, size_t before) {
+std::optional<size_t> CauseRules::first_match(std::string_view line, bool of_a_cause, size_t before) {
   std::ranges::sort(candidates_);
   size_t tried = before;
   for (const WordIndex::Hit& hit : candidates_) {
     Rule& rule = rules_[hit.owner];
     if (hit.owner >= before) break;
     if ((rule.cause != Cause::kNone) != of_a_cause || std::exchange(tried, hit.owner) == hit.owner) continue;
-    if (rule.matches(line)) return hit;
+    if (rule.matches(line)) return hit.owner;
   }
   return std::nullopt;
 }
 
+std::optional<size_t> CauseRules::decide(std::string_view line) {
+  candidates_.insert(candidates_.end(), wordless_causes_.begin(), wordless_causes_.end());
+  Remembered& remembered = remembered_[std::hash<std::string_view>()(line) % remembered_.size()];
+  if (remembered.line == line) return remembered.rule;
+  // Few lines show a cause, and only those need the rules that could take it back.
+  auto found = first_match(line, true, rules_.size());
+  candidates_.insert(candidates_.end(), wordless_nones_.begin(), wordless_nones_.end());
+  if (found && first_match(line, false, *found)) found.reset();
+  if (line.size() <= kLongestRemembered) {
+    remembered.line = line;
+    remembered.rule = found;
+  }
+  return found;
+}
+
 std::optional<CauseRules::Match> CauseRules::match(std::string_view line) {
   if (!index_) prepare();
-  line = trim(line);
-  const std::string_view message = line.substr(start_of_message(line));
-  candidates_ = wordless_causes_;
-  if (index_) index_->find(message, candidates_);
-  if (candidates_.empty()) return std::nullopt;
-  // Few lines show a cause, and only those need the rules that could take it back.
-  const auto found = first_match(message, true, rules_.size());
+  candidates_.clear();
+  if (index_) index_->find(line, candidates_);
+  if (candidates_.empty() && wordless_causes_.empty()) return std::nullopt;
+  const std::string_view text = trim(line);
+  const auto found = decide(text.substr(start_of_message(text)));
   if (!found) return std::nullopt;
-  candidates_.insert(candidates_.end(), wordless_nones_.begin(), wordless_nones_.end());
-  if (first_match(message, false, found->owner)) return std::nullopt;
-  const Rule& rule = rules_[found->owner];
-  return Match{rule.cause, rank_of(rule.cause, rule.is_weak), line, line.size() - message.size() + found->offset};
+  const Rule& rule = rules_[*found];
+  const auto hit = std::ranges::find(candidates_, *found, &WordIndex::Hit::owner);
+  const size_t offset = hit == candidates_.end() ? 0 : hit->offset;
+  const auto indent = static_cast<size_t>(text.data() - line.data());
+  return Match{rule.cause, rank_of(rule.cause, rule.is_weak), text, offset - std::min(offset, indent)};
 }
 
 Evidence CauseRules::scan(std::string_view output) {

@@ -46,15 +46,23 @@ class CauseRules {
     bool matches(std::string_view line);
   };
 
+  // A log that has an error often has it thousands of times.
+  struct Remembered {
+    std::string line;
+    std::optional<size_t> rule;
+  };
+
   static Result<Rule> parse_rule(std::string_view line);
   void prepare();
-  std::optional<WordIndex::Hit> first_match(std::string_view line, bool of_a_cause, size_t before);
+  std::optional<size_t> decide(std::string_view line);
+  std::optional<size_t> first_match(std::string_view line, bool of_a_cause, size_t before);
 
   std::vector<Rule> rules_;
   std::optional<WordIndex> index_;
   std::vector<WordIndex::Hit> wordless_causes_;  // rules that the index cannot rule out
   std::vector<WordIndex::Hit> wordless_nones_;
   std::vector<WordIndex::Hit> candidates_;
+  std::vector<Remembered> remembered_;  // by the line's hash
 };
 
 }  // namespace testberth::judge

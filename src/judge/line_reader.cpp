@@ -42,11 +42,12 @@ bool narrow_ascii(const char* units, bool is_little_endian, char* out) {
 
 // Of the sequence that starts `text`.
 size_t length_of_escape(std::string_view text) {
-  if (text.starts_with("\x1b]")) {  // a link or a title. The ESC of its other ending is a sequence of its own
+  const char kind = text.size() > 1 ? text[1] : ' ';
+  if (kind == ']') {  // a link or a title. The ESC of its other ending is a sequence of its own
     const size_t end = std::min(text.find_first_of("\a\x1b", 2), text.size());
     return text.substr(end).starts_with('\a') ? end + 1 : end;
   }
-  const bool has_parameters = text.starts_with("\x1b[");
+  const bool has_parameters = kind == '[';
   size_t last = has_parameters ? 2 : 1;
   while (last < text.size() && text[last] >= ' ' && text[last] < (has_parameters ? '@' : '0')) ++last;
   return std::min(last + 1, text.size());
@@ -129,11 +130,12 @@ std::string_view LineReader::from_utf16(std::string_view piece) {
 }
 
 void LineReader::split_lines(std::string_view text) {
+  may_have_escapes_ = text.find(kEscape) != std::string_view::npos || unfinished_.find(kEscape) != std::string::npos;
   size_t feed = text.find('\n');
   size_t carriage = text.find('\r');
   size_t start = 0;
   for (size_t end = std::min(feed, carriage); end != std::string_view::npos; end = std::min(feed, carriage)) {
-    end_line(text.substr(start, end - start));
+    if (end > start || !unfinished_.empty()) end_line(text.substr(start, end - start));
     start = end + 1;
     if (end == feed) {
       ++line_feeds_;
@@ -165,13 +167,16 @@ void LineReader::end_line(std::string_view last_part) {
 
 void LineReader::pass_on(std::string_view line) {
   if (line.empty()) return;
-  if (size_t escape = line.find(kEscape); escape != std::string_view::npos) {
-    plain_.clear();
+  if (size_t escape = may_have_escapes_ ? line.find(kEscape) : std::string_view::npos;
+      escape != std::string_view::npos) {
+    if (plain_.size() < line.size()) plain_.resize(line.size());
+    char* out = plain_.data();
     for (; escape != std::string_view::npos; escape = line.find(kEscape)) {
-      plain_ += line.substr(0, escape);
-      line.remove_prefix(escape + length_of_escape(line.substr(escape)));
+      out = std::copy_n(line.data(), escape, out);
+      line.remove_prefix(escape);
+      line.remove_prefix(length_of_escape(line));
     }
-    line = plain_ += line;
+    line = {plain_.data(), std::ranges::copy(line, out).out};
   }
   consume_(line, 1 + (line_feeds_ > 0 ? line_feeds_ : returns_));
 }

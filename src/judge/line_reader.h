@@ -37,6 +37,7 @@ class LineReader {
   std::string decoded_;
   std::string unfinished_;
   std::string plain_;
+  bool may_have_escapes_ = false;  // in the lines of this piece
   size_t line_feeds_ = 0;
   size_t returns_ = 0;
 };

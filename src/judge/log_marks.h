@@ -6,6 +6,9 @@
 
 namespace testberth::judge {
 
+// The rest of a line of `gh run view --log`.
+std::optional<std::string_view> after_job_and_step(std::string_view line);
+
 // Also without what else a CI system or MSBuild puts in front of a line.
 std::string_view without_time_stamp(std::string_view line);
 

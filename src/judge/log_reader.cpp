@@ -8,6 +8,7 @@ namespace {
 
 constexpr size_t kMostListed = 1000;
 constexpr size_t kMostRunning = 1024;
+constexpr size_t kLinesToTry = 1000;
 constexpr size_t kLongestName = 500;
 constexpr size_t kLongestText = 500;
 
@@ -47,6 +48,11 @@ LogReader::LogReader(CauseRules& rules)
 
 void LogReader::read(std::string_view line, size_t number) {
   line_number_ = number;
+  // A log has these on nearly every line or on none, and the search is not free.
+  if (const auto rest = number <= last_with_job_ + kLinesToTry ? after_job_and_step(line) : std::nullopt) {
+    line = *rest;
+    last_with_job_ = number;
+  }
   line = without_indent(without_time_stamp(line));
   // A backtrace numbers its lines too, so inside a failed test's output the number must be that of a running test.
   if (const auto numbered = as_numbered(line);
@@ -93,7 +99,7 @@ void LogReader::read_output(Source& source, std::string_view line) {
   }
   if (mark.kind == Mark::Kind::kPasses || mark.kind == Mark::Kind::kEnd)
     source.cases_passed = mark.kind == Mark::Kind::kPasses;
-  if (mark.kind == Mark::Kind::kPass || source.cases_passed) return;
+  if (mark.kind == Mark::Kind::kPass || mark.is_unmistakable || source.cases_passed) return;
   auto sighting = sight(line, source.open_case);
   if (!sighting) return;
   if (mark.kind == Mark::Kind::kRecap) sighting->test = as_in_title(mark.name.substr(0, kLongestName));
@@ -113,7 +119,8 @@ std::optional<Sighting> LogReader::sight(std::string_view line, std::string_view
 }
 
 LogReader::Source& LogReader::running(int number) {
-  if (running_.size() >= kMostRunning && !running_.contains(number)) {
+  if (const auto known = running_.find(number); known != running_.end()) return known->second;
+  if (running_.size() >= kMostRunning) {
     close(running_.begin()->second, true);
     running_.erase(running_.begin());
   }

@@ -48,6 +48,7 @@ class LogReader {
   CauseRules& rules_;
   LineReader lines_;
   size_t line_number_ = 0;
+  size_t last_with_job_ = 0;       // the last line that had a job and a step in front
   std::map<int, Source> running_;  // by ctest's number
   Source unnumbered_;              // takes the lines that have no such number in front
   bool in_entry_ = false;          // of LastTest.log

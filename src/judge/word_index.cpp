@@ -1,6 +1,8 @@
 #include "judge/word_index.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 #include <optional>
 
@@ -9,20 +11,30 @@ namespace {
 
 // Each word is filed under two overlapping parts, so that only every second byte of a line needs a look.
 constexpr size_t kPartLength = WordIndex::kShortestWord - 1;
-constexpr unsigned kHashBits = 16;
+constexpr unsigned kFilterBits = 18;
+constexpr unsigned kChainBits = 14;
 constexpr size_t kMostSpellings = 24;
 
 char lowered(char c) {
   return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
 }
 
-std::uint32_t hash_of_part(const char* part) {
-  std::uint32_t head = 0;
-  std::uint16_t tail = 0;
-  static_assert(sizeof head + sizeof tail == kPartLength);
-  std::memcpy(&head, part, sizeof head);
-  std::memcpy(&tail, part + sizeof head, sizeof tail);
-  return ((head | 0x20202020U) * 0x9e3779b1U + (tail | 0x2020U) * 0x85ebca6bU) >> (32 - kHashBits);
+// Of the part at `text`, in any letter case. Eight bytes are the fastest to read, where there are so many.
+template <size_t Readable = kPartLength>
+std::uint32_t hash_of_part(const char* text) {
+  constexpr auto kIgnored =
+      std::bit_cast<std::uint64_t>(std::to_array<unsigned char>({32, 32, 32, 32, 32, 32, 255, 255}));
+  std::uint64_t bytes = 0;
+  std::memcpy(&bytes, text, Readable);
+  return static_cast<std::uint32_t>((bytes | kIgnored) * 0x9e3779b97f4a7c15U >> 32U);
+}
+
+std::uint32_t bit_of(std::uint32_t hash) {
+  return hash >> (32 - kFilterBits);
+}
+
+std::uint32_t chain_of(std::uint32_t hash) {
+  return hash >> (32 - kChainBits);
 }
 
 using Spellings = std::vector<std::string>;
@@ -121,40 +133,53 @@ class WordFinder {
 
 }  // namespace
 
-WordIndex::WordIndex(std::vector<Word> words) : words_(std::move(words)), chains_(size_t{1} << kHashBits) {
+WordIndex::WordIndex(std::vector<Word> words)
+    : words_(std::move(words)), chains_(size_t{1} << kChainBits), filter_((size_t{1} << kFilterBits) / 64) {
   // A part that many words have, such as "memory", is also in many lines. So each word is filed under its rarest.
-  std::vector<std::uint16_t> uses(chains_.size());
+  std::vector<std::uint16_t> uses(size_t{1} << 16U);
+  const auto uses_of = [&](const char* part) -> std::uint16_t& { return uses[hash_of_part(part) >> 16U]; };
   for (const Word& word : words_) {
-    for (size_t at = 0; at + kPartLength <= word.text.size(); ++at) ++uses[hash_of_part(&word.text[at])];
+    for (size_t at = 0; at + kPartLength <= word.text.size(); ++at) ++uses_of(&word.text[at]);
   }
   for (std::uint32_t word = 0; word < words_.size(); ++word) {
     const std::string& text = words_[word].text;
-    const auto cost = [&](size_t at) { return uses[hash_of_part(&text[at])] + uses[hash_of_part(&text[at + 1])]; };
+    const auto cost = [&](size_t at) { return uses_of(&text[at]) + uses_of(&text[at + 1]); };
     std::uint32_t rarest = 0;
     for (std::uint32_t at = 1; at + kShortestWord <= text.size(); ++at) {
       if (cost(at) < cost(rarest)) rarest = at;
     }
     for (const std::uint32_t at : {rarest, rarest + 1}) {
-      std::uint32_t& chain = chains_[hash_of_part(&text[at])];
-      parts_.push_back({.word = word, .offset = at, .next = chain});
+      const std::uint32_t hash = hash_of_part(&text[at]);
+      filter_[bit_of(hash) / 64] |= std::uint64_t{1} << bit_of(hash) % 64;
+      std::uint32_t& chain = chains_[chain_of(hash)];
+      parts_.push_back({.hash = hash, .word = word, .offset = at, .next = chain});
       chain = static_cast<std::uint32_t>(parts_.size() - 1);
     }
   }
 }
 
 void WordIndex::find(std::string_view line, std::vector<Hit>& hits) const {
-  const std::uint32_t* chains = chains_.data();
-  for (size_t at = 0; at + kPartLength <= line.size(); at += 2) {
-    if (const std::uint32_t first = chains[hash_of_part(&line[at])]; first != 0) confirm(line, at, first, hits);
+  const std::uint64_t* filter = filter_.data();
+  const auto look_up = [&](size_t at, std::uint32_t hash) {
+    if ((filter[bit_of(hash) / 64] >> bit_of(hash) % 64 & 1U) != 0) [[unlikely]]
+      confirm(line, at, hash, hits);
+  };
+  size_t at = 0;
+  for (; at + 14 <= line.size(); at += 8) {
+#pragma GCC unroll 4
+    for (size_t step = 0; step < 8; step += 2) look_up(at + step, hash_of_part<8>(&line[at + step]));
   }
+  for (; at + 8 <= line.size(); at += 2) look_up(at, hash_of_part<8>(&line[at]));
+  if (at + kPartLength <= line.size()) look_up(at, hash_of_part(&line[at]));
 }
 
-void WordIndex::confirm(std::string_view line, size_t at, std::uint32_t first, std::vector<Hit>& hits) const {
-  for (std::uint32_t index = first; index != 0; index = parts_[index].next) {
+void WordIndex::confirm(std::string_view line, size_t at, std::uint32_t hash, std::vector<Hit>& hits) const {
+  for (std::uint32_t index = chains_[chain_of(hash)]; index != 0; index = parts_[index].next) {
     const Part& part = parts_[index];
+    if (part.hash != hash || at < part.offset) continue;
     const Word& word = words_[part.word];
-    if (at >= part.offset &&
-        std::ranges::equal(line.substr(at - part.offset, word.text.size()), word.text, {}, lowered))
+    if (std::ranges::equal(line.substr(at - part.offset, word.text.size()), word.text, {},
+                           [](char c) { return lowered(c); }))
       hits.push_back({word.owner, at - part.offset});
   }
 }

@@ -29,18 +29,20 @@ class WordIndex {
   void find(std::string_view line, std::vector<Hit>& hits) const;
 
  private:
-  // A few bytes of a word, in a chain of those with the same hash.
+  // A few bytes of a word, in a chain of those with similar hashes.
   struct Part {
+    std::uint32_t hash = 0;
     std::uint32_t word = 0;
     std::uint32_t offset = 0;
     std::uint32_t next = 0;
   };
 
-  void confirm(std::string_view line, size_t at, std::uint32_t first, std::vector<Hit>& hits) const;
+  void confirm(std::string_view line, size_t at, std::uint32_t hash, std::vector<Hit>& hits) const;
 
   std::vector<Word> words_;
   std::vector<Part> parts_{1};  // 0 ends a chain
   std::vector<std::uint32_t> chains_;
+  std::vector<std::uint64_t> filter_;  // a bit for each hash, to fit the processor's first cache
 };
 
 // Words of which every match of a valid pattern contains one. Empty if it has none that are long enough.
