@@ -21,7 +21,10 @@ room(plan USES core
   SOURCES admission.cpp eviction.cpp growth.cpp leftovers.cpp need.cpp newcomers.cpp order.cpp packing.cpp
           placement.cpp planner.cpp resource_groups.cpp room.cpp settlement.cpp state.cpp)
 room(judge USES core
-  SOURCES cases.cpp evidence.cpp findings.cpp output_match.cpp verdict.cpp)
+  SOURCES cases.cpp cause_rules.cpp evidence.cpp findings.cpp line_reader.cpp log_marks.cpp log_reader.cpp
+          output_match.cpp verdict.cpp word_index.cpp)
+include(judge/embed_rules.cmake)
+target_sources(testberth_judge PRIVATE ${BUILT_IN_RULES_SOURCE})
 room(suite USES os LIBRARIES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
   SOURCES build_tree.cpp cmake_values.cpp condition.cpp ctest_reader.cpp declarations.cpp dependencies.cpp
           discovery.cpp expansion.cpp expression.cpp index_filter.cpp native_reader.cpp preset_graph.cpp presets.cpp
@@ -40,17 +43,16 @@ room(history USES core LIBRARIES SQLite::SQLite3
 room(journal USES os LIBRARIES nlohmann_json::nlohmann_json
   SOURCES codec.cpp journal.cpp)
 room(report USES os LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml
-  SOURCES console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp device_report.cpp
-          json_listing.cpp json_report.cpp junit.cpp
-          kept_output.cpp listing.cpp live_console.cpp live_frame.cpp memory_summary.cpp style.cpp testing_files.cpp
-          xml.cpp)
+  SOURCES console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp device_report.cpp explanation.cpp
+          json_listing.cpp json_report.cpp junit.cpp kept_output.cpp listing.cpp live_console.cpp live_frame.cpp
+          memory_summary.cpp style.cpp testing_files.cpp xml.cpp)
 room(attempt USES devices process judge suite
   SOURCES attempt.cpp attempts.cpp batch.cpp device_account.cpp diagnosis.cpp frameworks.cpp gpu_view.cpp lease.cpp
           output.cpp preflight.cpp probe_server.cpp test_environment.cpp watched_use.cpp)
 room(run USES attempt devices history journal ledger plan report suite
   SOURCES archive.cpp gpu_watch.cpp installation.cpp lesson.cpp machine.cpp run_folder.cpp runner.cpp throttle.cpp)
 room(cli USES run
-  SOURCES commands.cpp flag_values.cpp flags.cpp hand_over.cpp machine_commands.cpp options.cpp places.cpp
+  SOURCES commands.cpp explain.cpp flag_values.cpp flags.cpp hand_over.cpp machine_commands.cpp options.cpp places.cpp
           preparation.cpp reports.cpp terminal.cpp)
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(testberth_cli PRIVATE TESTBERTH_VERSION="${PROJECT_VERSION}")

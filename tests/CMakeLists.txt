@@ -5,6 +5,7 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 add_executable(unit_tests
+  unit/cause_rules_test.cpp
   unit/core_test.cpp unit/devices_test.cpp unit/history_test.cpp unit/judge_test.cpp unit/ledger_test.cpp
   unit/live_frame_test.cpp unit/plan_properties_test.cpp unit/planner_test.cpp unit/probe_test.cpp unit/simulator.cpp
   unit/suite_test.cpp)

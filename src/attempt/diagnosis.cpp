@@ -1,6 +1,7 @@
 #include "attempt/diagnosis.h"
 
 #include <algorithm>
+#include "judge/evidence.h"
 
 namespace testberth::attempt {
 
@@ -13,7 +14,7 @@ void diagnose(Site& site, const Test& test, const Signs& signs, Ended& ended) {
   const judge::Exit& exit = signs.exit;
   Evidence& found = ended.evidence = judge::oom_kill_evidence(exit, site.run.oom_kills(true) > signs.oom_kills_before);
   if (found.cause == Cause::kNone) found = judge::refusal_evidence(ended.measurement, site.run.devices().all());
-  if (found.cause == Cause::kNone) found = site.scanner.scan(signs.output);
+  if (found.cause == Cause::kNone) found = site.rules.scan(signs.output);
   const bool explains_failure =
       ended.verdict.status == Status::kFailed && !exit.timed_out && !(test.will_fail && exit.signal == 0);
   if (explains_failure && found.cause != Cause::kNone) ended.verdict.cause = found.cause;

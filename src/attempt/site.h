@@ -11,7 +11,7 @@
 #include "attempt/test_environment.h"
 #include "core/event.h"
 #include "devices/device_list.h"
-#include "judge/evidence.h"
+#include "judge/cause_rules.h"
 #include "process/event_loop.h"
 #include "process/shepherds.h"
 
@@ -50,7 +50,7 @@ struct Site {
   std::optional<Seconds> default_timeout;
   const std::vector<Test>& tests;
   Seconds hold_limit = 0;
-  judge::MessageScanner scanner;
+  judge::CauseRules rules;
   CpuPins cpu_pins;
 };
 

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "attempt/preflight.h"
+#include "cli/explain.h"
 #include "cli/flags.h"
 #include "cli/hand_over.h"
 #include "cli/machine_commands.h"
@@ -77,6 +78,8 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
   const auto resources = suite::resource_spec_of(suite, options.resource_spec_file);
   if (!resources) return refuse(resources.error(), kExitFailure);
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
+  const auto rules = read_rules(options);
+  if (!rules) return refuse(rules.error(), kExitUsage);
   for (const std::string& warning : suite.warnings) console.warn(warning);
   if (state_folder(options.environment).empty())
     console.warn("HOME is not set, so this run has no history; set TESTBERTH_STATE_DIR to keep one");
@@ -89,7 +92,8 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
                        options.random_seed.has_value(),
                        state_folder(options.environment),
                        ledger_folder(options.environment),
-                       options.output_journal};
+                       options.output_journal,
+                       *rules};
 
   const auto prepared = run_hooks(suite.variables["CTEST_CUSTOM_PRE_TEST"], tree, request.environment);
   if (!prepared) return refuse(prepared.error(), kExitFailure);
@@ -173,6 +177,7 @@ Ending execute(const std::vector<std::string>& arguments, const Environment& env
   if (options->command == Command::kRun) return run_or_list(*options);
   if (options->command == Command::kReport) return report_run(*options);
   if (options->command == Command::kDevices) return ending_of(show_devices(*options));
+  if (options->command == Command::kExplain) return ending_of(explain(*options));
   if (options->command == Command::kListPresets) return list_presets(*options);
   print(options->command == Command::kHelp ? help_text() : "testberth " TESTBERTH_VERSION "\n");
   return {};

@@ -8,6 +8,7 @@
 #include "os/files.h"
 #include "os/message.h"
 #include "report/explanation.h"
+#include "suite/input_file.h"
 
 namespace testberth::cli {
 namespace {
@@ -30,15 +31,23 @@ Result<> feed_standard_input(judge::LogReader& reader) {
 
 }  // namespace
 
-Result<> explain(const std::string& log_path, bool as_json, judge::CauseRules& rules) {
+Result<judge::CauseRules> read_rules(const Options& options) {
+  if (options.rules_file.empty()) return judge::CauseRules();
+  TRY_LET(text, suite::read_input_file(options.rules_file));
+  return judge::CauseRules::with(text, options.rules_file);
+}
+
+Result<> explain(const Options& options) {
+  TRY_LET(rules, read_rules(options));
+  const std::string log_path = options.operands.empty() ? "-" : options.operands.front();
   judge::LogReader reader(rules);
   const auto feed = [&](std::string_view piece) {
     reader.feed(piece);
     return true;
   };
-  TRY(log_path.empty() || log_path == "-" ? feed_standard_input(reader) : os::read_pieces(log_path, feed));
+  TRY(log_path == "-" ? feed_standard_input(reader) : os::read_pieces(log_path, feed));
   const Explanation explanation = reader.finish();
-  print(as_json ? report::explanation_json(explanation) : report::explanation_text(explanation));
+  print(options.as_json ? report::explanation_json(explanation) : report::explanation_text(explanation));
   return {};
 }
 

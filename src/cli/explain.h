@@ -2,12 +2,16 @@
 
 #include <string>
 
+#include "cli/options.h"
 #include "core/error.h"
 #include "judge/cause_rules.h"
 
 namespace testberth::cli {
 
-// Prints the causes of failure in a log. An empty path, or "-", is the standard input.
-Result<> explain(const std::string& log_path, bool as_json, judge::CauseRules& rules);
+// Prints the causes of failure in a log. With no log, or "-", it reads the standard input.
+Result<> explain(const Options& options);
+
+// The built-in rules, after those of --rules.
+Result<judge::CauseRules> read_rules(const Options& options);
 
 }  // namespace testberth::cli

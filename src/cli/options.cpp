@@ -26,6 +26,7 @@ const std::vector<Subcommand>& all_subcommands() {
        1,
        {"--test-dir", "--output-json", "--output-junit", "--output-on-failure", "--style", "--quiet"}},
       {"devices", Command::kDevices, 0, {"--json"}},
+      {"explain", Command::kExplain, 1, {"--json", "--rules"}},
   };
   return kSubcommands;
 }
@@ -63,14 +64,14 @@ class Parser {
         options_.test_arguments.insert(options_.test_arguments.end(), next_, end_);
         break;
       }
-      TRY(word.starts_with('-') ? read_flag(word) : read_operand(word));
+      TRY(word.starts_with('-') && word != "-" ? read_flag(word) : read_operand(word));
     }
     return {};
   }
 
  private:
   Result<> read_command(const std::string& word) {
-    static const std::set<std::string_view> kLater{"budget", "exec", "explain", "history", "launch", "status", "step"};
+    static const std::set<std::string_view> kLater{"budget", "exec", "history", "launch", "status", "step"};
     if (kLater.contains(word)) return fail("the command '{}' is not supported yet", word);
     const auto found = std::ranges::find(all_subcommands(), word, &Subcommand::name);
     if (found == all_subcommands().end()) return read_operand(word);
@@ -160,7 +161,8 @@ Result<> read_variables(Options& options) {
 Result<Options> parse_options(const Words& arguments, const Environment& environment) {
   Options options{.environment = environment};
   TRY(Parser(arguments, options).parse());
-  if (options.command != Command::kRun && options.command != Command::kReport) return options;
+  if (options.command != Command::kRun && options.command != Command::kReport && options.command != Command::kExplain)
+    return options;
   if (!options.preset.empty()) {
     TRY_LET(preset, suite::apply_preset(options.presets_file, options.preset, environment));
     options = {.environment = std::move(preset.environment), .test_arguments = std::move(preset.test_arguments)};

@@ -21,7 +21,7 @@ constexpr int kExitFailure = 8;
 
 constexpr int kUnboundedJobs = 1'000'000;
 
-enum class Command { kRun, kReport, kDevices, kHelp, kVersion, kListPresets, kHandToCtest };
+enum class Command { kRun, kReport, kDevices, kExplain, kHelp, kVersion, kListPresets, kHandToCtest };
 enum class Listing { kNone, kNames, kJson, kLabels };
 enum class ConsoleStyle { kByStream, kCtest, kRich };
 
@@ -35,6 +35,7 @@ struct Options {
   std::string preset;
   std::string presets_file;
   std::string settings_file;
+  std::string rules_file;
   std::vector<std::string> operands;
   bool as_json = false;
 

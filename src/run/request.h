@@ -7,6 +7,7 @@
 #include "core/environment.h"
 #include "core/test.h"
 #include "history/history.h"
+#include "judge/cause_rules.h"
 #include "suite/build_tree.h"
 
 namespace testberth::run {
@@ -36,6 +37,7 @@ struct Request {
   std::filesystem::path state_folder;  // empty: none
   std::string ledger_folder;
   std::string journal_copy;  // empty: none
+  judge::CauseRules rules;
 };
 
 }  // namespace testberth::run

@@ -39,7 +39,8 @@ class Runner final : public attempt::Run {
               .configuration = request.tree.configuration,
               .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout,
               .tests = request.tests,
-              .hold_limit = request.limits.hold} {}
+              .hold_limit = request.limits.hold,
+              .rules = request.rules} {}
 
   RunRecord run() && {
     emit(RunBegan{request_.tree.directory, request_.tree.cmake_version, request_.limits.jobs,

@@ -70,9 +70,9 @@ TEST(DeviceList, KnowsADeviceWithOrWithoutItsUuid) {
   DeviceList list({});
   const probe::DeviceFacts first{.name = {'G'}, .uuid = {1}, .bytes = 8 * kGiB - 100 * kMiB};
   const probe::DeviceFacts second{.name = {'G'}, .uuid = {2}, .bytes = 8 * kGiB};
-  list.add(first, true);
+  list.add(first);
   EXPECT_FALSE(list.find(second));
-  list.add(second, false);
+  list.add(second);
   EXPECT_EQ(list.find(second), 2U);
   EXPECT_EQ(list.find({.name = {'G'}}), 1U);
   EXPECT_EQ(list.all()[1].id, "GPU-01000000-0000-0000-0000-000000000000");
