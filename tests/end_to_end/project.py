@@ -51,11 +51,17 @@ class Run:
     def log(self, name):
         return Path(self[name]["attempts"][-1]["log"]).read_text()
 
-    def findings(self):
-        return [(finding["kind"], finding["subject"]) for finding in self.report["findings"]]
+    def _findings(self, kind):
+        """Most workloads here take their memory at once, so `preallocates` is left out unless it is asked for."""
+        return [
+            one for one in self.report["findings"] if one["kind"] == kind or not kind and one["kind"] != "preallocates"
+        ]
 
-    def message(self):
-        (finding,) = self.report["findings"]
+    def findings(self, kind=None):
+        return [(finding["kind"], finding["subject"]) for finding in self._findings(kind)]
+
+    def message(self, kind=None):
+        (finding,) = self._findings(kind)
         return finding["message"]
 
 
@@ -68,7 +74,11 @@ class Project:
         self.tests = {}
         self.processes = []
         self.program = TESTBERTH
-        self.variables = {"TESTBERTH_STATE_DIR": str(root / "state"), "TESTBERTH_LEDGER_DIR": str(root / "ledger")}
+        self.variables = {
+            "TESTBERTH_STATE_DIR": str(root / "state"),
+            "TESTBERTH_LEDGER_DIR": str(root / "ledger"),
+            "OCL_ICD_VENDORS": str(self.folder),  # no OpenCL driver, whichever the machine has
+        }
 
     def add(self, name, *command, **properties):
         self.tests[name] = declare_test(name, [str(word) for word in command], properties)
@@ -86,7 +96,18 @@ class Project:
         (self.folder / name).write_text(text, errors="surrogateescape")
 
     def environment(self):
-        foreign = ("CTEST_", "TESTBERTH_", "VK_", "XDG_", "CLICOLOR", "NO_COLOR", "MAKEFLAGS", "GTEST_")
+        foreign = (
+            "CTEST_",
+            "TESTBERTH_",
+            "VK_",
+            "XDG_",
+            "CLICOLOR",
+            "NO_COLOR",
+            "MAKEFLAGS",
+            "GTEST_",
+            "GITHUB_",
+            "CI_",
+        )
         kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         return kept | {"PATH": f"{WORKLOAD.parent}:{kept['PATH']}"} | self.gpu.environment() | self.variables
 

@@ -159,4 +159,4 @@ def test_the_probe_links_only_the_c_library_and_exports_only_its_entry_point():
     headers = subprocess.check_output(["objdump", "-p", PROBE], text=True).splitlines()
     assert [line.split()[1] for line in headers if "NEEDED" in line and "ld-linux" not in line] == ["libc.so.6"]
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", "--format=just-symbols", PROBE], text=True)
-    assert symbols.split() == ["vkNegotiateLoaderLayerInterfaceVersion"]
+    assert symbols.split() == ["clGetLayerInfo", "clInitLayer", "vkNegotiateLoaderLayerInterfaceVersion"]

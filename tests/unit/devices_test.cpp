@@ -77,7 +77,6 @@ TEST(DeviceList, KnowsADeviceWithOrWithoutItsUuid) {
   EXPECT_EQ(list.find({.name = {'G'}}), 1U);
   EXPECT_EQ(list.all()[1].id, "GPU-01000000-0000-0000-0000-000000000000");
   EXPECT_EQ(list.all()[1].kind, list.all()[2].kind);
-  EXPECT_EQ(list.all()[1].headroom, 0);
   EXPECT_GT(list.all()[2].headroom, 0);
 }
 

@@ -22,6 +22,7 @@ Program some_program(size_t gpus, const Hazards& hazards) {
   Program program{.host = pick(1, one_in(6) ? 3000 : 200) * kMiB, .has_bug = one_in(8)};
   const bool uses_gpu = !one_in(5);
   const bool uses_both = one_in(6);
+  program.takes_given_gpu = !uses_both && one_in(2);
   const auto pool = pick<PoolId>(1, gpus);
   const int steps = pick(1, 4);
   const int largest = (hazards.too_big && one_in(8) ? 2000 : one_in(2) ? 1000 : 200) / steps;
@@ -106,6 +107,7 @@ TEST(PlanProperties, WithTrueHistoryNothingIsHeldOrRunTwice) {
     Scenario scenario = some_scenario({});
     for (Program& program : scenario.programs) {
       for (Step& step : program.steps) step.pool = 1;
+      program.takes_given_gpu = true;
       program.history = {exact_history(program)};
     }
     for (const TestRecord& test : simulate(scenario).run.tests) RC_ASSERT(test.attempts.size() == 1U);

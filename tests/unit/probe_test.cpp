@@ -23,10 +23,11 @@ TEST(SizeTable, BehavesAsAMap) {
   });
 }
 
-TEST(EnableProbe, AddsOnlyItsTicketAndItsFolder) {
+TEST(EnableProbe, AddsOnlyItsTicketAndItsFiles) {
   Environment environment{{"VK_LAYER_PATH", "/theirs"}};
   attempt::enable_probe(environment, {"/lib/probe.so", "/lib"}, "ticket");
-  EXPECT_EQ(environment, (Environment{{"TESTBERTH_PROBE", "ticket"},
+  EXPECT_EQ(environment, (Environment{{"OPENCL_LAYERS", "/lib/probe.so"},
+                                      {"TESTBERTH_PROBE", "ticket"},
                                       {"VK_LAYER_PATH", "/theirs"},
                                       {"XDG_DATA_DIRS", "/lib:/usr/local/share:/usr/share"}}));
 }

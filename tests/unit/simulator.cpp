@@ -18,6 +18,7 @@ constexpr Seconds kLongestRun = 2000;
 struct Process {
   TestId test = 0;
   size_t step = 0;
+  PoolId given = 1;
   std::vector<Bytes> used;
   bool waiting = false;
   bool stopped = false;
@@ -117,7 +118,9 @@ class World {
 
   void begin(const Start& start) {
     const AttemptId id = start.attempt;
-    processes_[id] = {.test = start.test, .used = std::vector<Bytes>(scenario_.capacities.size())};
+    processes_[id] = {.test = start.test,
+                      .given = start.gpus.empty() ? 1 : start.gpus.front(),
+                      .used = std::vector<Bytes>(scenario_.capacities.size())};
     later(id, 0, [this, id](Process& /*process*/) { tell(Launched{id}); });
     later(id, 0.01, [this, id](Process& process) {
       process.used[kHost] = scenario_.programs[process.test].host;
@@ -137,7 +140,8 @@ class World {
                     {.verdict = program.has_bug ? Verdict{Status::kFailed, Cause::kTest} : Verdict{Status::kPassed}},
                     program.leaves_server);
     }
-    const Step& step = program.steps[process.step];
+    Step step = program.steps[process.step];
+    if (program.takes_given_gpu) step.pool = process.given;
     const Bytes wanted = process.used[step.pool] + step.bytes;
     const Bytes capacity = scenario_.capacities[step.pool];
     if (!let_through && wanted > in_pool(record().attempts[id].reserved, step.pool)) {

@@ -18,7 +18,8 @@ struct Program {
   std::vector<Step> steps;
   Bytes host = 0;  // taken at its start, and only sampled
   bool has_bug = false;
-  bool leaves_server = false;  // which keeps all its memory
+  bool takes_given_gpu = false;  // in place of those that its steps name
+  bool leaves_server = false;    // which keeps all its memory
   std::vector<Profile> history;
 
   [[nodiscard]] Bytes peak(PoolId pool) const;
