@@ -21,7 +21,22 @@ constexpr int kExitFailure = 8;
 
 constexpr int kUnboundedJobs = 1'000'000;
 
-enum class Command { kRun, kReport, kDevices, kExplain, kHelp, kVersion, kListPresets, kHandToCtest };
+enum class Command {
+  kRun,
+  kReport,
+  kDevices,
+  kStatus,
+  kExplain,
+  kExec,
+  kLaunch,
+  kStep,
+  kHistory,
+  kBudget,
+  kHelp,
+  kVersion,
+  kListPresets,
+  kHandToCtest
+};
 enum class Listing { kNone, kNames, kJson, kLabels };
 enum class ConsoleStyle { kByStream, kCtest, kRich };
 
@@ -38,6 +53,9 @@ struct Options {
   std::string rules_file;
   std::vector<std::string> operands;
   bool as_json = false;
+  std::string log_of;        // a test's name
+  std::string command_name;  // these two for exec
+  std::vector<suite::Setting> command_keys;
 
   suite::Filters filters;
   bool rerun_failed = false;
@@ -47,10 +65,12 @@ struct Options {
   run::Limits limits;
   std::optional<Repeat> repeat;
   Split split = Split::kNo;
+  Capture capture = Capture::kPipe;
+  std::optional<Seconds> deadline;
   std::optional<std::uint32_t> random_seed;  // for a random order
   std::string resource_spec_file;
   bool interactive = true;
-  std::vector<std::string> test_arguments;
+  std::vector<std::string> test_arguments;  // all that follows --
 
   report::ConsoleOptions console;
   ConsoleStyle style = ConsoleStyle::kByStream;

@@ -10,6 +10,7 @@
 #include "core/outcome.h"
 #include "core/profile.h"
 #include "core/test.h"
+#include "core/timeline.h"
 
 namespace testberth {
 
@@ -27,6 +28,12 @@ struct ListedTest {
   std::string whole_name;  // likewise
   Repeat repeat;
   bool is_sized = false;  // it declares its GPU memory, or is exclusive
+  std::string source;     // of a compile
+};
+
+struct Deadline {
+  Seconds at = 0;      // from the run's start
+  Seconds length = 0;  // as it was given
 };
 
 // ---- Facts ----
@@ -40,6 +47,10 @@ struct RunBegan {
   std::string site;  // these three from DartConfiguration.tcl
   std::string build_name;
   std::vector<std::string> subprojects;
+  Role role = Role::kTest;  // of all its tests
+  std::string job;          // the CI job's id, if there is one
+  std::vector<Step> steps;  // of that job, so far
+  std::optional<Deadline> deadline;
 };
 
 // From a resource spec file. Until there is one, RESOURCE_GROUPS means nothing.
@@ -89,6 +100,7 @@ struct Sampled {
   bool has_gpu_open = false;
   bool is_unprobed = false;   // a part of its GPU memory can only be watched
   bool may_open_gpu = false;  // it has loaded a library that no probe covers
+  bool is_idle = false;       // it neither computes nor prints
 };
 
 // An allocation waits, for the attempt would then use `wanted` in the pool. Until it is answered, the attempt
@@ -127,6 +139,10 @@ struct Ended {
   std::string details;
   std::vector<CaseResult> cases;  // of a batch, in place of `verdict`; those that are missing did not get their turn
   bool memory_lingers = false;    // on a GPU, which keeps the lease likewise
+  std::optional<OutputFacts> output;  // none if it was silent and brief
+  std::optional<Hang> hang;
+  std::optional<Complaints> complaints;
+  bool is_cache_hit = false;  // a compile that says nothing of what compiling takes
 
   [[nodiscard]] bool keeps_lease() const { return memory_lingers || !left_running.empty(); }
 };
@@ -138,10 +154,16 @@ struct LeftoversEnded {
 
 // The first stops the tests and lets fixtures be cleaned up. The second stops that too.
 struct Interrupted {
-  int signal = 0;  // 0 for --stop-time
+  int signal = 0;  // 0 for --stop-time and --deadline
 };
 
-// Time has passed. The only event that the journal leaves out.
+// The answer to a Check.
+struct Checked {
+  DeviceId device = 0;
+  bool works = false;
+};
+
+// Time has passed. The journal has one only after a second of silence, to tell how long a killed run lasted.
 struct Tick {
   int most_running = std::numeric_limits<int>::max();  // by make's jobserver and --test-load
 };
@@ -165,6 +187,7 @@ struct Start {
   bool is_new = false;                                  // what it takes of a GPU is not known
   Bytes offered = 0;                                    // for the variables that size it
   std::string unmet;                                    // what no device has, for which it is skipped
+  bool with_barriers = false;                           // the probe puts one after each dispatch and transfer
 };
 
 // Sets the attempt's reservation, and lets its waiting allocations try again.
@@ -174,6 +197,7 @@ struct Grant {
   Bytes reserved = 0;
   bool let_through = false;  // the request goes to the driver even if the reservation does not cover it
   Bytes held_outside = 0;    // if it goes because waiting for others to free this much was in vain
+  std::string holders;       // those of them that are other jobs
 };
 
 // The request waits. Meanwhile the attempt keeps only `reserved`.
@@ -207,12 +231,32 @@ enum class Fate {
   kTimedOutSharing,
   kRepeated,
   kLackedGpus,
-  kLackedRoom
+  kLackedRoom,
+  kLostDevice,
+  kTried,  // on one of several devices, or with or without barriers; the last Settle says which attempt decides
 };
 
 struct Settle {
   AttemptId attempt = 0;
   Fate fate = Fate::kStands;
+  std::vector<std::string> strangers;   // its neighbours from other jobs
+  std::optional<AttemptId> decided_by;  // if that is an earlier attempt
+};
+
+// The test is next, and other jobs are in its way.
+struct Wait {
+  TestId test = 0;
+  std::string behind;
+};
+
+// A test lost the device. Nothing starts there until it is found to work.
+struct Check {
+  DeviceId device = 0;
+};
+
+// It never was.
+struct Retire {
+  DeviceId device = 0;
 };
 
 constexpr auto names_of(StopReason /*type*/) {
@@ -223,14 +267,14 @@ constexpr auto names_of(Sight /*type*/) {
 }
 constexpr auto names_of(Fate /*type*/) {
   return std::to_array<std::string_view>({"stands", "evicted", "crowded-out", "failed-after-hold", "timed-out-sharing",
-                                          "repeated", "lacked-gpus", "lacked-room"});
+                                          "repeated", "lacked-gpus", "lacked-room", "lost-device", "tried"});
 }
 
-using Action = std::variant<Start, Grant, Hold, Shrink, Stop, Settle>;
+using Action = std::variant<Start, Grant, Hold, Shrink, Stop, Settle, Wait, Check, Retire>;
 
-using Event =
-    std::variant<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, Requested, RequestDropped, Ended, LeftoversEnded,
-                 Interrupted, Tick, RunEnded, Start, Grant, Hold, Shrink, Stop, Settle, ResourcesOffered, SurveyFailed>;
+using Event = std::variant<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, Requested, RequestDropped, Ended,
+                           LeftoversEnded, Interrupted, Tick, RunEnded, Start, Grant, Hold, Shrink, Stop, Settle,
+                           ResourcesOffered, SurveyFailed, Wait, Check, Checked, Retire>;
 
 inline Event as_event(const Action& action) {
   return std::visit([](const auto& chosen) { return Event(chosen); }, action);

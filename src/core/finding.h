@@ -6,11 +6,30 @@
 
 namespace testberth {
 
-enum class FindingKind { kTooBig, kCrowdedOut, kContention, kRefused, kPreallocates, kGrew, kLeak };
+// The gravest first.
+enum class FindingKind {
+  kOverBudget,
+  kCulprit,
+  kTooBig,
+  kMissingBarrier,
+  kDeviceSpecific,
+  kValidation,
+  kWatchdog,
+  kFlaky,
+  kCrowdedOut,
+  kContention,
+  kRefused,
+  kPreallocates,
+  kGrew,
+  kLeak,
+  kFlood,
+  kVictim
+};
 
 constexpr auto names_of(FindingKind /*type*/) {
-  return std::to_array<std::string_view>(
-      {"too-big", "crowded-out", "contention", "refused", "preallocates", "grew", "leak"});
+  return std::to_array<std::string_view>({"over-budget", "culprit", "too-big", "missing-barrier", "device-specific",
+                                          "validation", "watchdog", "flaky", "crowded-out", "contention", "refused",
+                                          "preallocates", "grew", "leak", "flood", "victim"});
 }
 
 struct Finding {
@@ -18,6 +37,7 @@ struct Finding {
   std::string subject;
   std::string what;    // what happened, with its evidence
   std::string advice;  // what to do next
+  bool fails_the_run = false;
 };
 
 }  // namespace testberth

@@ -110,11 +110,55 @@ struct Measurement {
   Gauge gauge = Gauge::kVulkan;         // that showed so
   std::optional<DeviceId> doubtful_on;  // it was one of several there that together took more than foreseen
   bool left_gpu_memory = false;         // which the driver had not taken back some time after its end
+  Seconds cpu_seconds = 0;
+  std::optional<Seconds>
+      cpu_wait_seconds;          // for which it could have run and had no CPU; null if it was too short to tell
+  Seconds longest_gpu_wait = 0;  // of those that the Vulkan probe timed
+  std::optional<Bytes> output_bytes;
+  std::optional<Bytes> product_bytes;  // of a compile
+
+  [[nodiscard]] Seconds running_seconds() const { return seconds - held_seconds; }
+  [[nodiscard]] bool was_starved() const { return cpu_wait_seconds > running_seconds() / 4; }
 
   [[nodiscard]] std::optional<Bytes> gpu() const {
     if (!devices.empty()) return devices.front().peak;
     return gpu_known ? std::optional<Bytes>(0) : std::nullopt;
   }
+};
+
+// When an attempt's output came, and what of it is not in its log.
+struct OutputFacts {
+  // The lines that begin at or after `offset` in the log came at this time from the attempt's start, or a little later.
+  struct Arrival {
+    size_t offset = 0;
+    Seconds seconds = 0;
+  };
+
+  std::vector<Arrival> arrivals;
+  Seconds longest_silence = 0;
+  Seconds silence_began = 0;
+  bool was_buffered = false;  // so its times say when a buffer was flushed, and not when a line was printed
+  size_t folded_lines = 0;
+  Bytes left_out = 0;  // by folding and by the cap
+};
+
+enum class Activity { kAsleep, kComputing, kWaitingOnGpu };
+
+constexpr auto names_of(Activity /*type*/) {
+  return std::to_array<std::string_view>({"asleep", "computing", "waiting-on-gpu"});
+}
+
+// What an attempt was doing when its time ran out.
+struct Hang {
+  Activity activity = Activity::kAsleep;
+  std::string stacks;  // the file that has them; empty if there are none
+  std::string where;   // its innermost frames, or why there are none
+};
+
+// What Khronos' validation layer said.
+struct Complaints {
+  size_t count = 0;
+  std::vector<std::string> first;  // of each of the first few kinds
 };
 
 }  // namespace testberth

@@ -29,6 +29,10 @@ struct Profile {
   Seconds seconds = 0;
   bool lower_bound = false;  // none of those runs passed, so it may need more
   Habits habits;
+  std::optional<double> cores;  // that it keeps busy when it can have them
+  std::optional<Bytes> output_bytes;
+  int passes = 0;  // of the attempts that are kept, on any device
+  int flaky_passes = 0;
 };
 
 // The profile that applies on a machine with these devices, or null. `profiles` has the most recent first.

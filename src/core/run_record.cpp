@@ -22,6 +22,10 @@ struct Recorder {
     set_in_pool(attempt(id).reserved, pool, bytes);
   }
 
+  void release(AttemptRecord& held, PoolId pool) const {
+    if (held.held_for.erase(pool) > 0 && held.held_for.empty()) held.holds.back().end = run.seconds;
+  }
+
   void operator()(const RunBegan& began) const {
     run.began = began;
     for (ListedTest& test : std::exchange(run.began.tests, {})) run.tests.push_back({.listed = std::move(test)});
@@ -44,6 +48,7 @@ struct Recorder {
                             .sees_all = start.sees_all,
                             .gets_all = start.gets_all,
                             .offered = start.offered,
+                            .with_barriers = start.with_barriers,
                             .first_reserved = start.reserved,
                             .reserved = start.reserved});
   }
@@ -61,20 +66,29 @@ struct Recorder {
     newcomer.log = launched.log;
   }
 
-  void operator()(const Sampled& sampled) const { attempt(sampled.attempt).used = sampled.used; }
+  void operator()(const Sampled& sampled) const {
+    AttemptRecord& record = attempt(sampled.attempt);
+    record.used = sampled.used;
+    Bytes gpu = 0;
+    for (PoolId pool = kHost + 1; pool < sampled.used.size(); ++pool) gpu = std::max(gpu, sampled.used[pool]);
+    record.curve.push_back({run.seconds, in_pool(sampled.used, kHost), gpu});
+  }
   void operator()(const Requested& /*request*/) const {}
-  void operator()(const RequestDropped& dropped) const { attempt(dropped.attempt).held_for.erase(dropped.pool); }
+  void operator()(const RequestDropped& dropped) const { release(attempt(dropped.attempt), dropped.pool); }
 
   void operator()(const Grant& grant) const {
     reserve(grant.attempt, grant.pool, grant.reserved);
     AttemptRecord& granted = attempt(grant.attempt);
-    granted.held_for.erase(grant.pool);
+    release(granted, grant.pool);
+    if (!grant.holders.empty()) granted.outside_holders = grant.holders;
     granted.held_outside = std::max(granted.held_outside, grant.held_outside);
   }
 
   void operator()(const Hold& hold) const {
     reserve(hold.attempt, hold.pool, hold.reserved);
-    attempt(hold.attempt).held_for[hold.pool] = hold.wanted;
+    AttemptRecord& held = attempt(hold.attempt);
+    if (held.held_for.empty()) held.holds.push_back({run.seconds});
+    held.held_for[hold.pool] = hold.wanted;
   }
 
   void operator()(const Shrink& shrink) const { reserve(shrink.attempt, shrink.pool, shrink.reserved); }
@@ -97,6 +111,10 @@ struct Recorder {
     AttemptRecord& settled = attempt(settle.attempt);
     if (!settled.end) throw std::out_of_range("an attempt is settled before it has ended");
     settled.fate = settle.fate;
+    settled.strangers = settle.strangers;
+    if (settle.decided_by && (attempt(*settle.decided_by).test != settled.test || !attempt(*settle.decided_by).end))
+      throw std::out_of_range("a test is decided by an attempt that cannot");
+    run.tests[settled.test].decided_by = settle.decided_by;
     if (settle.fate != Fate::kStands) return;
     for (const TestId id : run.tests_of(settle.attempt)) {
       if (run.tests.at(id).attempts.empty()) throw std::out_of_range("a case has a result and no attempt");
@@ -112,6 +130,14 @@ struct Recorder {
 
   void operator()(const ResourcesOffered& /*offered*/) const {}
   void operator()(const SurveyFailed& /*failed*/) const {}
+  void operator()(const Wait& wait) const { static_cast<void>(run.tests.at(wait.test)); }
+  void operator()(const Checked& checked) const { static_cast<void>(run.devices.at(checked.device)); }
+  void operator()(const Retire& retire) const { run.devices.at(retire.device).is_retired = true; }
+
+  void operator()(const Check& check) const {
+    std::optional<Seconds>& lost_at = run.devices.at(check.device).lost_at;
+    if (!lost_at) lost_at = run.seconds;
+  }
 
   void operator()(const LeftoversEnded& ended) const {
     check_devices(ended.measurement);
@@ -191,7 +217,7 @@ AttemptRecord RunRecord::attempt_for(const TestRecord& test, AttemptId id) const
 Verdict RunRecord::verdict_of(const TestRecord& test) const {
   if (test.own_result) return test.own_result->verdict;
   if (test.attempts.empty()) return {.status = Status::kNotRun, .cause = Cause::kInterrupted};
-  const AttemptRecord& last = attempts[test.attempts.back()];
+  const AttemptRecord& last = attempts[test.decisive()];
   // A run that ends between two repeats leaves the last one standing.
   if ((test.decided || last.fate == Fate::kRepeated) && last.end) return last.end->verdict;
   return {.status = Status::kFailed, .cause = Cause::kInterrupted};
@@ -200,7 +226,7 @@ Verdict RunRecord::verdict_of(const TestRecord& test) const {
 const Measurement& RunRecord::measurement_of(const TestRecord& test) const {
   static const Measurement kNothing;
   if (test.attempts.empty()) return kNothing;
-  const AttemptRecord& last = attempts[test.attempts.back()];
+  const AttemptRecord& last = attempts[test.decisive()];
   return last.end ? last.end->measurement : kNothing;
 }
 

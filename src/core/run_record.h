@@ -11,6 +11,16 @@
 namespace testberth {
 
 struct AttemptRecord {
+  struct Point {
+    Seconds time = 0;  // from the run's start, like a hold's
+    Bytes host = 0;
+    Bytes gpu = 0;  // on its fullest
+  };
+  struct Pause {
+    Seconds begin = 0;
+    Seconds end = kNever;
+  };
+
   TestId test = 0;
   Seconds start = 0;
   bool alone = false;
@@ -24,33 +34,44 @@ struct AttemptRecord {
   bool sees_all = false;
   bool gets_all = false;
   Bytes offered = 0;
-  std::vector<AttemptId> neighbours;  // every attempt whose processes ran at the same time
-  std::vector<Bytes> first_reserved;  // by pool, like the next two
+  bool with_barriers = false;
+  std::vector<AttemptId> neighbours;   // every attempt whose processes ran at the same time
+  std::vector<std::string> strangers;  // and those of other jobs
+  std::vector<Bytes> first_reserved;   // by pool, like the next two
   std::vector<Bytes> reserved;
   std::vector<Bytes> used;
   std::map<PoolId, Bytes> held_for;  // what it now waits to have, by pool
   Bytes held_outside = 0;            // memory outside the run that it waited for in vain
+  std::string outside_holders;
+  std::vector<Point> curve;
+  std::vector<Pause> holds;
   std::optional<StopReason> stop;
   std::optional<Ended> end;
   std::optional<Fate> fate;
 
   // It ran to its end, but a rerun alone decides instead.
   [[nodiscard]] bool is_void() const {
-    return fate && fate != Fate::kStands && fate != Fate::kEvicted && fate != Fate::kRepeated;
+    return fate && fate != Fate::kStands && fate != Fate::kEvicted && fate != Fate::kRepeated && fate != Fate::kTried;
   }
 };
 
 struct TestRecord {
   ListedTest listed;
   std::vector<AttemptId> attempts;
-  bool decided = false;                  // by its last attempt
+  bool decided = false;
+  std::optional<AttemptId> decided_by;   // if not by its last attempt
   std::optional<CaseResult> own_result;  // if that was a batch
+
+  // The attempt that decides it, or its latest. It must have one.
+  [[nodiscard]] AttemptId decisive() const { return decided_by.value_or(attempts.back()); }
 };
 
 struct DeviceRecord {
   Device device;
   Bytes limit = 0;
   PoolSeen outside;
+  std::optional<Seconds> lost_at;  // first
+  bool is_retired = false;
 };
 
 // The state of a run, as its events so far give it.
@@ -59,7 +80,8 @@ struct RunRecord {
   std::vector<TestRecord> tests;
   std::vector<DeviceRecord> devices;
   std::vector<AttemptRecord> attempts;
-  std::set<AttemptId> leases;  // attempts that run, or whose leftovers do
+  std::vector<Compile> compiles;  // of the build before it; they are in journals of their own
+  std::set<AttemptId> leases;     // attempts that run, or whose leftovers do
   size_t decided = 0;
   Seconds seconds = 0;
   int interrupt_signal = 0;
@@ -96,7 +118,7 @@ struct RunRecord {
     return test.own_result ? test.own_result->seconds : measurement_of(test).seconds;
   }
 
-  // What the test's last attempt took; empty if none has ended.
+  // What the test's decisive attempt took; empty if none has ended.
   [[nodiscard]] const Measurement& measurement_of(const TestRecord& test) const;
 };
 

@@ -27,6 +27,16 @@ struct Repeat {
 
 constexpr int kAllGpus = -1;
 
+// What an attempt runs: one of a suite's tests, or the command of `exec`, `launch` or `step`.
+enum class Role { kTest, kCommand, kCompile, kStep };
+
+constexpr auto names_of(Role /*type*/) {
+  return std::to_array<std::string_view>({"test", "command", "compile", "step"});
+}
+
+// What a test's output goes into. Most programs buffer it unless that is a terminal.
+enum class Capture { kPipe, kLines, kPty };
+
 enum class Split { kNo, kInPlace, kInScratchFolders };
 
 // One case of a GoogleTest program that is split. Cases with the same test number can share a process.
@@ -95,6 +105,9 @@ struct Test {
   std::optional<Repeat> repeat;
   std::optional<Split> split;
   Case gtest_case;
+  std::optional<Capture> capture;
+  Role role = Role::kTest;
+  std::vector<std::string> products;  // the files that a compile writes, its main one first
 
   // The names above, resolved among the selected tests.
   std::vector<TestId> after;     // must have ended before it starts

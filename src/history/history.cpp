@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <ctime>
+#include "core/outcome.h"
 #include "core/text.h"
 
 namespace testberth::history {
@@ -19,7 +20,8 @@ constexpr const char* kSchema = R"sql(
   CREATE TABLE tests (
     id INTEGER PRIMARY KEY,
     project TEXT NOT NULL, configuration TEXT NOT NULL, name TEXT NOT NULL, occurrence INTEGER NOT NULL,
-    UNIQUE (project, configuration, name, occurrence));
+    role TEXT NOT NULL DEFAULT 'test',
+    UNIQUE (project, configuration, role, name, occurrence));
   CREATE TABLE samples (
     test INTEGER NOT NULL REFERENCES tests, serial INTEGER NOT NULL,
     unix_time INTEGER NOT NULL, device_kind TEXT NOT NULL, passed INTEGER NOT NULL, seconds REAL NOT NULL,
@@ -27,6 +29,7 @@ constexpr const char* kSchema = R"sql(
     gpu_peaks TEXT NOT NULL DEFAULT '', own_device TEXT NOT NULL DEFAULT '', needs_all_gpus INTEGER NOT NULL DEFAULT 0,
     gpu_is_sampled INTEGER NOT NULL DEFAULT 0, gpu_is_doubtful INTEGER NOT NULL DEFAULT 0,
     needs_quiet INTEGER NOT NULL DEFAULT 0, offered_bytes INTEGER NOT NULL DEFAULT 0,
+    millicores INTEGER, output_bytes INTEGER, flaky INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (test, serial)) WITHOUT ROWID;
 )sql";
 
@@ -60,7 +63,7 @@ bool is_plausible(const Sample& sample) {
 
 constexpr const char* kSampleColumns =
     "device_kind, gpu_bytes, gpu_overhead_bytes, host_bytes, seconds, passed, gpu_peaks, own_device, needs_all_gpus, "
-    "gpu_is_sampled, gpu_is_doubtful, needs_quiet, offered_bytes";
+    "gpu_is_sampled, gpu_is_doubtful, needs_quiet, offered_bytes, millicores, output_bytes, flaky, unix_time";
 
 Sample sample_in(const Statement& row) {
   const auto is_set = [&](int column) { return row.integer(column).value_or(0) != 0; };
@@ -71,7 +74,12 @@ Sample sample_in(const Statement& row) {
       row.integer(3).value_or(0),
       row.real(4),
       is_set(5),
-      {{}, std::string(row.text(7)), is_set(8), is_set(9), is_set(10), is_set(11), row.integer(12).value_or(0)}};
+      {{}, std::string(row.text(7)), is_set(8), is_set(9), is_set(10), is_set(11), row.integer(12).value_or(0)},
+      std::nullopt,
+      row.integer(14),
+      is_set(15),
+      row.integer(16).value_or(0)};
+  if (const auto millicores = row.integer(13); millicores >= 0) sample.cores = static_cast<double>(*millicores) / 1000;
   for (const std::string_view peak : split(row.text(6), ' '))
     sample.habits.peaks.push_back(parse_integer(peak).value_or(-1));
   return sample;
@@ -82,58 +90,70 @@ void insert(Statement& statement, std::optional<std::int64_t> test, const Sample
   const Habits& habits = sample.habits;
   const std::string peaks = fmt::format("{}", fmt::join(habits.peaks, " "));
   statement
-      .with(test, std::int64_t{std::time(nullptr)}, sample.device_kind, sample.gpu, sample.gpu_overhead, sample.host,
-            sample.seconds, flag(sample.passed), peaks, habits.own_device, flag(habits.needs_all),
-            flag(habits.is_sampled), flag(habits.is_doubtful), flag(habits.needs_quiet), habits.offered)
+      .with(test, sample.device_kind, sample.gpu, sample.gpu_overhead, sample.host, sample.seconds, flag(sample.passed),
+            peaks, habits.own_device, flag(habits.needs_all), flag(habits.is_sampled), flag(habits.is_doubtful),
+            flag(habits.needs_quiet), habits.offered,
+            sample.cores ? std::optional<std::int64_t>(1000 * *sample.cores) : std::nullopt, sample.output_bytes,
+            flag(sample.is_flaky), std::int64_t{std::time(nullptr)})
       .step();
 }
 
 }  // namespace
 
-History::History(fs::path file, std::string project, std::string configuration, Warn warn)
+History::History(fs::path file, std::string project, std::string configuration, Warn warn, Role role)
     : file_(std::move(file)),
       project_(std::move(project)),
       configuration_(std::move(configuration)),
-      warn_(std::move(warn)) {}
+      warn_(std::move(warn)),
+      role_(role) {}
 
 const std::vector<Profile>& History::profiles_of(const TestKey& test) {
-  if (!profiles_) profiles_ = load();
+  const bool is_of_suite = role_ == Role::kTest;
+  if (!profiles_ || !is_of_suite) {
+    if (!profiles_) profiles_.emplace();
+    for (const auto& [key, kept] : samples(is_of_suite ? std::nullopt : std::optional(test)))
+      (*profiles_)[key] = profiles_from(kept);
+  }
   return (*profiles_)[test];
 }
 
-std::map<TestKey, std::vector<Profile>> History::load() {
-  std::map<TestKey, std::vector<Profile>> profiles;
+std::map<TestKey, std::vector<Sample>> History::samples(const std::optional<TestKey>& only) {
+  std::map<TestKey, std::vector<Sample>> all;
+  const std::string role(name_of(role_));
   use(IfBusy::kWait, [&](Database& database) {
-    profiles.clear();
+    all.clear();
     database.execute("BEGIN");
-    Statement tests =
-        database.prepare("SELECT id, name, occurrence FROM tests WHERE project = ? AND configuration = ?");
+    Statement tests = database.prepare(
+        fmt::format("SELECT id, name, occurrence FROM tests WHERE project = ? AND configuration = ? AND role = ?{}",
+                    only ? " AND name = ? AND occurrence = ?" : ""));
     Statement rows =
         database.prepare(fmt::format("SELECT {} FROM samples WHERE test = ? ORDER BY serial DESC", kSampleColumns));
-    for (tests.with(project_, configuration_); tests.step();) {
-      std::vector<Sample> samples;
+    only ? tests.with(project_, configuration_, role, only->name, std::int64_t{only->occurrence})
+         : tests.with(project_, configuration_, role);
+    while (tests.step()) {
+      std::vector<Sample>& kept = all[{std::string(tests.text(1)), static_cast<int>(tests.integer(2).value_or(0))}];
       for (rows.with(tests.integer(0)); rows.step();) {
         Sample sample = sample_in(rows);
-        if (is_plausible(sample)) samples.push_back(std::move(sample));
+        if (is_plausible(sample)) kept.push_back(std::move(sample));
       }
-      profiles[{std::string(tests.text(1)), static_cast<int>(tests.integer(2).value_or(0))}] = profiles_from(samples);
     }
     database.execute("COMMIT");
   });
-  return profiles;
+  return all;
 }
 
 void History::save(IfBusy if_busy) {
   if (unsaved_.empty()) return;
+  const std::string role(name_of(role_));
   use(if_busy, [&](Database& database) {
     database.execute("BEGIN IMMEDIATE");
     Statement add_test = database.prepare(
-        "INSERT INTO tests (project, configuration, name, occurrence) VALUES (?, ?, ?, ?) "
+        "INSERT INTO tests (project, configuration, role, name, occurrence) VALUES (?, ?, ?, ?, ?) "
         "ON CONFLICT DO UPDATE SET occurrence = occurrence RETURNING id");
-    Statement add_sample = database.prepare(
-        fmt::format("INSERT INTO samples (test, serial, unix_time, {}) SELECT ?1, coalesce(max(serial), 0) + 1, "
-                    "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM samples WHERE test = ?1",
-                    kSampleColumns));
+    Statement add_sample =
+        database.prepare(fmt::format("INSERT INTO samples (test, serial, {}) SELECT ?1, coalesce(max(serial), 0) + 1, "
+                                     "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM samples WHERE test = ?1",
+                                     kSampleColumns));
     // The last figure of GPU memory is spared, however old: it may take a device to itself to get another.
     Statement prune = database.prepare(
         "DELETE FROM samples WHERE test = ?1 AND device_kind = ?2 AND serial <= "
@@ -141,7 +161,7 @@ void History::save(IfBusy if_busy) {
         "AND serial IS NOT (SELECT max(serial) FROM samples WHERE test = ?1 AND device_kind = ?2 AND gpu_bytes "
         "NOTNULL)");
     for (const auto& [test, sample] : unsaved_) {
-      add_test.with(project_, configuration_, test.name, std::int64_t{test.occurrence}).step();
+      add_test.with(project_, configuration_, role, test.name, std::int64_t{test.occurrence}).step();
       const std::optional<std::int64_t> id = add_test.integer(0);
       add_test.step();
       insert(add_sample, id, sample);
@@ -177,7 +197,8 @@ Database& History::open() {
   Database& database = database_.emplace(file_);
   inode_ = inode_of(file_);
   database.wait_for_locks(kLockPatienceMs);
-  database.execute("PRAGMA synchronous = NORMAL");
+  // Compiles have a file of their own: a flush for each would cost more than losing them all in a power cut.
+  database.execute(role_ == Role::kCompile ? "PRAGMA synchronous = OFF" : "PRAGMA synchronous = NORMAL");
   prepare_schema(database);
   return database;
 }

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "core/test.h"
 #include "history/database.h"
 #include "history/sample.h"
 
@@ -29,10 +30,14 @@ class History {
   using Warn = std::function<void(const std::string& message)>;
 
   // With no file, it knows nothing and keeps nothing.
-  History(std::filesystem::path file, std::string project, std::string configuration, Warn warn);
+  History(std::filesystem::path file, std::string project, std::string configuration, Warn warn,
+          Role role = Role::kTest);
 
-  // The file is read at the first call.
+  // For a suite, the whole file is read at the first call.
   const std::vector<Profile>& profiles_of(const TestKey& test);
+
+  // As they are stored now, the newest first. Of one test, or of all.
+  std::map<TestKey, std::vector<Sample>> samples(const std::optional<TestKey>& only = std::nullopt);
 
   void add(TestKey test, Sample sample) { unsaved_.emplace_back(std::move(test), std::move(sample)); }
 
@@ -41,7 +46,6 @@ class History {
   void save(IfBusy if_busy);
 
  private:
-  std::map<TestKey, std::vector<Profile>> load();
   void use(IfBusy if_busy, const std::function<void(Database&)>& work);
   Database& open();
   void set_aside(const std::string& why);
@@ -51,6 +55,7 @@ class History {
   std::string project_;
   std::string configuration_;
   Warn warn_;
+  Role role_;
   std::optional<Database> database_;
   ino_t inode_ = 0;
   bool given_up_ = file_.empty();

@@ -27,9 +27,12 @@ void add_gpu_use(Profile& profile, const Sample& sample) {
 Profile profile_on(const std::string& device_kind, const std::vector<Sample>& samples) {
   Profile profile{.device_kind = device_kind};
   std::vector<Seconds> times;
+  std::vector<Bytes> outputs;
   size_t measured_passes = 0;  // counted apart, since a device may show a test's figure only now and then
   for (const Sample& sample : samples) {
     add_lasting_habits(profile.habits, sample.habits);
+    profile.passes += sample.passed ? 1 : 0;
+    profile.flaky_passes += sample.is_flaky ? 1 : 0;
     if (sample.device_kind != device_kind) continue;
     profile.habits.is_doubtful |= sample.habits.is_doubtful && !profile.gpu;
     if (sample.gpu && measured_passes < kRecentPasses) {
@@ -39,11 +42,16 @@ Profile profile_on(const std::string& device_kind, const std::vector<Sample>& sa
     if (times.size() == kRecentPasses) continue;
     profile.host = std::max(profile.host, sample.host);
     profile.seconds = std::max(profile.seconds, sample.seconds);
-    if (sample.passed) times.push_back(sample.seconds);
+    if (!sample.passed) continue;
+    times.push_back(sample.seconds);
+    profile.cores = std::max(profile.cores, sample.cores);
+    if (sample.output_bytes) outputs.push_back(*sample.output_bytes);
   }
   profile.lower_bound = times.empty();
   std::ranges::sort(times);
   if (!times.empty()) profile.seconds = (times[times.size() / 2] + times[(times.size() - 1) / 2]) / 2;
+  std::ranges::sort(outputs);
+  if (!outputs.empty()) profile.output_bytes = outputs[(outputs.size() - 1) / 2];
   return profile;
 }
 

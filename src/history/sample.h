@@ -17,6 +17,10 @@ struct Sample {
   Seconds seconds = 0;  // without held time
   bool passed = false;  // any other attempt may have been cut short, so it gives only a lower bound
   Habits habits;
+  std::optional<double> cores;
+  std::optional<Bytes> output_bytes;
+  bool is_flaky = false;       // it passed only when it was repeated
+  std::int64_t unix_time = 0;  // set when it is stored
 };
 
 // One profile for each kind of device in a test's samples, which come newest first.

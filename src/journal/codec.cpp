@@ -34,38 +34,52 @@ namespace testberth {
 FIELDS(Device, id, name, kind, bytes, headroom, shares_host_memory, is_software, is_granted, is_listed, seats, enforced,
        properties)
 FIELDS(Habits, peaks, own_device, needs_all, is_sampled, is_doubtful, needs_quiet, offered)
-FIELDS(Profile, device_kind, gpu, gpu_overhead, host, seconds, lower_bound, habits)
+FIELDS(Profile, device_kind, gpu, gpu_overhead, host, seconds, lower_bound, habits, cores, output_bytes, passes,
+       flaky_passes)
 FIELDS(Verdict, status, cause, reason, signal, exit_code, bad_command, inverted)
 FIELDS(Evidence, cause, text, fails_alone)
 FIELDS(Refusal, size, total)
 FIELDS(DeviceUse, device, peak, overhead, smallest_refusal, gauge, early_peak)
-FIELDS(Measurement, seconds, held_seconds, host, devices, gpu_known, gauge, doubtful_on, left_gpu_memory)
+FIELDS(Measurement, seconds, held_seconds, host, devices, gpu_known, gauge, doubtful_on, left_gpu_memory, cpu_seconds,
+       cpu_wait_seconds, longest_gpu_wait, output_bytes, product_bytes)
+FIELDS(OutputFacts::Arrival, offset, seconds)
+FIELDS(OutputFacts, arrivals, longest_silence, silence_began, was_buffered, folded_lines, left_out)
+FIELDS(Hang, activity, stacks, where)
+FIELDS(Complaints, count, first)
+FIELDS(Step, name, start, seconds, has_ended, exit_code, output_bytes, host_bytes, gpu_bytes, usual_seconds,
+       usual_output_bytes)
+FIELDS(Deadline, at, length)
 FIELDS(Repeat, mode, times)
 FIELDS(ResourceSlots, type, id, slots)
 FIELDS(ResourcesOffered, spec)
 FIELDS(CaseResult, test, verdict, seconds, log_begin, log_end)
 FIELDS(Tick, most_running)
 FIELDS(ListedTest, number, occurrence, name, labels, processors, sets_up_fixture, profiles, case_number, whole_name,
-       repeat, is_sized)
-FIELDS(RunBegan, directory, cmake_version, jobs, tests, unix_time, site, build_name, subprojects)
+       repeat, is_sized, source)
+FIELDS(RunBegan, directory, cmake_version, jobs, tests, unix_time, site, build_name, subprojects, role, job, steps,
+       deadline)
 FIELDS(DeviceFound, device, limit)
 FIELDS(PoolSeen, pool, used_outside, peers_reserved, peers_used, sight, is_gone)
 FIELDS(SurveyFailed, message)
 FIELDS(Launched, attempt, executable, timeout, log)
-FIELDS(Sampled, attempt, used, has_gpu_open, is_unprobed, may_open_gpu)
+FIELDS(Sampled, attempt, used, has_gpu_open, is_unprobed, may_open_gpu, is_idle)
 FIELDS(Requested, attempt, pool, used, wanted, can_never_fit)
 FIELDS(RequestDropped, attempt, pool)
 FIELDS(Ended, attempt, verdict, evidence, measurement, stopped, left_running, has_output, labels, details, cases,
-       memory_lingers)
+       memory_lingers, output, hang, complaints, is_cache_hit)
 FIELDS(LeftoversEnded, attempt, measurement)
 FIELDS(Interrupted, signal)
 FIELDS(Start, attempt, test, reserved, failed_setups, alone, resources, lacks_resources, companions, gpus, sees_all,
-       gets_all, is_new, offered, unmet)
-FIELDS(Grant, attempt, pool, reserved, let_through, held_outside)
+       gets_all, is_new, offered, unmet, with_barriers)
+FIELDS(Grant, attempt, pool, reserved, let_through, held_outside, holders)
 FIELDS(Hold, attempt, pool, reserved, wanted)
 FIELDS(Shrink, attempt, pool, reserved)
 FIELDS(Stop, attempt, reason)
-FIELDS(Settle, attempt, fate)
+FIELDS(Settle, attempt, fate, strangers, decided_by)
+FIELDS(Wait, test, behind)
+FIELDS(Check, device)
+FIELDS(Checked, device, works)
+FIELDS(Retire, device)
 #undef FIELDS
 
 }  // namespace testberth
@@ -79,9 +93,10 @@ constexpr int kFormat = 1;
 
 // In the order of Event's alternatives.
 constexpr auto kEventNames = std::to_array<std::string_view>(
-    {"run-began", "device-found",    "pool-seen",   "launched", "sampled",           "requested",    "request-dropped",
-     "ended",     "leftovers-ended", "interrupted", "tick",     "run-ended",         "start",        "grant",
-     "hold",      "shrink",          "stop",        "settle",   "resources-offered", "survey-failed"});
+    {"run-began", "device-found",    "pool-seen",   "launched", "sampled",           "requested",     "request-dropped",
+     "ended",     "leftovers-ended", "interrupted", "tick",     "run-ended",         "start",         "grant",
+     "hold",      "shrink",          "stop",        "settle",   "resources-offered", "survey-failed", "wait",
+     "check",     "checked",         "retire"});
 static_assert(kEventNames.size() == std::variant_size_v<Event>);
 
 template <size_t kIndex = 0>

@@ -33,7 +33,9 @@ Writer::Writer(std::filesystem::path path, os::Descriptor file)
     : path_(std::move(path)), file_(std::move(file)), unwritten_(encode_header() + "\n") {}
 
 void Writer::append(Seconds time, const Event& event) {
-  if (file_ && !std::holds_alternative<Tick>(event)) unwritten_.append(encode(time, event)).push_back('\n');
+  if (!file_ || (std::holds_alternative<Tick>(event) && time < last_time_ + 1)) return;
+  last_time_ = time;
+  unwritten_.append(encode(time, event)).push_back('\n');
 }
 
 Result<> Writer::flush() {

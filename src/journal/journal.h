@@ -25,6 +25,7 @@ class Writer {
   std::filesystem::path path_;
   os::Descriptor file_;
   std::string unwritten_;
+  Seconds last_time_ = 0;
 };
 
 // Calls `on_event` with each event applied. A torn last line is left out: the run was killed there.

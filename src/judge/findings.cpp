@@ -28,8 +28,8 @@ class TestExaminer {
     for (const AttemptId id : test_.attempts) {
       if (is_own(id)) examine_rerun(run_.attempts[id]);
     }
-    if (!test_.decided || !is_own(test_.attempts.back())) return;
-    const AttemptRecord& last = run_.attempts[test_.attempts.back()];
+    if (!test_.decided || !is_own(test_.decisive())) return;
+    const AttemptRecord& last = run_.attempts[test_.decisive()];
     for (const DeviceUse& use : measured_.devices) examine_device(last, use);
     examine_preallocation();
     examine_host();

@@ -63,7 +63,7 @@ std::string path_of(const RunRecord& run, const Test& test) {
 void add_test(pugi::xml_node testing, const RunRecord& run, const TestRecord& record, const Test& test,
               const Dashboard& dashboard, const OutputLimits& limits) {
   const Verdict verdict = run.verdict_of(record);
-  const AttemptRecord attempt = run.attempt_for(record, record.attempts.back());
+  const AttemptRecord attempt = run.attempt_for(record, record.decisive());
   const KeptOutput output = kept_output(attempt, limits);
   const bool passed = verdict.status == Status::kPassed;
   const bool failed = verdict.status == Status::kFailed;

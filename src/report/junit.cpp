@@ -68,7 +68,7 @@ void add_case(pugi::xml_node suite, const RunRecord& run, const TestRecord& test
   add_earlier_attempts(element, run, test, limits);
   add_properties(element, test, run.measurement_of(test));
   add_element(element, "system-out",
-              test.attempts.empty() ? "" : kept_output(run.attempt_for(test, test.attempts.back()), limits).text);
+              test.attempts.empty() ? "" : kept_output(run.attempt_for(test, test.decisive()), limits).text);
 }
 
 }  // namespace

@@ -126,7 +126,7 @@ void LiveConsole::summarize(const RunRecord& run, const std::vector<Finding>& fi
     const Status status = run.verdict_of(test).status;
     ++counts[status];
     if (!fails_the_run(status) || !test.decided || ++listed > kMostFailuresListed) continue;
-    const AttemptRecord attempt = run.attempt_for(test, test.attempts.back());
+    const AttemptRecord attempt = run.attempt_for(test, test.decisive());
     if (attempt.end) failures += result_line(run, attempt, *attempt.end);
     if (!attempt.log.empty())
       failures += std::string(10, ' ') + style_.paint(Colour::kDim, printable(attempt.log)) + "\n";

@@ -19,7 +19,7 @@ std::string largest_tests(const RunRecord& run, const Style& style) {
   for (const TestRecord& test : run.tests) {
     const Measurement& measured = run.measurement_of(test);
     // A batch of cases is listed once.
-    if (measured.host && &run.tests[run.attempts[test.attempts.back()].test] == &test)
+    if (measured.host && &run.tests[run.attempts[test.decisive()].test] == &test)
       sizes.emplace_back(measured.gpu().value_or(0), *measured.host, &test);
   }
   const bool any_gpu = std::ranges::any_of(sizes, [](const auto& size) { return std::get<0>(size) > 0; });
@@ -48,7 +48,7 @@ std::string reruns(const RunRecord& run, const Style& style) {
         steps.emplace_back("failed");
     }
     if (steps.empty()) continue;
-    const bool alone = run.attempts[test.attempts.back()].alone;
+    const bool alone = run.attempts[test.decisive()].alone;
     steps.push_back(test.decided ? fmt::format("{}{}", name_of(run.verdict_of(test).status), alone ? " alone" : "")
                                  : "the run ended");
     lines += style.wrap("  ", 4, printable(test.listed.name) + ": " + join(steps, ", then "));

@@ -23,6 +23,11 @@ struct Limits {
   int load = 0;
   std::optional<Seconds> stop_after;
   bool stop_on_failure = false;
+  int shared_cores = 0;  // for a bare -j: how many there are to share with other jobs
+  Bytes log = 16 * kMiB;
+  bool on_each_gpu = false;
+  bool tries_barriers = false;
+  bool validates = false;
 };
 
 // What to run, and how.

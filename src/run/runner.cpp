@@ -185,6 +185,9 @@ class Runner final : public attempt::Run {
   }
 
   void perform(const Settle& /*settle*/) {}
+  void perform(const Wait& /*wait*/) {}
+  void perform(const Check& /*check*/) {}
+  void perform(const Retire& /*retire*/) {}
 
   void perform(const auto& change_of_lease) {
     if (attempt::Attempt* attempt = attempts_.find(change_of_lease.attempt)) attempt->lease().apply(change_of_lease);

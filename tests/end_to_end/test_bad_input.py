@@ -83,7 +83,7 @@ def test_a_cycle(project):
     [
         ("TESTBERTH_GPU_MEMORY", "'2' needs a unit"),
         ("TESTBERTH_GPU_MEMROY", "did you mean gpu-memory?"),
-        ("TESTBERTH_GPUS", "gpus is not supported yet"),
+        ("TESTBERTH_EXCLUSIVE", "'2' is neither true nor false"),
     ],
 )
 def test_a_bad_property_is_named_with_its_line(project, name, words):

@@ -96,6 +96,9 @@ class Dialogue {
             [&](const Grant& grant) { return (grant.let_through ? "let through " : "grant ") + names_[grant.attempt]; },
             [&](const Hold& hold) { return "hold " + names_[hold.attempt]; },
             [&](const Stop& stop) { return fmt::format("{} {}", name_of(stop.reason), names_[stop.attempt]); },
+            [](const Wait& wait) { return fmt::format("wait {}", wait.test); },
+            [](const Check& check) { return fmt::format("check {}", check.device); },
+            [](const Retire& retire) { return fmt::format("retire {}", retire.device); },
             [&](const Settle& settle) {
               const bool is_news = settle.fate != Fate::kStands && settle.fate != Fate::kEvicted;
               return is_news ? fmt::format("{} {}", name_of(settle.fate), names_[settle.attempt]) : "";

@@ -1,0 +1,37 @@
+// What a CI job did besides running tests.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/units.h"
+
+namespace testberth {
+
+// One `testberth step`.
+struct Step {
+  std::string name;
+  Seconds start = 0;  // from the run's start, so mostly negative
+  Seconds seconds = 0;
+  bool has_ended = false;  // otherwise it is still going, or was killed
+  int exit_code = 0;       // 128 and the signal, if it died of one
+  std::optional<Bytes> output_bytes;
+  std::optional<Bytes> host_bytes;
+  std::optional<Bytes> gpu_bytes;
+  std::optional<Seconds> usual_seconds;
+  std::optional<Bytes> usual_output_bytes;
+};
+
+// The last time that `testberth launch` made one file.
+struct Compile {
+  std::string product;  // from the build folder
+  std::string source;   // from the source folder if it is in there; empty for a link
+  bool succeeded = false;
+  Seconds seconds = 0;  // without held time
+  Seconds held_seconds = 0;
+  size_t attempts = 1;
+  std::optional<Bytes> host_bytes;
+  std::optional<Bytes> product_bytes;
+};
+
+}  // namespace testberth
