@@ -18,42 +18,47 @@ endif()
 room(os USES core
   SOURCES capture.cpp files.cpp scratch_folder.cpp spawn.cpp)
 room(plan USES core
-  SOURCES admission.cpp eviction.cpp growth.cpp leftovers.cpp need.cpp newcomers.cpp order.cpp packing.cpp
-          placement.cpp planner.cpp resource_groups.cpp room.cpp settlement.cpp state.cpp)
+  SOURCES admission.cpp eviction.cpp growth.cpp incidents.cpp leftovers.cpp need.cpp newcomers.cpp order.cpp
+          outlook.cpp packing.cpp placement.cpp planner.cpp resource_groups.cpp room.cpp settlement.cpp stakes.cpp
+          state.cpp trials.cpp turns.cpp)
 room(judge USES core
-  SOURCES cases.cpp cause_rules.cpp evidence.cpp findings.cpp line_reader.cpp log_marks.cpp log_reader.cpp
-          output_match.cpp verdict.cpp word_index.cpp)
+  SOURCES activity.cpp blame.cpp cases.cpp cause_rules.cpp complaints.cpp evidence.cpp findings.cpp gpu_findings.cpp
+          line_reader.cpp log_keeper.cpp log_marks.cpp log_reader.cpp output_match.cpp verdict.cpp word_index.cpp)
 include(judge/embed_rules.cmake)
 target_sources(testberth_judge PRIVATE ${BUILT_IN_RULES_SOURCE})
 room(suite USES os LIBRARIES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
-  SOURCES build_tree.cpp cmake_values.cpp condition.cpp ctest_reader.cpp declarations.cpp dependencies.cpp
-          discovery.cpp expansion.cpp expression.cpp index_filter.cpp native_reader.cpp preset_graph.cpp presets.cpp
-          properties.cpp resource_files.cpp script.cpp selection.cpp settings.cpp split.cpp suite.cpp test_keys.cpp
-          variables.cpp)
+  SOURCES build_tree.cpp cmake_values.cpp compile_line.cpp condition.cpp ctest_reader.cpp declarations.cpp
+          dependencies.cpp discovery.cpp expansion.cpp expression.cpp index_filter.cpp native_reader.cpp
+          preset_graph.cpp presets.cpp properties.cpp resource_files.cpp script.cpp selection.cpp settings.cpp
+          split.cpp suite.cpp test_keys.cpp variables.cpp)
 room(devices USES os LIBRARIES device_facts nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
   SOURCES amd.cpp attribution.cpp description.cpp device_list.cpp drm.cpp drm_client.cpp host_memory.cpp intel.cpp
           inventory.cpp listing_cache.cpp nvml.cpp opencl.cpp survey.cpp survey_protocol.cpp visibility.cpp vulkan.cpp
           vulkan_features.cpp)
 room(ledger USES os
-  SOURCES ledger.cpp)
+  SOURCES ledger.cpp page.cpp)
 room(process USES os LIBRARIES Threads::Threads
-  SOURCES event_loop.cpp shepherds.cpp tree.cpp tree_sampler.cpp)
+  SOURCES cpu_sampler.cpp event_loop.cpp shepherds.cpp stacks.cpp tree.cpp tree_sampler.cpp)
 room(history USES core LIBRARIES SQLite::SQLite3
   SOURCES database.cpp history.cpp sample.cpp)
 room(journal USES os LIBRARIES nlohmann_json::nlohmann_json
-  SOURCES codec.cpp journal.cpp)
+  SOURCES codec.cpp job_log.cpp journal.cpp)
 room(report USES os LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml
-  SOURCES console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp device_report.cpp explanation.cpp
-          json_listing.cpp json_report.cpp junit.cpp kept_output.cpp listing.cpp live_console.cpp live_frame.cpp
-          memory_summary.cpp style.cpp testing_files.cpp xml.cpp)
+  SOURCES command_console.cpp console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp device_report.cpp
+          explanation.cpp json_listing.cpp json_report.cpp junit.cpp kept_output.cpp listing.cpp live_console.cpp
+          live_frame.cpp memory_summary.cpp notices.cpp status_report.cpp style.cpp testing_files.cpp time_summary.cpp
+          xml.cpp)
 room(attempt USES devices process judge suite
-  SOURCES attempt.cpp attempts.cpp batch.cpp device_account.cpp diagnosis.cpp frameworks.cpp gpu_view.cpp lease.cpp
-          output.cpp preflight.cpp probe_server.cpp test_environment.cpp watched_use.cpp)
+  SOURCES attempt.cpp attempts.cpp batch.cpp compile.cpp device_account.cpp diagnosis.cpp frameworks.cpp gpu_view.cpp
+          launch.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp test_environment.cpp watched_use.cpp)
 room(run USES attempt devices history journal ledger plan report suite
-  SOURCES archive.cpp gpu_watch.cpp installation.cpp lesson.cpp machine.cpp run_folder.cpp runner.cpp throttle.cpp)
+  SOURCES archive.cpp commons.cpp gpu_watch.cpp installation.cpp lesson.cpp machine.cpp run_folder.cpp runner.cpp
+          throttle.cpp)
 room(cli USES run
-  SOURCES commands.cpp explain.cpp flag_values.cpp flags.cpp hand_over.cpp machine_commands.cpp options.cpp places.cpp
-          preparation.cpp reports.cpp terminal.cpp)
+  SOURCES build_record.cpp commands.cpp explain.cpp flag_values.cpp flags.cpp hand_over.cpp job.cpp
+          machine_commands.cpp options.cpp places.cpp preparation.cpp report_command.cpp reports.cpp terminal.cpp
+          wrappers.cpp)
+configure_file(attempt/vk_layer_settings.txt ${TESTBERTH_LIB_DIR}/vulkan/vk_layer_settings.txt COPYONLY)
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(testberth_cli PRIVATE TESTBERTH_VERSION="${PROJECT_VERSION}")
 

@@ -6,12 +6,15 @@
 
 #include "attempt/batch.h"
 #include "attempt/diagnosis.h"
-#include "attempt/preflight.h"
+#include "attempt/launch.h"
+#include "core/text.h"
+#include "judge/activity.h"
 #include "os/files.h"
 #include "os/message.h"
 #include "os/spawn.h"
+#include "process/stacks.h"
+#include "process/tree.h"
 #include "suite/resource_files.h"
-#include "suite/variables.h"
 
 namespace testberth::attempt {
 namespace {
@@ -20,11 +23,9 @@ constexpr Seconds kGracePeriod = 2;
 constexpr Seconds kCtestsGracePeriod = 1;
 constexpr Seconds kExitPeriod = 0.25;  // for a `tee` or a worker to follow the test out
 constexpr Seconds kLingerPatience = 10;
+constexpr Seconds kStackPatience = 5;
+constexpr double kIdleLoad = 0.05;
 constexpr Seconds kKillPatience = 30;  // freeing much memory takes time; a process stuck in a driver takes for ever
-
-Verdict bad_command(std::string reason) {
-  return {.status = Status::kNotRun, .reason = std::move(reason), .bad_command = true};
-}
 
 int signal_named(const std::string& name) {
   static const std::map<std::string, int> kSignals{
@@ -44,33 +45,30 @@ std::unique_ptr<Attempt> Attempt::launch(Site& site, const Test& test, const Sta
     site.run.emit(Ended{.attempt = start.attempt, .verdict = std::move(verdict)});
     return nullptr;
   };
-  const auto executable = preflight(test, start, site.configuration, site.environment);
-  if (!executable) return give_up(executable.error());
-  auto environment = suite::with_properties(site.environment, test);
-  if (!environment) return give_up(bad_command(environment.error().message));
-  if (start.resources) describe_resources(*environment, *start.resources);
-  os::Command command{.arguments = test.command, .directory = test.directory};
-  command.arguments.front() = *executable;
-  if (test.gtest_case.number > 0) {
-    const auto prepared = prepare_batch(site.tests, start, log, command, *environment);
-    if (!prepared) return give_up(bad_command(prepared.error().message));
-  }
-  auto pipe = os::make_pipe();
-  if (!pipe) return give_up(bad_command(pipe.error().message));
+  auto launch = prepare_launch(site, test, start, log);
+  if (!launch) return give_up(launch.error());
+  auto outlets = Outlets::open_for(test);
+  if (!outlets) return give_up(bad_command(outlets.error().message));
   auto shepherd = site.shepherds.take();
   if (!shepherd) return give_up(bad_command(shepherd.error().message));
 
-  auto attempt =
-      std::make_unique<Attempt>(site, test, start, std::move(*shepherd), std::move(pipe->ours), std::move(log));
-  attempt->lease_.view().set_variables(*environment);
-  enable_probe(*environment, site.probe_files, attempt->lease_.ticket());
-  command.environment = assignments_of(*environment);
-  attempt->shepherd_->start(command, attempt->cpus_, pipe->theirs.get());
-  site.run.emit(Launched{start.attempt, *executable, attempt->timeout_, attempt->output_.log()});
+  auto attempt = std::make_unique<Attempt>(site, test, start, std::move(*shepherd), *outlets, std::move(log));
+  Environment& environment = launch->environment;
+  if (test.role == Role::kCompile) {
+    attempt->compilation_.emplace(test, environment);
+  } else {
+    if (test.role != Role::kStep) attempt->lease_.view().set_variables(environment);
+    enable_probe(environment, site.probe_files, attempt->lease_.ticket());
+  }
+  launch->command.environment = assignments_of(environment);
+  launch->command.stays_in_our_group = test.role != Role::kTest;
+  attempt->shepherd_->start(launch->command, attempt->cpus_, outlets->output.theirs.get(),
+                            outlets->errors.theirs.get());
+  site.run.emit(Launched{start.attempt, launch->executable, attempt->timeout_, attempt->output_.log()});
   return attempt;
 }
 
-Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shepherd shepherd, os::Descriptor pipe,
+Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shepherd shepherd, Outlets& outlets,
                  std::string log)
     : site_(site),
       test_(test),
@@ -81,7 +79,7 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
       timeout_(timeout_of(test, site)),
       oom_kills_before_(site.run.oom_kills(false)),
       lease_(site, test, start),
-      output_(site, id_, test, std::move(pipe), std::move(log), [this] { follow_output(); }),
+      output_(site, id_, test, outlets, std::move(log), [this] { follow_output(); }),
       sampler_(shepherd.pid()),
       shepherd_(std::move(shepherd)),
       news_watch_(site.loop.when_readable(shepherd_->fd(), [this] { hear_shepherd(); })) {
@@ -91,7 +89,28 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
 void Attempt::sample() {
   const Bytes resident = shepherd_ ? sampler_.sample(site_.loop.now() - start_) : 0;
   sampled_peak_ = std::max(sampled_peak_, resident);
-  lease_.sample(resident, sampler_.loaded());
+  cpu_.sample(site_.loop.now() - start_, sampler_.processes());
+  lease_.sample(resident, sampler_.loaded(), cpu_.load() < kIdleLoad && site_.loop.now() > output_.last_heard() + 1);
+  if (compilation_ && !ending_ && resident > lease_.reserved(kHost) && !std::exchange(asked_for_room_, true)) {
+    site_.run.emit(Requested{id_, kHost, resident, resident + std::max(resident / 16, 16 * kMiB)});
+  }
+}
+
+void Attempt::apply(const Grant& grant) {
+  lease_.apply(grant);
+  asked_for_room_ = false;
+  if (std::exchange(is_paused_, false) && shepherd_) shepherd_->signal_all(SIGCONT);
+}
+
+void Attempt::apply(const Hold& hold) {
+  lease_.apply(hold);
+  is_paused_ = compilation_ && shepherd_ && !ending_;
+  if (is_paused_) shepherd_->signal_all(SIGSTOP);
+}
+
+bool Attempt::relay(int signal) {
+  if (phase_ == Phase::kRunning) shepherd_->relay(signal);
+  return phase_ == Phase::kRunning;
 }
 
 void Attempt::follow_reading() {
@@ -132,6 +151,13 @@ void Attempt::hear_shepherd() {
     timed_out_ |= timeout_ && !ending_ && news_.seconds - lease_.held_seconds() > *timeout_;
     output_.drain();
     if (timed_out_ && !ending_) return end_processes();
+
+    // A compiler or a step may start a daemon. One that was killed leaves its workers, which are ended.
+    if (shepherd_ && !ending_ && (compilation_ || test_.role == Role::kStep)) {
+      if (WIFSIGNALED(news_.wait_status)) return end_processes();
+      news_watch_.reset();
+      site_.shepherds.dismiss(*std::exchange(shepherd_, std::nullopt));
+    }
   }
   advance();
 }
@@ -162,7 +188,7 @@ void Attempt::check_timeout() {
   if (site_.loop.now() - start_ - lease_.held_seconds() < timeout_) return arm_timeout();
   if (phase_ != Phase::kRunning) return judge();  // only a process that it left behind is late
   timed_out_ = true;
-  end_processes();
+  take_stacks_and_end(kStackPatience);
 }
 
 void Attempt::follow_output() {
@@ -173,10 +199,29 @@ void Attempt::follow_output() {
   advance();
 }
 
-void Attempt::stop() {
+void Attempt::stop(Seconds time_for_stacks) {
   if (ending_) return;
   stopped_ = phase_ == Phase::kRunning || (phase_ != Phase::kJudged && output_.may_change_verdict());
-  end_processes();
+  time_for_stacks > 0 && phase_ == Phase::kRunning ? take_stacks_and_end(time_for_stacks) : end_processes();
+}
+
+void Attempt::take_stacks_and_end(Seconds patience) {
+  ending_ = true;
+  const std::vector<pid_t> processes = process::descendants_of(shepherd_pid());
+  cpu_.sample(site_.loop.now() - start_, processes, true);
+  const bool is_in_probed_wait = lease_.is_waiting_on_gpu();
+  const auto stacks = std::make_shared<process::Stacks>();
+  stack_taking_ = site_.loop.in_background(
+      [=] { *stacks = process::stacks_of(processes, patience); },
+      [=, this] {
+        hang_ = {judge::activity_of(cpu_.load(), is_in_probed_wait, stacks->text), "", stacks->problem};
+        const std::string file = output_.log() + ".stacks";
+        if (!output_.log().empty() && (!stacks->frames.empty() || stacks->problem.empty()) &&
+            os::replace_file(file, stacks->text)) {
+          hang_ = {hang_->activity, file, join(stacks->frames, " < ")};
+        }
+        if (phase_ != Phase::kJudged) end_processes();
+      });
 }
 
 void Attempt::end_processes() {
@@ -234,9 +279,9 @@ void Attempt::judge() {
   Ended ended{.attempt = id_,
               .verdict = judge::verdict_of(test_, exit, matches),
               .stopped = stopped_,
-              .has_output = !output_.tail().empty(),
               .labels = matches.labels,
-              .details = matches.details};
+              .details = matches.details,
+              .hang = hang_};
   Verdict& verdict = ended.verdict;
   if (news_.start_error != 0) {
     verdict = bad_command(
@@ -248,7 +293,9 @@ void Attempt::judge() {
   if (shepherd_lost_ && !stopped_) verdict.reason = "its parent process was killed";
   if (!batch_.empty() && news_.start_error == 0)
     ended.cases = output_.cases().results(site_.tests, batch_, verdict, news_.seconds);
+  output_.describe(ended);
   if (!stopped_ && !shepherd_lost_) diagnose(site_, test_, {exit, oom_kills_before_, output_.tail()}, ended);
+  if (compilation_) compilation_->conclude(ended);
   if (!test_.generated_spec_file.empty() && verdict.status == Status::kPassed) offer_generated_resources(verdict);
   if (shepherd_) {
     output_.open_log();
@@ -266,6 +313,9 @@ Measurement Attempt::measurement() const {
                        .held_seconds = std::min(lease_.held_seconds(), news_.seconds),
                        .host = std::max(sampled_peak_, news_.largest_process_bytes)};
   if (measured.host == 0) measured.host.reset();
+  measured.cpu_seconds = news_.cpu_seconds;
+  if (const auto part = cpu_.waiting_part()) measured.cpu_wait_seconds = *part * measured.seconds;
+  measured.output_bytes = output_.bytes();
   lease_.measure(measured);
   return measured;
 }

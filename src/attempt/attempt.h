@@ -3,9 +3,11 @@
 #include <optional>
 #include <string>
 
+#include "attempt/compile.h"
 #include "attempt/lease.h"
 #include "attempt/output.h"
 #include "attempt/site.h"
+#include "process/cpu_sampler.h"
 #include "process/tree_sampler.h"
 
 namespace testberth::attempt {
@@ -17,7 +19,7 @@ class Attempt {
   // Null if the test cannot be started; Ended has been emitted then. `log` may be empty, for no log.
   static std::unique_ptr<Attempt> launch(Site& site, const Test& test, const Start& start, std::string log);
 
-  Attempt(Site& site, const Test& test, const Start& start, process::Shepherd shepherd, os::Descriptor pipe,
+  Attempt(Site& site, const Test& test, const Start& start, process::Shepherd shepherd, Outlets& outlets,
           std::string log);
 
   Lease& lease() { return lease_; }
@@ -32,8 +34,16 @@ class Attempt {
   [[nodiscard]] pid_t shepherd_pid() const { return shepherd_ ? shepherd_->pid() : 0; }
   [[nodiscard]] const std::vector<pid_t>& processes() const { return sampler_.processes(); }
 
-  // A gentle signal to all its processes, a grace period, then the kill.
-  void stop();
+  // The changes of its lease. A compiler that is held is stopped.
+  void apply(const Grant& grant);
+  void apply(const Hold& hold);
+  void apply(const Shrink& shrink) { lease_.apply(shrink); }
+
+  // A gentle signal to all its processes, a grace period, then the kill. Its stacks are taken first if there is time.
+  void stop(Seconds time_for_stacks);
+
+  // Passes a signal on to its own process. False if that has ended.
+  bool relay(int signal);
   void kill();
 
  private:
@@ -50,6 +60,7 @@ class Attempt {
   void check_timeout();
   void follow_output();
   void end_processes();
+  void take_stacks_and_end(Seconds patience);
   bool waits_for_reading();
   void end_lease();
   void offer_generated_resources(Verdict& verdict);
@@ -68,12 +79,16 @@ class Attempt {
   Lease lease_;
   Output output_;
   process::TreeSampler sampler_;
+  process::CpuSampler cpu_;
+  std::optional<Compilation> compilation_;
+  std::optional<Hang> hang_;
   std::optional<process::Shepherd> shepherd_;  // until the last process is gone
   process::Subscription news_watch_;
   process::Subscription timeout_timer_;
   process::Subscription exit_timer_;
   process::Subscription kill_timer_;
   process::Subscription linger_timer_;
+  process::Subscription stack_taking_;
 
   Phase phase_ = Phase::kRunning;
   process::News news_;
@@ -85,6 +100,8 @@ class Attempt {
   bool shepherd_lost_ = false;
   bool keeps_lease_ = false;
   bool asked_for_reading_ = false;
+  bool asked_for_room_ = false;  // these two of a compiler
+  bool is_paused_ = false;
 };
 
 }  // namespace testberth::attempt

@@ -1,6 +1,7 @@
 #include "attempt/diagnosis.h"
 
 #include <algorithm>
+#include <csignal>
 #include "judge/evidence.h"
 
 namespace testberth::attempt {
@@ -13,6 +14,10 @@ void diagnose(Site& site, const Test& test, const Signs& signs, Ended& ended) {
 
   const judge::Exit& exit = signs.exit;
   Evidence& found = ended.evidence = judge::oom_kill_evidence(exit, site.run.oom_kills(true) > signs.oom_kills_before);
+
+  // Others than the kernel kill for memory too, and to run a compiler again hides nothing.
+  if (found.cause == Cause::kNone && test.role == Role::kCompile && exit.signal == SIGKILL)
+    found = {Cause::kHostOom, "it got SIGKILL"};
   if (found.cause == Cause::kNone) found = judge::refusal_evidence(ended.measurement, site.run.devices().all());
   if (found.cause == Cause::kNone) found = site.rules.scan(signs.output);
   const bool explains_failure =

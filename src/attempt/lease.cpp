@@ -14,7 +14,7 @@ constexpr Bytes kUnprobedThatMatters = 64 * kMiB;  // less beside a probe's figu
 bool differs(const Sampled& was, const Sampled& is) {
   const Bytes host = in_pool(was.used, kHost);
   if (was.has_gpu_open != is.has_gpu_open || was.is_unprobed != is.is_unprobed || was.may_open_gpu != is.may_open_gpu ||
-      std::abs(is.used[kHost] - host) > std::max(kMiB, host / 64))
+      was.is_idle != is.is_idle || std::abs(is.used[kHost] - host) > std::max(kMiB, host / 64))
     return true;
   for (PoolId pool = kHost + 1; pool < is.used.size(); ++pool) {
     if (is.used[pool] != in_pool(was.used, pool)) return true;
@@ -164,7 +164,7 @@ Bytes Lease::used_in(PoolId pool, Bytes on_devices) const {
 }
 
 void Lease::tell_use() {
-  Sampled now{.attempt = attempt_, .may_open_gpu = loaded_.unprobed};
+  Sampled now{.attempt = attempt_, .may_open_gpu = loaded_.unprobed, .is_idle = is_idle_};
   for (PoolId pool = 0; pool < site_.run.devices().all().size(); ++pool) {
     now.used.push_back(used_in(pool, on_devices(pool)));
     now.is_unprobed |= unprobed_in(pool) > (accounts_.empty() ? 0 : kUnprobedThatMatters);
@@ -189,7 +189,8 @@ void Lease::charge(DeviceId device, const devices::Charge& charge, Gauge gauge) 
   tell_use();
 }
 
-void Lease::sample(Bytes resident, const process::GpuLibraries& loaded) {
+void Lease::sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle) {
+  is_idle_ = is_idle;
   resident_ = resident;
   loaded_ = loaded;
   tell_use();

@@ -30,7 +30,9 @@ class Lease {
   void apply(const Shrink& shrink);
 
   // Emits what has changed. `resident` is the host memory of the attempt's processes.
-  void sample(Bytes resident, const process::GpuLibraries& loaded);
+  void sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle);
+  [[nodiscard]] Bytes reserved(PoolId pool) const { return in_pool(reserved_, pool); }
+  [[nodiscard]] bool is_waiting_on_gpu() const { return accounts_.size() > 99; }
   [[nodiscard]] Bytes resident() const { return resident_; }
 
   // What the watch over a device needs to know, and what it then finds.
@@ -97,6 +99,7 @@ class Lease {
   Seconds held_before_ = 0;
   std::set<Gauge> heard_probes_;
   bool missed_a_device_ = false;
+  bool is_idle_ = false;
 };
 
 }  // namespace testberth::attempt

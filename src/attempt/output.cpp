@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include "os/files.h"
 
 namespace testberth::attempt {
@@ -15,6 +17,14 @@ constexpr size_t kTailSize = 1 << 18;
 // As much as a pipe can be made to hold. It bounds draining, which a leftover process could otherwise keep going.
 constexpr size_t kLargestPipe = 1 << 20;
 
+// Then one pipe keeps the order of what goes into them.
+bool are_one_file(int first, int second) {
+  struct stat one {};
+  struct stat other {};
+  return fstat(first, &one) == 0 && fstat(second, &other) == 0 && one.st_dev == other.st_dev &&
+         one.st_ino == other.st_ino;
+}
+
 void warn_of_lost_output(Site& site, const std::string& log, const Error& error) {
   site.run.warn_once(
       "disk", fmt::format("cannot write {}: {}; logs are incomplete, verdicts are not affected", log, error.message));
@@ -22,18 +32,42 @@ void warn_of_lost_output(Site& site, const std::string& log, const Error& error)
 
 }  // namespace
 
-Output::Output(Site& site, AttemptId attempt, const Test& test, os::Descriptor pipe, std::string log,
-               std::function<void()> on_progress)
+Result<Outlets> Outlets::open_for(const Test& test) {
+  // A compiler's diagnostics keep their colours through a pty. A step on a terminal is left to it.
+  const auto open = [&](int stream) -> Result<os::Channel> {
+    if (test.role == Role::kTest) return test.capture == Capture::kPty ? os::make_terminal() : os::make_pipe();
+    const bool is_terminal = isatty(stream) != 0;
+    if (test.role == Role::kCompile)
+      return is_terminal ? os::make_terminal().or_else([](const Error& /*error*/) { return os::make_pipe(); })
+                         : os::make_pipe();
+    if (test.role == Role::kStep && !is_terminal) return os::make_pipe();
+    return os::Channel{.theirs = os::Descriptor(fcntl(stream, F_DUPFD_CLOEXEC, 0))};
+  };
+  TRY_LET(output, open(STDOUT_FILENO));
+  if (test.role == Role::kTest || are_one_file(STDOUT_FILENO, STDERR_FILENO)) return Outlets{std::move(output)};
+  TRY_LET(errors, open(STDERR_FILENO));
+  return Outlets{std::move(output), std::move(errors)};
+}
+
+Output::Output(Site& site, AttemptId attempt, const Test& test, Outlets& outlets, std::string log,
+               const std::function<void()>& on_progress)
     : site_(site),
       attempt_(attempt),
-      pipe_(std::move(pipe)),
+      start_(site.loop.now()),
+      last_heard_(start_),
+      pipes_{{{std::move(outlets.output.ours)}, {std::move(outlets.errors.ours)}}},
+      hears_all_(pipes_[0].end && (pipes_[1].end || !outlets.errors.theirs)),
       log_(std::move(log)),
       matcher_(test),
-      reads_cases_(test.gtest_case.number > 0) {
-  watch_ = site.loop.when_readable(pipe_.get(), [this, notify = std::move(on_progress)] {
-    read_once();
-    notify();
-  });
+      reads_cases_(test.gtest_case.number > 0),
+      keeper_(site.log_limit, !reads_cases_) {
+  for (Pipe& pipe : pipes_) {
+    if (!pipe.end) continue;
+    pipe.watch = site.loop.when_readable(pipe.end.get(), [this, &pipe, on_progress] {
+      read_once(pipe);
+      on_progress();
+    });
+  }
 }
 
 void Output::open_log() {
@@ -46,34 +80,59 @@ void Output::open_log() {
 }
 
 void Output::drain() {
-  for (size_t pieces = 0; pieces <= kLargestPipe / kPieceSize && read_once(); ++pieces) {
+  for (Pipe& pipe : pipes_) {
+    for (size_t taken = 0, size = 1; taken <= kLargestPipe && size > 0; taken += size) size = read_once(pipe);
   }
 }
 
-bool Output::read_once() {
-  if (!pipe_) return false;
+size_t Output::read_once(Pipe& pipe) {
+  if (!pipe.end) return 0;
   std::array<char, kPieceSize> buffer;  // NOLINT(*-member-init): most reads find nothing
-  const ssize_t size = TEMP_FAILURE_RETRY(read(pipe_.get(), buffer.data(), buffer.size()));
-  if (size > 0) {
-    store({buffer.data(), static_cast<size_t>(size)});
-  } else if (size == 0 || errno != EAGAIN) {
-    watch_.reset();
-    pipe_.close();
+  const ssize_t size = TEMP_FAILURE_RETRY(read(pipe.end.get(), buffer.data(), buffer.size()));
+  if (size == 0 || (size < 0 && errno != EAGAIN)) {
+    pipe.watch.reset();
+    pipe.end.close();
   }
-  return size > 0;
+  if (size <= 0) return 0;
+  const std::string_view piece(buffer.data(), static_cast<size_t>(size));
+  site_.run.echo(attempt_, piece, &pipe != pipes_.data());
+  store(piece);
+  return piece.size();
 }
 
 void Output::store(std::string_view piece) {
+  last_heard_ = site_.loop.now();
   matcher_.feed(piece);
   if (reads_cases_) cases_.feed(piece);
-  site_.run.echo(attempt_, piece);
+  if (site_.validates) complaints_.feed(piece);
   if (tail_.size() > 2 * kTailSize) tail_.erase(0, tail_.size() - kTailSize);
   tail_ += piece;
+  write_log(keeper_.take(piece, last_heard_ - start_));
+}
+
+void Output::write_log(std::string_view text) {
+  if (text.empty()) return;
   open_log();
   if (!log_file_) return;
-  if (const auto written = os::write_all(log_file_.get(), piece); !written) {
+  if (const auto written = os::write_all(log_file_.get(), text); !written) {
     warn_of_lost_output(site_, log_, written.error());
     log_file_.close();
+  }
+}
+
+judge::Matches Output::finish() {
+  write_log(keeper_.flush());
+  return matcher_.finish();
+}
+
+void Output::describe(Ended& ended) const {
+  ended.has_output = keeper_.bytes() > 0;
+  ended.complaints = complaints_.complaints();
+  if (hears_all_ && (ended.has_output || ended.measurement.seconds >= 1))
+    ended.output = keeper_.facts(ended.measurement.seconds);
+  for (CaseResult& result : ended.cases) {
+    result.log_begin = keeper_.place_in_log(result.log_begin);
+    result.log_end = keeper_.place_in_log(result.log_end);
   }
 }
 

@@ -1,51 +1,87 @@
 #pragma once
 
+#include <array>
 #include <functional>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "attempt/site.h"
 #include "judge/cases.h"
+#include "judge/complaints.h"
+#include "judge/log_keeper.h"
 #include "judge/output_match.h"
+#include "os/spawn.h"
 
 namespace testberth::attempt {
+
+// What a test's two streams lead into. A test has one for both, and a command one for each or ours.
+struct Outlets {
+  os::Channel output;
+  os::Channel errors;
+
+  static Result<Outlets> open_for(const Test& test);
+};
 
 // Takes a test's output from its pipe to its log and to its patterns. A pipe and not the log itself, since a test's
 // `> /dev/stdout` would empty a file, and a full disk would fail the test's own writes.
 class Output {
  public:
-  Output(Site& site, AttemptId attempt, const Test& test, os::Descriptor pipe, std::string log,
-         std::function<void()> on_progress);
+  // It takes our ends of the outlets.
+  Output(Site& site, AttemptId attempt, const Test& test, Outlets& outlets, std::string log,
+         const std::function<void()>& on_progress);
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+  ~Output() { write_log(keeper_.flush()); }
 
   // Otherwise the log is created with the first output: a file costs a tenth of what an empty test does.
   void open_log();
 
-  // Takes what the pipe holds now.
+  // Takes what the pipes hold now.
   void drain();
 
-  [[nodiscard]] bool is_open() const { return static_cast<bool>(pipe_); }
+  [[nodiscard]] bool is_open() const { return pipes_[0].end || pipes_[1].end; }
   [[nodiscard]] bool may_change_verdict() const { return is_open() && matcher_.is_undecided(); }
   [[nodiscard]] const std::string& log() const { return log_; }
   [[nodiscard]] std::string_view tail() const { return tail_; }
-
   [[nodiscard]] bool has_timeout_match() const { return matcher_.has_timeout_match(); }
   [[nodiscard]] const judge::CaseReader& cases() const { return cases_; }
+  [[nodiscard]] Seconds last_heard() const { return last_heard_; }
 
-  judge::Matches finish() { return matcher_.finish(); }
+  // None if a stream went past us.
+  [[nodiscard]] std::optional<Bytes> bytes() const {
+    return hears_all_ ? std::optional(keeper_.bytes()) : std::nullopt;
+  }
+
+  judge::Matches finish();
+
+  // After finish(): fills in all that concerns the output, and moves the cases' offsets to where they are in the log.
+  void describe(Ended& ended) const;
 
  private:
-  bool read_once();
+  struct Pipe {
+    os::Descriptor end;
+    process::Subscription watch;
+  };
+
+  size_t read_once(Pipe& pipe);
   void store(std::string_view piece);
+  void write_log(std::string_view text);
 
   Site& site_;
   AttemptId attempt_;
-  os::Descriptor pipe_;
-  process::Subscription watch_;
+  Seconds start_;
+  Seconds last_heard_;
+  std::array<Pipe, 2> pipes_;
+  bool hears_all_;
   std::string log_;
   os::Descriptor log_file_;
   bool log_was_opened_ = false;
   judge::OutputMatcher matcher_;
   bool reads_cases_;
   judge::CaseReader cases_;
+  judge::LogKeeper keeper_;
+  judge::ComplaintReader complaints_;
   std::string tail_;
 };
 

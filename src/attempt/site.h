@@ -23,7 +23,7 @@ class Run {
   virtual ~Run() = default;
 
   virtual void emit(Event event) = 0;
-  virtual void echo(AttemptId attempt, std::string_view output) = 0;
+  virtual void echo(AttemptId attempt, std::string_view output, bool is_errors) = 0;
   virtual void warn_once(std::string_view topic, const std::string& message) = 0;
 
   // Adds the device if it is new: a test's own environment may name another driver.
@@ -51,6 +51,9 @@ struct Site {
   const std::vector<Test>& tests;
   Seconds hold_limit = 0;
   judge::CauseRules rules;
+  std::string run_id;  // in the ledger; empty without one
+  Bytes log_limit = 0;
+  bool validates = false;
   CpuPins cpu_pins;
 };
 

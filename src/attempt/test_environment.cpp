@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <algorithm>
+#include <filesystem>
 #include "core/text.h"
 #include "probes/protocol.h"
 
@@ -44,6 +46,31 @@ void enable_probe(Environment& environment, const ProbeFiles& probe, const std::
     environment["VK_LOADER_LAYERS_ENABLE"] =
         appended(value_of(environment, "VK_LOADER_LAYERS_ENABLE"), ",", probe::kVulkanLayerName);
   }
+}
+
+void enable_validation(Environment& environment, const ProbeFiles& probe) {
+  environment["VK_INSTANCE_LAYERS"] =
+      appended(value_of(environment, "VK_INSTANCE_LAYERS"), ":", "VK_LAYER_KHRONOS_validation");
+  environment.try_emplace("VK_LAYER_SETTINGS_PATH", probe.data_folder + "/vulkan/vk_layer_settings.txt");
+  environment.try_emplace("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT");
+  environment.try_emplace("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true");  // its name in later versions
+}
+
+// The loader passes over a layer that it cannot find, and every test would then look clean.
+bool has_validation_layer(const Environment& environment) {
+  const auto is_in = [](const std::string& folders, const char* below) {
+    std::error_code ignored;
+    return std::ranges::any_of(split(folders, ':'), [&](std::string_view folder) {
+      return std::filesystem::exists(fmt::format("{}{}/VkLayer_khronos_validation.json", folder, below), ignored);
+    });
+  };
+  if (const std::string only = value_of(environment, "VK_LAYER_PATH"); !only.empty()) return is_in(only, "");
+  const std::string data_folders = value_of(environment, "XDG_DATA_DIRS");
+  return is_in(value_of(environment, "VK_ADD_LAYER_PATH"), "") ||
+         is_in(fmt::format("{}:/etc:/etc/xdg:{}/.local/share",
+                           data_folders.empty() ? "/usr/local/share:/usr/share" : data_folders,
+                           value_of(environment, "HOME")),
+               "/vulkan/explicit_layer.d");
 }
 
 }  // namespace testberth::attempt

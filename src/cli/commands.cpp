@@ -4,21 +4,24 @@
 #include <filesystem>
 
 #include "attempt/preflight.h"
+#include "attempt/test_environment.h"
 #include "cli/explain.h"
 #include "cli/flags.h"
 #include "cli/hand_over.h"
+#include "cli/job.h"
 #include "cli/machine_commands.h"
 #include "cli/places.h"
 #include "cli/preparation.h"
+#include "cli/report_command.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
+#include "cli/wrappers.h"
 #include "core/text.h"
-#include "journal/journal.h"
 #include "judge/findings.h"
 #include "os/signals.h"
 #include "report/ctest_words.h"
 #include "report/listing.h"
-#include "run/run_folder.h"
+#include "report/memory_summary.h"
 #include "run/runner.h"
 #include "suite/presets.h"
 
@@ -26,16 +29,6 @@ namespace testberth::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-Ending conclude(const RunRecord& run, const Options& options, report::Console& console) {
-  const std::vector<Finding> findings = judge::findings_of(run);
-  const Result<> written = write_reports(options, run, findings);
-  console.summarize(run, findings);
-  if (!written) return refuse(written.error(), kExitFailure);
-  const bool has_no_tests = std::ranges::all_of(
-      run.tests, [&](const TestRecord& test) { return run.verdict_of(test).status == Status::kDisabled; });
-  return {run.failed() || !run.complete() || (has_no_tests && options.no_tests_is_error) ? kExitFailure : kExitSuccess};
-}
 
 std::string expectation_line(const Test& test, const suite::Expectation& expected) {
   std::vector<std::string> figures;
@@ -78,6 +71,8 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
   const auto resources = suite::resource_spec_of(suite, options.resource_spec_file);
   if (!resources) return refuse(resources.error(), kExitFailure);
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
+  if (options.limits.validates && !attempt::has_validation_layer(options.environment))
+    return refuse({"--validate needs Khronos' validation layer; in Debian it is vulkan-validationlayers"}, kExitUsage);
   const auto rules = read_rules(options);
   if (!rules) return refuse(rules.error(), kExitUsage);
   for (const std::string& warning : suite.warnings) console.warn(warning);
@@ -91,16 +86,17 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
                        *resources,
                        options.random_seed.has_value(),
                        state_folder(options.environment),
-                       ledger_folder(options.environment),
+                       membership_of(options.environment, tree.directory, Role::kTest),
                        options.output_journal,
                        *rules};
 
   const auto prepared = run_hooks(suite.variables["CTEST_CUSTOM_PRE_TEST"], tree, request.environment);
   if (!prepared) return refuse(prepared.error(), kExitFailure);
+  request.timeline = timeline_of(options);
   const auto run = run::run_tests(request, console);
   if (!run) return refuse(run.error(), kExitUsage);
   const Result<> written = write_testing_folder(options, tree, suite.tests, *run);
-  Ending ending = conclude(*run, options, console);
+  Ending ending = conclude(*run, options, &console);
   os::die_of_signals_again();
   for (const Result<>& step :
        {written, run_hooks(suite.variables["CTEST_CUSTOM_POST_TEST"], tree, request.environment)}) {
@@ -132,19 +128,6 @@ Ending run_or_list(Options options) {
   return {};
 }
 
-Ending report_run(Options options) {
-  const auto path =
-      options.operands.empty() ? run::RunFolder::last_journal_in(options.test_dir) : fs::path(options.operands.front());
-  if (!path) return refuse(path.error(), kExitUsage);
-  options.output_journal.clear();
-  if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
-  const std::vector<Test> no_commands;
-  const auto console = make_console(options, no_commands);
-  const auto run =
-      journal::read_journal(*path, [&](const RunRecord& so_far, const Event& event) { console->show(so_far, event); });
-  return run ? conclude(*run, options, *console) : refuse(run.error(), kExitUsage);
-}
-
 Ending ending_of(const Result<>& done) {
   return done ? Ending() : refuse(done.error(), kExitUsage);
 }
@@ -164,19 +147,36 @@ Ending list_presets(const Options& options) {
 
 }  // namespace
 
+Ending conclude(const RunRecord& run, const Options& options, report::Console* console, std::vector<Finding> findings) {
+  for (Finding& finding : judge::findings_of(run)) findings.push_back(std::move(finding));
+  std::ranges::stable_sort(findings, {}, &Finding::kind);
+  const Result<> written = write_reports(options, run, findings);
+  console != nullptr ? console->summarize(run, findings) : print(report::memory_summary(run, findings, {}));
+  if (!written) return refuse(written.error(), kExitFailure);
+  const bool has_no_tests = std::ranges::all_of(
+      run.tests, [&](const TestRecord& test) { return run.verdict_of(test).status == Status::kDisabled; });
+  const bool has_failed = run.failed() || std::ranges::any_of(findings, &Finding::fails_the_run);
+  return {has_failed || !run.complete() || (has_no_tests && options.no_tests_is_error) ? kExitFailure : kExitSuccess};
+}
+
 Ending refuse(const Error& error, int exit_code) {
   print_error(fmt::format("testberth: error: {}\n", printable(error.message)));
   return {exit_code};
 }
 
 Ending execute(const std::vector<std::string>& arguments, const Environment& environment) {
-  const auto options = parse_options(arguments, environment);
+  auto options = parse_options(arguments, environment);
   if (!options) return refuse(options.error(), kExitUsage);
+  options->began = unix_now();
   if (options->command == Command::kHandToCtest) return refuse(hand_to_ctest(*options, arguments), kExitUsage);
   if (const auto directed = direct_output(*options); !directed) return refuse(directed.error(), kExitUsage);
   if (options->command == Command::kRun) return run_or_list(*options);
   if (options->command == Command::kReport) return report_run(*options);
   if (options->command == Command::kDevices) return ending_of(show_devices(*options));
+  if (options->command == Command::kStatus) return ending_of(show_status(*options));
+  if (options->command == Command::kExec) return run_exec(*options);
+  if (options->command == Command::kLaunch) return run_launch(*options);
+  if (options->command == Command::kStep) return run_step(*options);
   if (options->command == Command::kExplain) return ending_of(explain(*options));
   if (options->command == Command::kListPresets) return list_presets(*options);
   print(options->command == Command::kHelp ? help_text() : "testberth " TESTBERTH_VERSION "\n");

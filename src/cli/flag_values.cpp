@@ -29,6 +29,12 @@ Result<SizeSpec> parse_limit(const std::string& text) {
   return size && size->value == 0 ? fail("a limit of '{}' leaves no room for any test", text) : size;
 }
 
+Result<Bytes> parse_amount(const std::string& text) {
+  TRY_LET(size, parse_size(text));
+  if (size.is_share || size.of(0) < kKiB) return fail("'{}' is not an amount of 1KiB or more", text);
+  return size.of(0);
+}
+
 Result<std::string> parse_path(const std::string& text) {
   if (text.empty()) return fail("the path is empty");
   return text;

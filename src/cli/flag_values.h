@@ -12,6 +12,7 @@ Result<int> parse_count(const std::string& text);
 Result<int> parse_positive(const std::string& text);
 Result<int> parse_jobs(const std::string& text);
 Result<SizeSpec> parse_limit(const std::string& text);
+Result<Bytes> parse_amount(const std::string& text);
 Result<std::string> parse_path(const std::string& text);
 
 // "HH:MM[:SS] [+hhmm]", as the seconds from now until it is next that time of day.

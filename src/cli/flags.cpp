@@ -14,6 +14,18 @@ Result<> set(Target& target, const Value& value) {
   return {};
 }
 
+// A bare -j is for all the cores, which other jobs may want too.
+Result<> set_jobs(run::Limits& limits, const std::string& text) {
+  TRY(assign(limits.jobs, parse_jobs(text)));
+  limits.shared_cores = text.empty() ? limits.jobs : 0;
+  return {};
+}
+
+Result<> set_key(Options& options, const char* key, const std::string& value) {
+  options.command_keys.push_back({key, value});
+  return {};
+}
+
 Flag later(std::string_view name, std::string_view variable) {
   return {.names = {name}, .variable = variable};
 }
@@ -29,7 +41,7 @@ const std::vector<Flag>& all_flags() {
       {{"-j", "--parallel"},
        "[N]",
        "run up to N tests at once, as memory allows",
-       SETS(assign(o.limits.jobs, parse_jobs(v))),
+       SETS(set_jobs(o.limits, v)),
        "CTEST_PARALLEL_LEVEL"},
       {{"-R", "--tests-regex"}, "REGEX", "only tests whose name matches", SETS(set(o.filters.include, v))},
       {{"-E", "--exclude-regex"}, "REGEX", "not tests whose name matches", SETS(set(o.filters.exclude, v))},
@@ -93,6 +105,36 @@ const std::vector<Flag>& all_flags() {
        "how long to wait for others' memory (30s)",
        SETS(assign(o.limits.hold, parse_duration(v))),
        "TESTBERTH_HOLD_LIMIT"},
+      {{"--deadline"},
+       "TIME",
+       "end in good order within this of the job's start",
+       SETS(assign(o.deadline, parse_duration(v))),
+       "TESTBERTH_DEADLINE"},
+      {{"--each-gpu"},
+       "",
+       "run each test on every kind of GPU",
+       SETS(set(o.limits.on_each_gpu, true)),
+       "TESTBERTH_EACH_GPU"},
+      {{"--try-barriers"},
+       "",
+       "see whether barriers cure a failing Vulkan test",
+       SETS(set(o.limits.tries_barriers, true)),
+       "TESTBERTH_TRY_BARRIERS"},
+      {{"--validate"},
+       "",
+       "turn on Vulkan's validation layer",
+       SETS(set(o.limits.validates, true)),
+       "TESTBERTH_VALIDATE"},
+      {{"--capture"},
+       "pipe|lines|pty",
+       "lines or pty give each line its true time",
+       SETS(assign(o.capture, suite::parse_capture(v))),
+       "TESTBERTH_CAPTURE"},
+      {{"--log-limit"},
+       "SIZE",
+       "the most to keep of a test's output (16MiB)",
+       SETS(assign(o.limits.log, parse_amount(v))),
+       "TESTBERTH_LOG_LIMIT"},
       {{"--output-junit"},
        "FILE",
        "write JUnit XML",
@@ -129,6 +171,12 @@ const std::vector<Flag>& all_flags() {
 
       // Only for commands.
       {{"--json"}, "", "", SETS(set(o.as_json, true)), "", false},
+      {{"--log"}, "NAME", "", SETS(set(o.log_of, v)), "", false},
+      {{"--name"}, "NAME", "", SETS(set(o.command_name, v)), "", false},
+      {{"--gpu-memory"}, "SIZE", "", SETS(set_key(o, "gpu-memory", v)), "", false},
+      {{"--host-memory"}, "SIZE", "", SETS(set_key(o, "host-memory", v)), "", false},
+      {{"--gpus"}, "N", "", SETS(set_key(o, "gpus", v)), "", false},
+      {{"--exclusive"}, "", "", SETS(set_key(o, "exclusive", "true")), "", false},
 
       // The rest of ctest's test mode.
       {{"-I", "--tests-information"}, "RANGE", "", SETS(set(o.filters.indexes, v))},
@@ -190,9 +238,6 @@ const std::vector<Flag>& all_flags() {
        "[=ANY]", "", SETS(set(o.command, Command::kHandToCtest))},
 
       later("--history", "TESTBERTH_HISTORY"),
-      later("--deadline", "TESTBERTH_DEADLINE"),
-      later("--each-gpu", "TESTBERTH_EACH_GPU"),
-      later("--validate", "TESTBERTH_VALIDATE"),
       later("--shard", "TESTBERTH_SHARD"),
       later("--slurm", "TESTBERTH_SLURM"),
       later("--output-html", "TESTBERTH_OUTPUT_HTML"),

@@ -1,8 +1,12 @@
 #include "cli/machine_commands.h"
 
 #include <sys/utsname.h>
+#include "cli/places.h"
 #include "cli/terminal.h"
+#include "os/clock.h"
 #include "report/device_report.h"
+#include "report/status_report.h"
+#include "run/commons.h"
 #include "run/machine.h"
 
 namespace testberth::cli {
@@ -17,6 +21,31 @@ Result<> show_devices(const Options& options) {
                                       fmt::format("{} {} {}", system.sysname, system.release, system.machine),
                                       inventory.list.all(), inventory.probe_loaded, inventory.problems};
   print(options.as_json ? report::machine_json(machine) : report::machine_text(machine));
+  return {};
+}
+
+Result<> show_status(const Options& options) {
+  TRY_LET(installation, run::Installation::locate());
+  TRY_LET(ledger, ledger::Ledger::open(ledger_folder(options.environment)));
+  const devices::HostMemory host;
+  devices::Inventory inventory =
+      run::begin_stocktaking(installation, options.environment, state_folder(options.environment))
+          .finish(host.device());
+  report::MachineStatus status{inventory.list.all()};
+  status.in_use.resize(status.devices.size());
+  status.in_use[kHost] = host.used();
+  for (const devices::Inventory::Source& source : inventory.sources) {
+    source.survey->ask({});
+    const auto readings = source.survey->answer();
+    for (size_t i = 0; readings && i < source.devices.size(); ++i) {
+      if (inventory.list.entry(source.devices[i]).total_from == source.survey->back_end())
+        status.in_use[source.devices[i]] = (*readings)[i].used;
+    }
+  }
+  ledger.look();
+  for (const ledger::Page* page : ledger.others()) status.runs.push_back(run::in_our_pools(*page, status.devices));
+  status.now = os::monotonic_now();
+  print(options.as_json ? report::status_json(status) : report::status_text(status));
   return {};
 }
 

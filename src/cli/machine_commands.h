@@ -8,4 +8,6 @@ namespace testberth::cli {
 // Loads every driver anew.
 Result<> show_devices(const Options& options);
 
+Result<> show_status(const Options& options);
+
 }  // namespace testberth::cli

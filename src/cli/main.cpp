@@ -4,6 +4,7 @@
 #include <csignal>
 #include <exception>
 
+#include <sys/resource.h>
 #include "cli/commands.h"
 
 namespace testberth::cli {
@@ -37,6 +38,9 @@ int run_program(const std::vector<std::string>& arguments) {
   if (ending.signal != 0) {
     // As ctest does: a shell loop or make stops only for a child that died of the signal.
 
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    static_cast<void>(std::signal(ending.signal, SIG_DFL));
     static_cast<void>(std::raise(ending.signal));
   }
   return ending.exit_code;

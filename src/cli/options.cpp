@@ -17,6 +17,7 @@ struct Subcommand {
   Command command;
   size_t most_operands;
   std::set<std::string_view> flags;  // by their last names
+  bool wraps_command = false;        // which begins at its first further word
 };
 
 const std::vector<Subcommand>& all_subcommands() {
@@ -24,9 +25,19 @@ const std::vector<Subcommand>& all_subcommands() {
       {"report",
        Command::kReport,
        1,
-       {"--test-dir", "--output-json", "--output-junit", "--output-on-failure", "--style", "--quiet"}},
+       {"--test-dir", "--output-json", "--output-junit", "--output-on-failure", "--style", "--quiet", "--log"}},
       {"devices", Command::kDevices, 0, {"--json"}},
       {"explain", Command::kExplain, 1, {"--json", "--rules"}},
+      {"status", Command::kStatus, 0, {"--json"}},
+      {"exec",
+       Command::kExec,
+       0,
+       {"--name", "--gpu-memory", "--host-memory", "--gpus", "--exclusive", "--gpu-limit", "--enforce-gpu-limit",
+        "--host-limit", "--per-gpu", "--hold-limit", "--timeout", "--output-json", "--output-junit",
+        "--output-journal"},
+       true},
+      {"launch", Command::kLaunch, 0, {"--host-limit", "--hold-limit", "--rules"}, true},
+      {"step", Command::kStep, 1, {}, true},
   };
   return kSubcommands;
 }
@@ -60,18 +71,29 @@ class Parser {
     if (next_ != end_ && !next_->starts_with('-')) TRY(read_command(*next_++));
     while (next_ != end_ && options_.command != Command::kHandToCtest) {
       const std::string& word = *next_++;
-      if (word == "--") {
-        options_.test_arguments.insert(options_.test_arguments.end(), next_, end_);
+      const bool begins_command =
+          wraps_command() && !word.starts_with('-') && options_.operands.size() == subcommand_->most_operands;
+      if (word == "--" || begins_command) {
+        options_.test_arguments.insert(options_.test_arguments.end(), begins_command ? next_ - 1 : next_, end_);
         break;
       }
       TRY(word.starts_with('-') && word != "-" ? read_flag(word) : read_operand(word));
     }
-    return {};
+    if (!wraps_command() || options_.command == Command::kHelp) return {};
+    if (options_.operands.size() < subcommand_->most_operands)
+      return fail("a step needs a name: testberth step NAME -- COMMAND");
+    return options_.test_arguments.empty() ? fail("testberth {} needs a command to run", subcommand_->name)
+                                           : Result<>();
+  }
+
+  [[nodiscard]] bool wraps_command() const { return subcommand_ != nullptr && subcommand_->wraps_command; }
+  [[nodiscard]] bool heeds(const Flag& flag) const {
+    return subcommand_ == nullptr || subcommand_->flags.contains(flag.names.back());
   }
 
  private:
   Result<> read_command(const std::string& word) {
-    static const std::set<std::string_view> kLater{"budget", "exec", "history", "launch", "status", "step"};
+    static const std::set<std::string_view> kLater{"budget", "history"};
     if (kLater.contains(word)) return fail("the command '{}' is not supported yet", word);
     const auto found = std::ranges::find(all_subcommands(), word, &Subcommand::name);
     if (found == all_subcommands().end()) return read_operand(word);
@@ -141,10 +163,10 @@ class Parser {
   Options& options_;
 };
 
-Result<> read_variables(Options& options) {
+Result<> read_variables(const Parser& parser, Options& options) {
   for (const Flag& flag : all_flags()) {
     const auto variable = options.environment.find(flag.variable);
-    if (flag.variable.empty() || variable == options.environment.end()) continue;
+    if (flag.variable.empty() || variable == options.environment.end() || !parser.heeds(flag)) continue;
     const std::string value(trim(variable->second));
     if (flag.names.front() == "-j") {
       // To ctest an empty CTEST_PARALLEL_LEVEL is a bare -j, and one that is no number means nothing.
@@ -160,16 +182,16 @@ Result<> read_variables(Options& options) {
 
 Result<Options> parse_options(const Words& arguments, const Environment& environment) {
   Options options{.environment = environment};
-  TRY(Parser(arguments, options).parse());
-  if (options.command != Command::kRun && options.command != Command::kReport && options.command != Command::kExplain)
-    return options;
+  Parser parser(arguments, options);
+  TRY(parser.parse());
+  if (options.command >= Command::kHelp) return options;
   if (!options.preset.empty()) {
     TRY_LET(preset, suite::apply_preset(options.presets_file, options.preset, environment));
     options = {.environment = std::move(preset.environment), .test_arguments = std::move(preset.test_arguments)};
     TRY(Parser(preset.arguments, options).parse());
     TRY(Parser(arguments, options).parse());
   }
-  TRY(read_variables(options));
+  TRY(read_variables(parser, options));
   TRY(suite::check_patterns(options.filters));
   options.console.filtered_by_name = !options.filters.include.empty() || !options.filters.exclude.empty();
   return options;

@@ -67,6 +67,7 @@ struct Options {
   Split split = Split::kNo;
   Capture capture = Capture::kPipe;
   std::optional<Seconds> deadline;
+  Seconds began = 0;                         // when the program did, since 1970
   std::optional<std::uint32_t> random_seed;  // for a random order
   std::string resource_spec_file;
   bool interactive = true;

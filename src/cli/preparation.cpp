@@ -86,6 +86,8 @@ Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tre
   for (Test& test : suite.tests) {
     test.command.insert(test.command.end(), options.test_arguments.begin(), options.test_arguments.end());
     test.chooses_gpus |= suite::names_its_gpus(test, options.environment);
+    test.capture = test.capture.value_or(options.capture);
+    if (options.limits.on_each_gpu) test.split = Split::kNo;
     if (options.repeat) test.repeat = options.repeat;
     if (options.random_seed && options.listing == Listing::kNone) test.cost = static_cast<double>(random());
   }

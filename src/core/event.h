@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include <algorithm>
 #include "core/outcome.h"
 #include "core/profile.h"
 #include "core/test.h"
@@ -34,6 +35,11 @@ struct ListedTest {
 struct Deadline {
   Seconds at = 0;      // from the run's start
   Seconds length = 0;  // as it was given
+
+  // Tests are told to stop in time for their fixtures' cleanups, and all is killed in time for the reports.
+  [[nodiscard]] Seconds margin() const { return std::min(std::clamp(length / 20, 1.0, 30.0), length / 3); }
+  [[nodiscard]] Seconds stop_at() const { return at - margin(); }
+  [[nodiscard]] Seconds kill_at() const { return at - margin() / 3; }
 };
 
 // ---- Facts ----

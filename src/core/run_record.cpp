@@ -230,4 +230,19 @@ const Measurement& RunRecord::measurement_of(const TestRecord& test) const {
   return last.end ? last.end->measurement : kNothing;
 }
 
+std::optional<Seconds> RunRecord::usual_seconds_of(const TestRecord& test) const {
+  if (test.listed.profiles.empty()) return std::nullopt;
+  const Profile* profile =
+      test.listed.profiles.size() == 1 ? nullptr : profile_for(test.listed.profiles, all_devices());
+  if (profile == nullptr) profile = &test.listed.profiles.front();
+  return profile->lower_bound ? std::nullopt : std::optional(profile->seconds);
+}
+
+size_t RunRecord::failed_repeats_of(const TestRecord& test) const {
+  return static_cast<size_t>(std::ranges::count_if(test.attempts, [this](AttemptId id) {
+    const AttemptRecord& attempt = attempts[id];
+    return attempt.fate == Fate::kRepeated && attempt.end && attempt.end->verdict.status == Status::kFailed;
+  }));
+}
+
 }  // namespace testberth

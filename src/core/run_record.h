@@ -118,6 +118,11 @@ struct RunRecord {
     return test.own_result ? test.own_result->seconds : measurement_of(test).seconds;
   }
 
+  [[nodiscard]] size_t failed_repeats_of(const TestRecord& test) const;
+
+  // None if it has not passed before.
+  [[nodiscard]] std::optional<Seconds> usual_seconds_of(const TestRecord& test) const;
+
   // What the test's decisive attempt took; empty if none has ended.
   [[nodiscard]] const Measurement& measurement_of(const TestRecord& test) const;
 };

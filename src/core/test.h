@@ -108,6 +108,7 @@ struct Test {
   std::optional<Capture> capture;
   Role role = Role::kTest;
   std::vector<std::string> products;  // the files that a compile writes, its main one first
+  std::string source;
 
   // The names above, resolved among the selected tests.
   std::vector<TestId> after;     // must have ended before it starts

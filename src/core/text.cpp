@@ -157,4 +157,10 @@ std::string some_of(std::vector<std::string> names, size_t most_named) {
   return fmt::format("{} and {} more", join(names, ", "), unnamed);
 }
 
+std::string digest_of(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
+  for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
 }  // namespace testberth

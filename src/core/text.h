@@ -44,4 +44,7 @@ std::string printable(std::string_view text);
 // "1 test", "2 tests".
 std::string count_of(size_t count, std::string_view noun);
 
+// 16 hex digits that are the same in every build. No defence against forgery.
+std::string digest_of(std::string_view text);
+
 }  // namespace testberth

@@ -152,4 +152,17 @@ Result<std::optional<Entry>> decode(std::string_view line) {
   }
 }
 
+std::string encode(const Step& step) {
+  return json(step).dump(-1, ' ', false, json::error_handler_t::replace);
+}
+
+std::optional<Step> decode_step(std::string_view line) {
+  try {
+    const auto step = json::parse(line).get<Step>();
+    return step.start > 0 ? std::optional(step) : std::nullopt;
+  } catch (const json::exception&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace testberth::journal

@@ -23,4 +23,7 @@ Result<> check_header(std::string_view line);
 // None for a kind of event that a later version added.
 Result<std::optional<Entry>> decode(std::string_view line);
 
+std::string encode(const Step& step);
+std::optional<Step> decode_step(std::string_view line);
+
 }  // namespace testberth::journal

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "judge/blame.h"
+#include "judge/gpu_findings.h"
 
 namespace testberth::judge {
 namespace {
@@ -30,16 +32,20 @@ class TestExaminer {
     }
     if (!test_.decided || !is_own(test_.decisive())) return;
     const AttemptRecord& last = run_.attempts[test_.decisive()];
+    if (run_.began.role == Role::kCompile) return examine_compile(last);
     for (const DeviceUse& use : measured_.devices) examine_device(last, use);
     examine_preallocation();
     examine_host();
     if (test_.listed.case_number == 0) examine_growth();
     examine_leftovers(last);
+    examine_repeats();
+    if (last.end && last.end->output) examine_output(*last.end->output);
   }
 
  private:
   void add(FindingKind kind, std::string what, std::string advice) {
-    findings_.push_back({kind, test_.listed.name, std::move(what), std::move(advice)});
+    findings_.push_back({kind, test_.listed.source.empty() ? test_.listed.name : test_.listed.source, std::move(what),
+                         std::move(advice)});
   }
 
   // The neighbours that took more than they had reserved at their start, and else all of them.
@@ -59,15 +65,20 @@ class TestExaminer {
                             fmt::format("{} (took {}, {})", names.back(), format_size(peak),
                                         reserved > 0 ? "had reserved " + format_size(reserved) : "unforeseen"));
     }
-    if (outgrown.empty()) return "It ran beside " + some_of(names) + ".";
+    const std::string strangers =
+        attempt.strangers.empty() ? "" : "Other jobs ran " + some_of(attempt.strangers) + " beside it.";
+    if (names.empty()) return strangers;
+    if (outgrown.empty()) return "It ran beside " + some_of(names) + "." + (strangers.empty() ? "" : " " + strangers);
     std::ranges::sort(outgrown, std::greater());
     names.clear();
     for (const auto& [excess, text] : outgrown) names.push_back(text);
-    return "These outgrew their reservations beside it: " + some_of(names) + ".";
+    return "These outgrew their reservations beside it: " + some_of(names) + "." +
+           (strangers.empty() ? "" : " " + strangers);
   }
 
   void examine_rerun(const AttemptRecord& attempt) {
-    if (!attempt.end || !attempt.is_void() || attempt.fate == Fate::kLackedGpus) return;
+    if (!attempt.end || !attempt.is_void() || attempt.fate == Fate::kLackedGpus || attempt.fate == Fate::kLostDevice)
+      return;
     const Ended& end = *attempt.end;
     // The same again, with no neighbour, was the test's own doing.
     if (test_.decided && verdict_.status == end.verdict.status && verdict_.cause == end.verdict.cause) return;
@@ -77,8 +88,14 @@ class TestExaminer {
                       : "The run ended before it could run alone.";
     const std::string neighbours = blame(attempt, end.evidence.cause == Cause::kHostOom);
     if (attempt.fate == Fate::kTimedOutSharing) {
-      add(FindingKind::kContention, fmt::format("It timed out while sharing a GPU. {} {}", neighbours, rerun),
-          "Raise its TIMEOUT, or give it RUN_SERIAL.");
+      const std::string why = end.measurement.was_starved()
+                                  ? fmt::format(", having waited for a CPU for {} of its {}",
+                                                format_duration(end.measurement.cpu_wait_seconds.value_or(0)),
+                                                format_duration(end.measurement.seconds))
+                                  : " while sharing a GPU";
+      add(FindingKind::kContention, fmt::format("It timed out{}. {} {}", why, neighbours, rerun),
+          "From now on it runs by itself. To let it share again, raise its TIMEOUT or give it PROCESSORS, and have the "
+          "history forget it.");
     } else if (attempt.fate == Fate::kLackedRoom) {
       add(FindingKind::kCrowdedOut,
           fmt::format(
@@ -126,6 +143,7 @@ class TestExaminer {
         what += fmt::format(" Programs outside this run held {} there, and kept it while the test waited.",
                             format_size(attempt.held_outside));
       }
+      if (!attempt.outside_holders.empty()) what += " Among them: " + attempt.outside_holders + ".";
       const char* advice = attempt.held_outside > 0
                                ? "Close them, or wait longer for them with --hold-limit."
                                : "See what else was on the GPU: another program, or a fixture's server.";
@@ -182,6 +200,37 @@ class TestExaminer {
     }
   }
 
+  void examine_compile(const AttemptRecord& attempt) {
+    if (verdict_.cause != Cause::kHostOom || !attempt.end) return examine_host();
+    add(FindingKind::kTooBig,
+        fmt::format("It ran out of memory even alone, having taken {}: {}.", format_size(measured_.host.value_or(0)),
+                    attempt.end->evidence.text),
+        "Split the file, instantiate fewer templates in it, or give it a 64-bit compiler and more memory.");
+  }
+
+  void examine_repeats() {
+    const size_t failures = run_.failed_repeats_of(test_);
+    if (verdict_.status != Status::kPassed || failures == 0) return;
+    const Profile before = test_.listed.profiles.empty() ? Profile() : test_.listed.profiles.front();
+    add(FindingKind::kFlaky,
+        fmt::format("It passed only when it was repeated, after {}. That is so for {} of its last {} passing runs.",
+                    count_of(failures, "failure"), before.flaky_passes + 1, before.passes + 1),
+        "Compare the logs of its attempts, beginning with " + run_.attempts[test_.attempts.front()].log);
+  }
+
+  void examine_output(const OutputFacts& output) {
+    constexpr size_t kManyLines = 1000;
+    if (output.left_out < kMiB && output.folded_lines < kManyLines && (output.left_out == 0 || output.folded_lines > 0))
+      return;
+    add(FindingKind::kFlood,
+        fmt::format("It printed {}, of which {} is not in its log{}.", format_size(measured_.output_bytes.value_or(0)),
+                    format_size(output.left_out),
+                    output.folded_lines > 0
+                        ? fmt::format(" ({} of progress folded)", count_of(output.folded_lines, "line"))
+                        : ""),
+        "Make it print less when it has no terminal, or raise --log-limit. Its patterns saw everything.");
+  }
+
   void examine_leftovers(const AttemptRecord& attempt) {
     if (measured_.left_gpu_memory) {
       add(FindingKind::kLeak, "Its GPU memory had not come back some seconds after its last process ended.",
@@ -208,7 +257,12 @@ class TestExaminer {
 
 std::vector<Finding> findings_of(const RunRecord& run) {
   std::vector<Finding> findings;
-  for (const TestRecord& test : run.tests) TestExaminer(run, test, findings).examine();
+  for (const TestRecord& test : run.tests) {
+    TestExaminer(run, test, findings).examine();
+    examine_gpu_use(run, test, findings);
+  }
+  examine_lost_devices(run, findings);
+  blame_for_time(run, findings);
   std::ranges::stable_sort(findings, {}, &Finding::kind);
   return findings;
 }

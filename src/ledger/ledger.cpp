@@ -1,111 +1,210 @@
 #include "ledger/ledger.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <chrono>
-#include <random>
+#include <cmath>
+#include <cstdint>
+#include <memory>
+#include <set>
 #include <thread>
+#include <utility>
 
+#include "core/text.h"
+#include "os/clock.h"
 #include "os/files.h"
 
 namespace testberth::ledger {
 namespace {
 
-// An offset is: 16 bits of the pool's hash, 1 for reserved or used, 21 for the lease, and 24 left for its MiB.
-constexpr unsigned kAmountBits = 24;
-constexpr unsigned kLeaseBits = 21;
-constexpr off_t kLeaseSpan = off_t{1} << kAmountBits;
-constexpr off_t kColumnSpan = kLeaseSpan << kLeaseBits;
-constexpr int kMostLeases = 4096;  // bounds the time that a folder full of locks can cost
+// A run's lock is the byte at its number. A turn's is the byte at kTurns and its time in microseconds.
+constexpr off_t kTurns = off_t{1} << 60U;
+constexpr off_t kTurnLasts = 250'000;
+constexpr Seconds kHeartbeatPeriod = 0.2;
+constexpr Seconds kStoppedAfter = 1;
+constexpr std::string_view kSuffix = ".run";
 
-enum class Column { kReserved, kUsed };
+// These bound what a folder full of rubbish can cost.
+constexpr size_t kMostRuns = 2048;
+constexpr off_t kLargestPage = 1 << 20;
 
-off_t start_of(std::string_view pool, Column column) {
-  std::uint32_t hash = 2166136261;  // FNV-1a, which unlike std::hash is the same in every build
-  for (const char c : pool) hash = (hash ^ static_cast<unsigned char>(c)) * 16777619;
-  const auto folded = static_cast<off_t>((hash ^ (hash >> 16U)) & 0xffffU);
-  return (2 * folded + (column == Column::kUsed ? 1 : 0)) * kColumnSpan;
+off_t microseconds_now() {
+  return static_cast<off_t>(os::monotonic_now() * 1e6);
+}
+std::string page_name(off_t number) {
+  return fmt::format("{}{}", number, kSuffix);
 }
 
-bool set_lock(int fd, short type, off_t start, off_t length) {
-  const struct flock lock { .l_type = type, .l_whence = SEEK_SET, .l_start = start, .l_len = length };
+bool set_lock(int fd, short type, off_t byte) {
+  const struct flock lock { .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1 };
   return fcntl(fd, F_OFD_SETLK, &lock) == 0;
 }
 
-// The kernel names one lock of another owner in a range, so the range is split around each that is found.
-Bytes sum_of_others(int fd, off_t column) {
-  Bytes mebibytes = 0;
-  std::vector<std::pair<off_t, off_t>> ranges{{column, column + kColumnSpan}};
-  for (int found = 0; !ranges.empty() && found < kMostLeases;) {
+// One lock of another owner's in the range.
+std::optional<struct flock> lock_in(int fd, off_t begin, off_t end) {
+  struct flock lock {
+    .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = begin, .l_len = end - begin
+  };
+  return begin < end && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK ? std::optional(lock)
+                                                                                     : std::nullopt;
+}
+
+std::set<off_t> living_runs(int fd) {
+  std::set<off_t> numbers;
+  std::vector<std::pair<off_t, off_t>> ranges{{0, kTurns}};
+  for (size_t found = 0; !ranges.empty() && found < kMostRuns;) {
     const auto [begin, end] = ranges.back();
     ranges.pop_back();
-    struct flock lock {
-      .l_type = F_WRLCK, .l_whence = SEEK_SET, .l_start = begin, .l_len = end - begin
-    };
-    if (begin >= end || fcntl(fd, F_OFD_GETLK, &lock) != 0 || lock.l_type == F_UNLCK || lock.l_len == 0) continue;
+    const auto lock = lock_in(fd, begin, end);
+    if (!lock) continue;
     ++found;
-    if (lock.l_start % kLeaseSpan == 0 && lock.l_len < kLeaseSpan) mebibytes += lock.l_len;
-    ranges.emplace_back(begin, lock.l_start);
-    if (lock.l_len < end - lock.l_start) ranges.emplace_back(lock.l_start + lock.l_len, end);
+    if (lock->l_len == 1) numbers.insert(lock->l_start);
+    ranges.emplace_back(begin, lock->l_start);
+    if (lock->l_len > 0 && lock->l_len < end - lock->l_start) ranges.emplace_back(lock->l_start + lock->l_len, end);
   }
-  return mebibytes * kMiB;
+  return numbers;
+}
+
+std::string regular_file_in(int folder, const std::string& name) {
+  const os::Descriptor file(openat(folder, name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  std::string text(static_cast<size_t>(std::min(status.st_size + 1024, kLargestPage)), '\0');  // it may be growing
+  text.resize(static_cast<size_t>(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), 0), 0)));
+  return text;
 }
 
 }  // namespace
 
+Ledger::Ledger(std::string path, off_t number) : path_(std::move(path)), number_(number), id_(std::to_string(number)) {}
+
 Result<Ledger> Ledger::open(const std::string& folder) {
-  const bool is_new = mkdir(folder.c_str(), 0700) == 0;
+  std::uint64_t random = 0;
+  if (getentropy(&random, sizeof random) != 0) return fail("cannot open the ledger {}: {}", folder, os::error_text());
+  Ledger ledger(folder, static_cast<off_t>(random % kTurns));
+  TRY(ledger.enter_folder());
+  ledger.remove_dead_pages();
+  return ledger;
+}
+
+Ledger::~Ledger() {
+  if (page_) unlinkat(fd(), page_name(number_).c_str(), 0);
+}
+
+Result<> Ledger::enter_folder() {
+  const bool is_new = mkdir(path_.c_str(), 0700) == 0;
   const int mkdir_error = is_new || errno == EEXIST ? 0 : errno;
-  os::Descriptor fd(::open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-  if (!fd) return fail("cannot open the ledger {}: {}", folder, os::error_text(mkdir_error != 0 ? mkdir_error : errno));
-  if (is_new) fchmod(fd.get(), 01777);  // for every user, whatever the umask
-  if (!set_lock(fd.get(), F_UNLCK, 0, 1)) return fail("cannot lock the ledger {}: {}", folder, os::error_text());
-  return Ledger(std::move(fd), std::random_device()());
+  os::Descriptor folder(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (!folder)
+    return fail("cannot open the ledger {}: {}", path_, os::error_text(mkdir_error != 0 ? mkdir_error : errno));
+  if (is_new) fchmod(folder.get(), 01777);  // for every user, whatever the umask
+  if (!set_lock(folder.get(), F_RDLCK, number_)) return fail("cannot lock the ledger {}: {}", path_, os::error_text());
+  if (folder_) {
+    dup3(folder.get(), fd(), O_CLOEXEC);  // others know it by its number
+  } else {
+    folder_ = std::move(folder);
+  }
+  return {};
 }
 
+// Those of killed runs. Another user's stay until that user comes again.
+void Ledger::remove_dead_pages() const {
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(openat(fd(), ".", O_RDONLY | O_CLOEXEC)), closedir);
+  for (size_t seen = 0; listing && seen < kMostRuns; ++seen) {
+    const dirent* entry = readdir(listing.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
+    if (entry == nullptr) return;
+    const std::string_view name = entry->d_name;
+    const off_t number = parse_integer(name.substr(0, name.find('.'))).value_or(-1);
+    if (number >= 0 && number < kTurns && name == page_name(number) && !lock_in(fd(), number, number + 1))
+      unlinkat(fd(), entry->d_name, 0);
+  }
+}
+
+// Each locks first and looks then, so of two that come at once, at least one sees the other.
 void Ledger::begin_turn() {
-  using namespace std::chrono_literals;
-  const auto give_up = std::chrono::steady_clock::now() + (turn_is_stuck_ ? 0ms : 200ms);
-  while (flock(fd(), LOCK_EX | LOCK_NB) != 0) {
-    turn_is_stuck_ = errno != EWOULDBLOCK || std::chrono::steady_clock::now() >= give_up;
-    if (turn_is_stuck_) return;
-    std::this_thread::sleep_for(100us);
-  }
-  turn_is_stuck_ = false;
-}
-
-void Ledger::end_turn() {  // NOLINT(readability-make-member-function-const): it changes the kernel's state
-  flock(fd(), LOCK_UN);
-}
-
-Holding Ledger::peers(std::string_view pool) const {
-  const Bytes reserved = sum_of_others(fd(), start_of(pool, Column::kReserved));
-  if (reserved == 0) return {};
-  return {reserved, std::min(reserved, sum_of_others(fd(), start_of(pool, Column::kUsed)))};
-}
-
-void Ledger::publish(AttemptId attempt, std::string_view pool, Holding holding) {
-  const off_t lease = static_cast<off_t>((salt_ + attempt) % (1U << kLeaseBits)) * kLeaseSpan;
-  set_amount(published_[attempt], start_of(pool, Column::kReserved) + lease, holding.reserved);
-  set_amount(published_[attempt], start_of(pool, Column::kUsed) + lease, holding.used);
-}
-
-void Ledger::release(AttemptId attempt) {
-  const auto lease = published_.extract(attempt);
-  if (!lease) return;
-  for (const auto& [offset, length] : lease.mapped()) {
-    if (length > 0) set_lock(fd(), F_UNLCK, offset, length);
+  const off_t give_up = microseconds_now() + (turns_are_blocked_ ? 0 : 4 * kTurnLasts);
+  for (off_t pause = 50;; pause = std::min<off_t>(2 * pause, 3000)) {
+    const off_t now = microseconds_now();
+    set_lock(fd(), F_RDLCK, kTurns + now);
+    turns_are_blocked_ =
+        lock_in(fd(), kTurns + std::max<off_t>(now - kTurnLasts, 0), kTurns + now + kTurnLasts).has_value();
+    turn_ = turns_are_blocked_ ? 0 : now;
+    if (!turns_are_blocked_) return;
+    set_lock(fd(), F_UNLCK, kTurns + now);
+    if (now >= give_up) return;
+    std::this_thread::sleep_for(std::chrono::microseconds(pause / 2 + (number_ + now) % pause));
   }
 }
 
-// NOLINTNEXTLINE(readability-make-member-function-const): it changes the kernel's state
-void Ledger::set_amount(std::map<off_t, off_t>& amounts, off_t offset, Bytes bytes) {
-  const off_t length = std::clamp<off_t>((bytes + kMiB - 1) / kMiB, 0, kLeaseSpan - 1);
-  const off_t old_length = std::exchange(amounts[offset], length);
-  if (length > old_length) set_lock(fd(), F_RDLCK, offset, length);
-  if (length < old_length) set_lock(fd(), F_UNLCK, offset + length, old_length - length);
+bool Ledger::end_turn() {
+  const off_t began = std::exchange(turn_, 0);
+  if (began > 0) set_lock(fd(), F_UNLCK, kTurns + began);
+  return began > 0 && microseconds_now() < began + kTurnLasts;
+}
+
+bool Ledger::look() {
+  const std::set<off_t> living = living_runs(fd());
+  bool has_changed = std::erase_if(others_, [&](const auto& entry) { return !living.contains(entry.first); }) > 0;
+  for (const off_t number : living) {
+    Known& known = others_[number];
+    has_changed |= read_page(number, known);
+    const bool is_stopped = std::abs(os::monotonic_now() - known.heartbeat) > kStoppedAfter;
+    has_changed |= std::exchange(known.page.run.is_stopped, is_stopped) != is_stopped;
+  }
+  return has_changed;
+}
+
+// A page that is missing or spoilt stays as it was last seen.
+bool Ledger::read_page(off_t number, Known& known) const {
+  std::string text = regular_file_in(fd(), page_name(number));
+  std::optional<Envelope> envelope = unseal(text);
+  if (!envelope && !text.empty()) envelope = unseal(text = regular_file_in(fd(), page_name(number)));  // torn, perhaps
+  if (!envelope) return false;
+  known.heartbeat = envelope->heartbeat;
+  std::optional<Page> page = envelope->body == known.body ? std::nullopt : page_in(envelope->body);
+  if (!page) return false;
+  known.body = envelope->body;
+  known.page = std::move(*page);
+  known.page.run.id = std::to_string(number);
+  return true;
+}
+
+std::vector<const Page*> Ledger::others() const {
+  std::vector<const Page*> pages;
+  for (const auto& [number, known] : others_) {
+    if (!known.body.empty()) pages.push_back(&known.page);
+  }
+  return pages;
+}
+
+// A cleaner of old files may have removed it, or the whole folder.
+Result<> Ledger::restore_page() {
+  struct stat status {};
+  if (page_ && fstat(page_.get(), &status) == 0 && status.st_nlink > 0) return {};
+  if (page_) TRY(enter_folder());
+  page_ = os::Descriptor(openat(fd(), page_name(number_).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  if (!page_) return fail("cannot write in the ledger {}: {}", path_, os::error_text());
+  fchmod(page_.get(), 0644);
+  return {};
+}
+
+Result<> Ledger::publish(const Page& page) {
+  std::string body = body_of(page);
+  const Seconds now = os::monotonic_now();
+  if (now >= next_heartbeat_) {
+    TRY(restore_page());
+    next_heartbeat_ = now + kHeartbeatPeriod;
+  } else if (body == published_) {
+    return {};
+  }
+  published_ = std::move(body);
+  const std::string text = sealed({now, published_});
+  if (pwrite(page_.get(), text.data(), text.size(), 0) == std::ssize(text)) return {};
+  return fail("cannot write in the ledger {}: {}", path_, os::error_text());
 }
 
 }  // namespace testberth::ledger

@@ -1,51 +1,64 @@
 #pragma once
 
-#include <cstdint>
+#include <sys/types.h>
+
 #include <map>
 #include <string>
-#include <string_view>
+#include <vector>
 
-#include "core/event.h"
+#include "core/error.h"
+#include "ledger/page.h"
 #include "os/descriptor.h"
 
 namespace testberth::ledger {
 
-struct Holding {
-  Bytes reserved = 0;  // never less than `used`
-  Bytes used = 0;
-
-  bool operator==(const Holding&) const = default;
-};
-
-// The leases of every run on the machine. They are kept in the kernel's lock table, as read locks on one folder: the
-// offset names the pool and the lease, and the length is the amount. So there is no file to corrupt, no daemon, and
-// a lease lapses by itself when the last process that has fd() is gone.
+// The leases of every run on the machine: one folder, with a page for each run and no daemon. A page counts only while
+// its run has a lock on the folder, and the kernel drops that when the last process that has fd() is gone.
 class Ledger {
  public:
   static Result<Ledger> open(const std::string& folder);
+  Ledger(Ledger&&) = default;
+  Ledger& operator=(Ledger&&) = delete;
+  ~Ledger();
 
-  // Keeps other runs from reserving between our look at the ledger and what we then publish. A run that is stopped
-  // during its turn is waited for only briefly.
-  void begin_turn();
-  void end_turn();
-
-  // What all other runs hold in the pool.
-  [[nodiscard]] Holding peers(std::string_view pool) const;
-
-  void publish(AttemptId attempt, std::string_view pool, Holding holding);
-  void release(AttemptId attempt);
-
+  [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] int fd() const { return folder_.get(); }
 
+  // Keeps other runs from reserving between our look at the ledger and what we then publish. A turn lapses after a
+  // quarter of a second, so that a run which is stopped in one blocks nobody. end_turn() is false if ours did.
+  void begin_turn();
+  bool end_turn();
+
+  // Reads the other runs' pages. True if any has changed.
+  bool look();
+  [[nodiscard]] std::vector<const Page*> others() const;
+
+  // To be called several times a second, even with the same page: that is the run's heartbeat.
+  Result<> publish(const Page& page);
+
  private:
-  Ledger(os::Descriptor folder, std::uint64_t salt) : folder_(std::move(folder)), salt_(salt) {}
+  struct Known {
+    std::string body;
+    Seconds heartbeat = 0;
+    Page page;
+  };
 
-  void set_amount(std::map<off_t, off_t>& amounts, off_t offset, Bytes bytes);
+  Ledger(std::string path, off_t number);
+  Result<> enter_folder();
+  Result<> restore_page();
+  void remove_dead_pages() const;
+  bool read_page(off_t number, Known& known) const;
 
+  std::string path_;
+  off_t number_;
+  std::string id_;
   os::Descriptor folder_;
-  std::uint64_t salt_;
-  std::map<AttemptId, std::map<off_t, off_t>> published_;  // length by offset
-  bool turn_is_stuck_ = false;
+  os::Descriptor page_;
+  std::string published_;
+  Seconds next_heartbeat_ = 0;
+  std::map<off_t, Known> others_;
+  off_t turn_ = 0;  // the time at which ours began; 0 without one
+  bool turns_are_blocked_ = false;
 };
 
 }  // namespace testberth::ledger

@@ -14,6 +14,16 @@ inline std::vector<int> ending_signals() {
   return {SIGINT, SIGTERM, SIGHUP};
 }
 
+// Those that a wrapper passes on to its command.
+inline std::vector<int> relayed_signals() {
+  std::vector<int> signals{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM};
+  std::erase_if(signals, [](int signal) {
+    struct sigaction action {};
+    return sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN;
+  });
+  return signals;
+}
+
 // From now on they only break into a system call. None gets through while `release` removes their old handlers.
 inline void outlast_signals(const std::vector<int>& signals, const std::function<void()>& release) {
   sigset_t blocked;

@@ -8,6 +8,10 @@
 #include <array>
 #include <csignal>
 
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <filesystem>
+#include "core/text.h"
 #include "os/files.h"
 
 namespace testberth::os {
@@ -24,6 +28,28 @@ Result<Channel> make_pipe() {
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail("cannot create a pipe: {}", error_text());
   return Channel{Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+Result<Channel> make_terminal() {
+  Channel ends{Descriptor(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC))};
+  if (ends.ours && unlockpt(ends.ours.get()) == 0)
+    ends.theirs = Descriptor(ioctl(ends.ours.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC));
+  termios modes{};
+  if (!ends.theirs || tcgetattr(ends.theirs.get(), &modes) != 0) return fail("cannot create a pty: {}", error_text());
+  cfmakeraw(&modes);
+  tcsetattr(ends.theirs.get(), TCSANOW, &modes);
+  return ends;
+}
+
+std::optional<std::string> find_program(const std::string& name, std::string_view search_path) {
+  std::error_code ignored;
+  if (name.find('/') != std::string::npos)
+    return std::filesystem::exists(name, ignored) ? std::optional(name) : std::nullopt;
+  for (const std::string_view folder : split(search_path.empty() ? "/usr/local/bin:/usr/bin:/bin" : search_path, ':')) {
+    const std::string path = fmt::format("{}/{}", folder, name);
+    if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path, ignored)) return path;
+  }
+  return std::nullopt;
 }
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
@@ -55,10 +81,16 @@ Result<pid_t> spawn(const std::string& program, const Command& command, const st
   posix_spawnattr_init(&attributes);
   sigset_t signals;
   sigfillset(&signals);
+  if (command.stays_in_our_group) {
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+  }
   posix_spawnattr_setsigdefault(&attributes, &signals);
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK);
+  posix_spawnattr_setflags(&attributes, (command.stays_in_our_group ? 0 : POSIX_SPAWN_SETSID) | POSIX_SPAWN_SETSIGDEF |
+                                            POSIX_SPAWN_SETSIGMASK);
 
   pid_t pid = 0;
   const int error = posix_spawnp(&pid, program.c_str(), &actions, &attributes, c_strings(command.arguments).data(),

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "core/error.h"
 #include "os/descriptor.h"
 
@@ -17,7 +18,11 @@ struct Channel {
 };
 
 Result<Channel> make_socket_pair();
-Result<Channel> make_pipe();  // we read, they write
+Result<Channel> make_pipe();      // we read, they write
+Result<Channel> make_terminal();  // likewise; it passes bytes on unchanged
+
+// As a shell does. None if there is no such file.
+std::optional<std::string> find_program(const std::string& name, std::string_view search_path);
 
 // The null-terminated list that exec takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);
@@ -25,10 +30,12 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings);
 struct Command {
   std::vector<std::string> arguments;
   std::vector<std::string> environment;
-  std::string directory;  // empty: ours
+  std::string directory;            // empty: ours
+  bool stays_in_our_group = false;  // and keeps our terminal, and the signals that we were started ignoring
 };
 
-// Starts `program` in a session of its own. Its descriptor i is `descriptors[i]`, or /dev/null where that is -1.
+// Starts `program`, by default in a session of its own. Its descriptor i is `descriptors[i]`, or /dev/null where that
+// is -1.
 Result<pid_t> spawn(const std::string& program, const Command& command, const std::vector<int>& descriptors);
 
 // Waits for a child to end, and returns its wait status.

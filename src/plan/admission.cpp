@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <tuple>
 
+#include "plan/incidents.h"
 #include "plan/leftovers.h"
 #include "plan/need.h"
 #include "plan/newcomers.h"
 #include "plan/resource_groups.h"
+#include "plan/turns.h"
 
 namespace testberth::plan {
 namespace {
@@ -92,7 +94,10 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
   ++state.running;
   state.locks.insert(job.test->resource_locks.begin(), job.test->resource_locks.end());
   job.age = job.age.value_or(attempt);
+  job.born = job.born.value_or(state.foreign.empty() ? state.now : job.waiting_since.value_or(state.now));
   job.promised.reset();
+  job.waiting_since.reset();
+  if (state.ticket && state.ticket->test == id) state.ticket.reset();
 
   Start action{.attempt = attempt,
                .test = id,
@@ -103,7 +108,8 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
                .gets_all = need.gets_all,
                .is_new = need.is_new,
                .offered = need.offered,
-               .unmet = need.unmet};
+               .unmet = need.unmet,
+               .with_barriers = job.trials && job.trials->stage == Trials::Stage::kWithBarriers};
   std::ranges::copy_if(job.test->setups, std::back_inserter(action.failed_setups),
                        [&](TestId setup) { return state.jobs[setup].failed; });
   action.companions = take_companions(state, id);
@@ -120,13 +126,15 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
                                   .reserved = reserved,
                                   .resources = resources,
                                   .companions = action.companions,
-                                  .host_is_guess = need.is_guess && job.evictions == 0 && !job.test->host_memory,
+                                  .host_is_guess = need.is_guess && job.evictions == 0 && !job.test->host_memory &&
+                                                   job.test->role != Role::kCompile,
                                   .is_unseen = need.is_newcomer};
 }
 
 // With nothing running, no wait inside the run can make room. The test gets what there is, and must ask for the rest.
 bool start_without_room(State& state, TestId id) {
   const Need need = need_of(state, state.jobs[id], state.unclaimed());
+  if (is_on_paused_device(state, need) || waits_for_peers(state, state.jobs[id], need)) return false;
   std::vector<Bytes> reserved;
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
     const Bytes room = std::max<Bytes>(state.room(pool), 0);
@@ -150,17 +158,24 @@ void start_those_that_fit(State& state) {
     const auto entry = *next++;
     const TestId id = entry.second;
     Job& job = state.jobs[id];
+    if (job.test->role == Role::kStep) {
+      const Need nothing{.bytes = std::vector<Bytes>(state.pools.size()), .sees_all = true, .is_new = true};
+      start(state, id, nothing, nothing.bytes);
+      continue;
+    }
     if (lacks_lock_or_resources(state, job)) continue;
     const Need need = need_of(state, job, free);
-    const bool may_start = !is_behind_held_request(state, id, need) &&
+    const bool may_start = !is_behind_held_request(state, id, need) && !is_on_paused_device(state, need) &&
                            !(need.is_newcomer && has_enough_newcomers(state, need.gpus.front())) &&
                            !(job.alone && (state.is_stopping_any() || has_foreign_server(state, id)));
-    if (may_start && free.covers(need) && (!promise || promise->lets_pass(state.now, need))) {
+    if (may_start && free.covers(need) && is_its_turn(state, job, need) &&
+        (!promise || promise->lets_pass(state.now, need))) {
       start(state, id, need, need.bytes);
       free.take(need);
       next = state.queue.upper_bound(entry);  // its companions have left the queue too
-    } else if (may_start && !promise) {
-      promise = promise_for(state, job);
+    } else if (may_start) {
+      get_in_line(state, id, need, free);
+      if (!promise && !free.covers(need)) promise = promise_for(state, job);
     }
     if (state.settings.jobs == 1) return;  // a serial suite may rely on its order
   }
@@ -169,6 +184,7 @@ void start_those_that_fit(State& state) {
 }  // namespace
 
 void admit(State& state) {
+  state.ticket.reset();
   if (state.slots_in_use >= state.settings.jobs || state.running >= state.most_running) return;
   start_those_that_fit(state);
   const auto is_busy = [](const auto& entry) { return entry.second.stop || !entry.second.requests.empty(); };

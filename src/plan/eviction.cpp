@@ -2,36 +2,17 @@
 
 #include <algorithm>
 #include <functional>
-#include <tuple>
+#include <utility>
 
 #include "plan/growth.h"
 #include "plan/leftovers.h"
+#include "plan/outlook.h"
 #include "plan/placement.h"
 
 namespace testberth::plan {
 namespace {
 
-using Attempts = std::vector<AttemptId>;
-
-bool is_evictable(const State& state, const Lease& lease) {
-  return !lease.leftovers && state.test_of(lease).fixtures_setup.empty() && state.test_of(lease).restartable;
-}
-
-// Those that pass `filter`, starting with the one that should be evicted last.
-Attempts by_right_to_stay(const State& state, const std::function<bool(const Lease&)>& filter) {
-  Attempts attempts;
-  for (const auto& [id, lease] : state.leases) {
-    if (!lease.stop && filter(lease)) attempts.push_back(id);
-  }
-  std::ranges::sort(attempts, {}, [&](AttemptId id) {
-    const Lease& lease = state.leases.at(id);
-    const Test& test = state.test_of(lease);
-    const bool shares_nothing =
-        test.resource_locks.empty() && test.fixtures_required.empty() && test.fixtures_cleanup.empty();
-    return std::tuple(is_evictable(state, lease), shares_nothing, state.jobs[lease.test].age);
-  });
-  return attempts;
-}
+using Holders = std::vector<Holder>;
 
 void evict(State& state, AttemptId attempt, PoolId pool) {
   const Lease& lease = state.leases.at(attempt);
@@ -42,69 +23,43 @@ void evict(State& state, AttemptId attempt, PoolId pool) {
   state.stop(attempt, StopReason::kEvicted);
 }
 
-// Evicts from the back of `holders`, sparing the first, until `shortfall` is freed. A holder whose memory turns out
-// not to be needed for that stays.
-bool evict_for(State& state, const Attempts& holders, PoolId pool, Bytes shortfall,
-               const std::function<Bytes(const Lease&)>& freed_by) {
-  Attempts victims;
-  for (size_t i = holders.size(); i-- > 1 && shortfall > 0;) {
-    const Lease& lease = state.leases.at(holders[i]);
-    if (!is_evictable(state, lease) || freed_by(lease) == 0) continue;
-    victims.insert(victims.begin(), holders[i]);
-    shortfall -= freed_by(lease);
+// From the back of `holders`, sparing the first and its parent, until the shortfall is freed. A holder whose memory
+// turns out not to be needed for that stays.
+Holders victims_among(const Holders& holders, Shortfall shortfall,
+                      const std::function<Bytes(const Holder&)>& freed_by) {
+  Holders chosen;
+  for (size_t i = holders.size(); i-- > 1;) {
+    const Holder& holder = holders[i];
+    if (!holder.is_evictable || freed_by(holder) == 0 || !shortfall.is_helped_by(holder) ||
+        holder.id == holders.front().parent)
+      continue;
+    chosen.insert(chosen.begin(), holder);
+    shortfall = shortfall.without(holder, freed_by(holder));
   }
-  for (const AttemptId victim : victims) {
-    const Bytes freed = freed_by(state.leases.at(victim));
-    if (shortfall + freed <= 0) {
-      shortfall += freed;
+  Holders victims;
+  for (const Holder& holder : chosen) {
+    const Shortfall with_it = shortfall.without(holder, -freed_by(holder));
+    if (with_it.is_any()) {
+      victims.push_back(holder);
     } else {
-      evict(state, victim, pool);
+      shortfall = with_it;
     }
   }
-  return !victims.empty();
+  return victims;
 }
 
-// What a pool gets back with no eviction.
-struct Outlook {
-  std::set<AttemptId> finishing;
-
-  [[nodiscard]] Bytes freed(const State& state, PoolId pool) const {
-    Bytes total = 0;
-    for (const AttemptId id : finishing) total += state.leases.at(id).claim(pool);
-    return total;
+// The others are for their own runs to evict.
+bool evict_own(State& state, const Holders& victims, PoolId pool) {
+  for (const Holder& victim : victims) {
+    if (victim.attempt) evict(state, *victim.attempt, pool);
   }
-
-  [[nodiscard]] Bytes shortfall(const State& state, const Lease& lease, PoolId pool) const {
-    return lease.requests.at(pool).wanted - lease.claim(pool) - state.room(pool) - freed(state, pool);
-  }
-
-  [[nodiscard]] bool serves(const State& state, const Lease& lease) const {
-    return std::ranges::all_of(lease.requests,
-                               [&](const auto& request) { return shortfall(state, lease, request.first) <= 0; });
-  }
-};
-
-// An attempt can finish if those that can finish would leave room for all that it awaits. A server never does,
-// nor does a client of one that is held.
-Outlook outlook_of(const State& state) {
-  Outlook outlook;
-  for (bool grew = true; grew;) {
-    grew = false;
-    for (const auto& [id, lease] : state.leases) {
-      const bool is_free = !lease.leftovers && !is_client_of_held_server(state, lease.test);
-      if (lease.stop || (is_free && outlook.serves(state, lease))) grew |= outlook.finishing.insert(id).second;
-    }
-  }
-  return outlook;
+  return std::ranges::any_of(victims, [](const Holder& victim) { return victim.attempt.has_value(); });
 }
 
-// What is in its way will go in time, and perhaps only if it goes first: a server that it does not use, or another
-// run that waits for its memory in turn.
-bool had_better_come_back(const State& state, const Lease& lease, PoolId pool) {
-  const Job& job = state.jobs[lease.test];
-  if (!is_evictable(state, lease) || lease.last_resort || job.alone) return false;
-  if (state.pools[pool].seen.peers_reserved > 0 && state.pools[pool].wait && job.evictions == 0) return true;
-  return state.settings.jobs > 1 && has_foreign_server(state, lease.test);
+// A server that it does not use will go in time, and perhaps only if it goes first.
+bool had_better_come_back(const State& state, const Lease& lease) {
+  return !lease.last_resort && !state.jobs[lease.test].alone && state.settings.jobs > 1 &&
+         has_foreign_server(state, lease.test);
 }
 
 bool is_server_on_its_way_out(const State& state, PoolId pool) {
@@ -114,48 +69,106 @@ bool is_server_on_its_way_out(const State& state, PoolId pool) {
   });
 }
 
-// True if it changed anything.
+// A pool in which the first of `stuck` has a request that no finish can make room for.
+class Jam {
+ public:
+  Jam(State& state, PoolId pool, const Holders& outlook, Holders stuck)
+      : state_(state), pool_(pool), outlook_(outlook), stuck_(std::move(stuck)), first_(stuck_.front()) {}
+
+  // True if it changed anything.
+  bool clear() {
+    if (end_spent_leftovers(state_, pool_)) return true;
+    if (first_.attempt) return clear_for_own(*first_.attempt);
+    const Pool& pool = state_.pools[pool_];
+    return first_.in(pool_).wanted <= pool.usable - pool.outsiders() && evict_own(state_, victims(), pool_);
+  }
+
+ private:
+  [[nodiscard]] Holders victims() const {
+    return victims_among(stuck_, shortfall_in_the_end(state_, outlook_, first_, pool_),
+                         [this](const Holder& holder) { return holder.in(pool_).reserved; });
+  }
+
+  [[nodiscard]] Bytes wanted_beside_servers() const {
+    Bytes total = first_.in(pool_).wanted;
+    for (const Holder& other : outlook_) {
+      if (other.attempt && other.is_server && !other.is_stopping && other.id != first_.id)
+        total += other.in(pool_).reserved;
+    }
+    return total;
+  }
+
+  [[nodiscard]] bool is_eased_by_a_finish() const {
+    const Shortfall now = shortfall_now(state_, first_, pool_);
+    return std::ranges::any_of(outlook_, [&](const Holder& other) {
+      return other.can_finish && other.in(pool_).reserved > 0 && now.is_helped_by(other);
+    });
+  }
+
+  bool clear_for_own(AttemptId attempt) {
+    Lease& lease = state_.leases.at(attempt);
+    const Bytes total = wanted_beside_servers();
+    const bool may_leave = total > state_.pools[pool_].space() && first_.is_evictable;
+    if (may_leave && has_roomier_gpu(state_, lease, pool_, total)) {
+      evict(state_, attempt, pool_);
+      state_.jobs[lease.test].gpu_at_least = total;
+      return true;
+    }
+    if (state_.waits_for_outside(pool_, total)) return false;
+    if (may_leave && had_better_come_back(state_, lease)) {
+      state_.pools[pool_].wait.reset();
+      evict(state_, attempt, pool_);
+      return true;
+    }
+    if (is_server_on_its_way_out(state_, pool_)) return false;
+    const Holders chosen = victims();
+    if (evict_own(state_, chosen, pool_)) return true;
+    if (is_eased_by_a_finish()) return false;
+
+    // Another run that sees things otherwise will not evict its own.
+    const Pool& pool = state_.pools[pool_];
+    std::optional<Seconds>& since = lease.requests.at(pool_).jammed_since;
+    if (!chosen.empty() && total <= pool.usable - pool.outsiders()) {
+      since = since.value_or(state_.now);
+      if (state_.now < *since + state_.settings.hold_limit) return false;
+    }
+    let_through(state_, attempt, pool_);
+    return true;
+  }
+
+  State& state_;
+  PoolId pool_;
+  const Holders& outlook_;
+  Holders stuck_;
+  const Holder& first_;
+};
+
 bool free_pool(State& state, PoolId pool) {
-  const Outlook outlook = outlook_of(state);
-  Attempts stuck = by_right_to_stay(state, [](const Lease& lease) { return !lease.requests.empty(); });
-  std::erase_if(stuck, [&](AttemptId id) { return outlook.finishing.contains(id); });
-  const auto first = std::ranges::find_if(stuck, [&](AttemptId id) {
-    const Lease& lease = state.leases.at(id);
-    return lease.requests.contains(pool) && outlook.shortfall(state, lease, pool) > 0;
+  const auto is_wanted = [pool](const auto& entry) { return entry.second.requests.contains(pool); };
+  const auto is_wanted_by = [pool](const Foreign& other) {
+    return other.is_live && other.is_held() && other.in(pool).wanted > 0;
+  };
+  if (std::ranges::none_of(state.leases, is_wanted) && std::ranges::none_of(state.foreign, is_wanted_by)) return false;
+
+  const Holders outlook = outlook_of(state);
+  Holders stuck;
+  for (const Holder& holder : outlook) {
+    const auto is_its_child = [&](const Holder& other) { return other.parent == holder.id && !other.can_finish; };
+    if (!holder.can_finish && (holder.is_held() || std::ranges::any_of(outlook, is_its_child))) stuck.push_back(holder);
+    if (!holder.can_finish || !holder.attempt) continue;
+    for (auto& [its_pool, request] : state.leases.at(*holder.attempt).requests) request.jammed_since.reset();
+  }
+  const auto first = std::ranges::find_if(stuck, [&](const Holder& holder) {
+    return holder.in(pool).wanted > 0 && shortfall_in_the_end(state, outlook, holder, pool).is_any();
   });
   if (first == stuck.end()) return false;
   std::rotate(stuck.begin(), first, first + 1);
-
-  const Lease& lease = state.leases.at(stuck.front());
-  if (end_spent_leftovers(state, pool)) return true;
-  Bytes with_servers = lease.requests.at(pool).wanted;
-  for (const auto& [id, other] : state.leases) {
-    if (other.leftovers && !other.stop && &other != &lease) with_servers += other.claim(pool);
-  }
-  if (with_servers > state.pools[pool].space() && is_evictable(state, lease) &&
-      has_roomier_gpu(state, lease, pool, with_servers)) {
-    evict(state, stuck.front(), pool);
-    state.jobs[lease.test].gpu_at_least = with_servers;
-    return true;
-  }
-  if (state.waits_for_outside(pool, with_servers)) return false;
-  if (with_servers > state.pools[pool].space() && had_better_come_back(state, lease, pool)) {
-    state.pools[pool].wait.reset();
-    evict(state, stuck.front(), pool);
-    return true;
-  }
-  const auto claim = [pool](const Lease& holder) { return holder.claim(pool); };
-  if (is_server_on_its_way_out(state, pool)) return false;
-  if (evict_for(state, stuck, pool, outlook.shortfall(state, lease, pool), claim)) return true;
-  if (outlook.freed(state, pool) > 0) return false;
-  let_through(state, stuck.front(), pool);
-  return true;
+  return Jam(state, pool, outlook, std::move(stuck)).clear();
 }
 
 }  // namespace
 
 bool free_stuck_pools(State& state) {
-  if (std::ranges::all_of(state.leases, [](const auto& entry) { return entry.second.requests.empty(); })) return false;
   bool acted = false;
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
     while (free_pool(state, pool)) acted = true;
@@ -165,13 +178,22 @@ bool free_stuck_pools(State& state) {
 
 void relieve_host(State& state) {
   const Pool& host = state.pools[kHost];
-  const auto used = [](const Lease& lease) { return in_pool(lease.used, kHost); };
-  Bytes excess = -std::min(host.limit, host.usable - host.seen.used_outside);
-  for (const auto& [id, lease] : state.leases) excess += lease.stop ? 0 : used(lease);
-  if (excess <= 0) return;
-  // Ending a small test would cost its work and change nothing.
-  const auto is_large = [&](const Lease& lease) { return !lease.leftovers && used(lease) >= host.limit / 64; };
-  evict_for(state, by_right_to_stay(state, is_large), kHost, excess, used);
+  Shortfall excess{host.seen.used_outside - host.usable, -host.limit};
+  for (const auto& [id, lease] : state.leases) {
+    const Bytes used = lease.stop ? 0 : in_pool(lease.used, kHost);
+    excess = {excess.of_pool + used, excess.of_limit + used};
+  }
+  if (!excess.is_any()) return;
+  Holders large;
+  for (Holder& holder : holders_by_right_to_stay(state)) {
+    holder.is_kin = holder.attempt.has_value();  // those that share a limit are held to it instead
+    if (holder.is_stopping && !holder.attempt) excess.of_pool -= holder.in(kHost).used;
+
+    // Ending a small test would cost its work and change nothing.
+    const bool is_large = !holder.is_server && !holder.is_stopping && holder.in(kHost).used >= host.limit / 64;
+    if (is_large && (holder.attempt || excess.of_pool > 0)) large.push_back(holder);
+  }
+  evict_own(state, victims_among(large, excess, [](const Holder& holder) { return holder.in(kHost).used; }), kHost);
 }
 
 }  // namespace testberth::plan

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include "plan/turns.h"
 
 namespace testberth::plan {
 namespace {
@@ -19,12 +20,21 @@ void grant(State& state, const Grant& grant) {
   state.actions.emplace_back(grant);
 }
 
+Bytes most_for(const State& state, const Lease& lease, PoolId pool) {
+  if (state.test_of(lease).role == Role::kStep) return std::numeric_limits<Bytes>::max();
+  const auto takes_it = [&](const auto& entry) {
+    return &entry.second != &lease && state.test_of(entry.second).exclusive && entry.second.seats_on(pool) > 0;
+  };
+  if (state.pools[pool].peers.is_taken || std::ranges::any_of(state.leases, takes_it)) return 0;
+  return lease.claim(pool) + state.room(pool) - owed_to_elders(state, state.jobs[lease.test], pool);
+}
+
 // True if it gave back a part of its reservation, which an older request may now have.
 bool answer(State& state, AttemptId attempt, PoolId pool) {
   Lease& lease = state.leases.at(attempt);
   Lease::Request& request = lease.requests.at(pool);
   const Bytes reserved = in_pool(lease.reserved, pool);
-  const Bytes most = lease.claim(pool) + state.room(pool);
+  const Bytes most = most_for(state, lease, pool);
   if (request.can_never_fit || request.wanted <= reserved) {
     grant(state, {attempt, pool, reserved, request.can_never_fit});
   } else if (request.wanted <= most) {
@@ -63,9 +73,12 @@ void let_through(State& state, AttemptId attempt, PoolId id) {
   const Bytes wanted = lease.requests.at(id).wanted;
   const Bytes others = state.claimed(id) - lease.claim(id);
   const Bytes reserved = std::max(std::min(wanted, pool.limit - others), in_pool(lease.reserved, id));
-  const bool waited_in_vain = pool.wait && others + wanted > pool.usable - pool.outside();
-  grant(state,
-        {attempt, id, reserved, true, waited_in_vain ? std::max(pool.seen.used_outside, pool.seen.peers_reserved) : 0});
+  Grant forced{attempt, id, reserved, true};
+  if (pool.wait && others + wanted > pool.usable - pool.outside()) {
+    forced.held_outside = std::max(pool.seen.used_outside, pool.peers.reserved);
+    forced.holders = titles_of(state, [id](const Foreign& other) { return other.in(id).reserved > 0; });
+  }
+  grant(state, forced);
 }
 
 }  // namespace testberth::plan

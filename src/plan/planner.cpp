@@ -3,12 +3,14 @@
 #include "plan/admission.h"
 #include "plan/eviction.h"
 #include "plan/growth.h"
+#include "plan/incidents.h"
 #include "plan/leftovers.h"
 #include "plan/need.h"
 #include "plan/newcomers.h"
 #include "plan/order.h"
 #include "plan/placement.h"
 #include "plan/settlement.h"
+#include "plan/stakes.h"
 
 namespace testberth::plan {
 
@@ -32,6 +34,9 @@ std::vector<Action> Planner::step(Seconds now, const Event& event) {
   state_.now = now;
   std::visit([this](const auto& fact) { note(fact); }, event);
   if (ordered_ && calls_for_decisions(event)) {
+    weigh_peers(state_);
+    renew_waits();
+    check_paused_devices(state_);
     end_unneeded_leftovers(state_);
     relieve_host(state_);
     answer_requests(state_);
@@ -64,10 +69,28 @@ void Planner::note(const SurveyFailed& /*failed*/) {
 
 void Planner::note(const PoolSeen& seen) {
   Pool& pool = state_.pools[seen.pool];
-  const PoolSeen before = std::exchange(pool.seen, seen);
-  if (before.is_gone != seen.is_gone) sort_out_gpus(state_);
-  const bool peers_moved = before.peers_reserved != seen.peers_reserved;
-  if (pool.wait && (peers_moved || pool.outside() < pool.wait->outside - pool.usable / 64)) pool.wait.reset();
+  const bool was_gone = std::exchange(pool.seen, seen).is_gone;
+  pool.seen.is_gone |= pool.is_retired;
+  if (was_gone != pool.seen.is_gone) sort_out_gpus(state_);
+}
+
+void Planner::note(const Checked& checked) {
+  note_check(state_, checked);
+}
+
+void Planner::renew_waits() {
+  for (Pool& pool : state_.pools) {
+    if (pool.wait && pool.outsiders() < pool.wait->outsiders - pool.usable / 64) pool.wait.reset();
+  }
+}
+
+Peer Planner::stakes() const {
+  return own_stakes(state_);
+}
+
+bool Planner::is_waiting() const {
+  return !ordered_ || (!state_.queue.empty() && state_.slots_in_use < state_.settings.jobs) ||
+         std::ranges::any_of(state_.leases, [](const auto& entry) { return !entry.second.requests.empty(); });
 }
 
 void Planner::note(const Launched& launched) {
@@ -84,20 +107,26 @@ void Planner::note(const Sampled& sampled) {
   lease.has_gpu_open = sampled.has_gpu_open;
   lease.is_unprobed = sampled.is_unprobed;
   lease.may_open_gpu = sampled.may_open_gpu;
+  lease.idle_since = sampled.is_idle ? std::optional(lease.idle_since.value_or(state_.now)) : std::nullopt;
   for (PoolId pool = 0; pool < sampled.used.size(); ++pool) {
     if (sampled.used[pool] > 0) follow(state_, sampled.attempt, pool);
   }
   watch_newcomer(state_, sampled.attempt);
   if (!lease.has_gpu_open || lease.leftovers) return;
   for (auto& [id, other] : state_.leases) {
-    if (id != sampled.attempt && other.has_gpu_open && !other.leftovers) other.shared_gpu = lease.shared_gpu = true;
+    const bool are_apart = lease.need.gpus.size() == 1 && other.need.gpus.size() == 1 &&
+                           lease.need.gpus != other.need.gpus && in_pool(lease.used, other.need.gpus.front()) == 0;
+    if (id != sampled.attempt && other.has_gpu_open && !other.leftovers && !are_apart)
+      other.shared_gpu = lease.shared_gpu = true;
   }
 }
 
 void Planner::note(const Requested& requested) {
   Lease& lease = state_.leases.at(requested.attempt);
   set_in_pool(lease.used, requested.pool, requested.used);
-  lease.requests[requested.pool] = {requested.wanted, requested.can_never_fit};
+  const auto earlier = lease.requests.find(requested.pool);
+  const Seconds since = earlier == lease.requests.end() ? state_.now : earlier->second.since;
+  lease.requests[requested.pool] = {requested.wanted, requested.can_never_fit, since};
   follow(state_, requested.attempt, requested.pool);
 }
 
@@ -137,7 +166,7 @@ void Planner::note(const Tick& tick) {
   for (const TestId id : order.tests) {
     state_.jobs[id].rank = rank++;
     if (!order.gpus.empty()) state_.jobs[id].preferred_gpu = order.gpus[id];
-    if (state_.jobs[id].waits_for == 0) state_.enqueue(id);
+    if (state_.jobs[id].waits_for == 0 && !state_.jobs[id].done) state_.enqueue(id);
   }
 }
 

@@ -18,6 +18,13 @@ class Planner {
 
   std::vector<Action> step(Seconds now, const Event& event);
 
+  // The other runs on the machine, for the steps from now on. This is no event, as it would swamp the journal.
+  void see(std::vector<Peer> peers) { state_.peers = std::move(peers); }
+  [[nodiscard]] Peer stakes() const;
+
+  // Whether more room could make it decide anything.
+  [[nodiscard]] bool is_waiting() const;
+
   // Null once the attempt's last process is gone.
   [[nodiscard]] const Lease* lease(AttemptId attempt) const {
     const auto entry = state_.leases.find(attempt);
@@ -25,6 +32,7 @@ class Planner {
   }
 
   [[nodiscard]] int running() const { return state_.running; }
+  [[nodiscard]] int most_running() const { return state_.most_running; }
 
   // How many could run if memory were no object.
   [[nodiscard]] int runnable() const {
@@ -50,6 +58,8 @@ class Planner {
   void note(const Interrupted& interrupted);
   void note(const Tick& tick);
   void note(const ResourcesOffered& offered);
+  void note(const Checked& checked);
+  void renew_waits();
   void note(const auto& /*own_action*/) {}
 
   State state_;

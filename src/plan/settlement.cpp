@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "plan/incidents.h"
 #include "plan/need.h"
 #include "plan/newcomers.h"
 #include "plan/placement.h"
 #include "plan/resource_groups.h"
+#include "plan/trials.h"
 
 namespace testberth::plan {
 namespace {
@@ -29,20 +31,31 @@ bool lacked_room(const State& state, const Lease& lease, const Ended& ended) {
 }
 
 // A rerun must never hide a bug, so each one needs evidence of the attempt's own that the run may be to blame.
-Fate fate_of(const State& state, const Lease& lease, const Ended& ended) {
+Fate fate_of(const State& state, const Lease& lease, const Ended& ended, bool lost_device) {
+  const Job& job = state.jobs[lease.test];
   if (ended.stopped) return lease.stop == StopReason::kEvicted ? Fate::kEvicted : Fate::kStands;
   if (!lease.launched || !ended.verdict.went_wrong()) return Fate::kStands;
+
+  // A command's input is spent and its output is out. Compilers have neighbours that are in no ledger.
+  if (job.test->role != Role::kTest) {
+    const bool may_be_crowded = job.test->role == Role::kCompile && job.test->restartable && !job.was_void;
+    return may_be_crowded && ended.evidence.cause == Cause::kHostOom ? Fate::kCrowdedOut : Fate::kStands;
+  }
+  // Other runs cannot be kept away for certain, so they excuse a test only once.
+  const bool had_neighbours = lease.had_neighbours || (!lease.strangers.empty() && !job.was_void);
   if (lacked_gpus(state, lease, ended)) return Fate::kLackedGpus;
-  if (lease.had_neighbours && ended.evidence.may_be_a_neighbours_doing()) return Fate::kCrowdedOut;
+  if (had_neighbours && ended.evidence.may_be_a_neighbours_doing()) return Fate::kCrowdedOut;
   if (lacked_room(state, lease, ended)) return Fate::kLackedRoom;
-  if (!lease.had_neighbours) return Fate::kStands;
+  if (!had_neighbours) return Fate::kStands;
+  if (lost_device) return Fate::kLostDevice;
   if (lease.was_held) return Fate::kFailedAfterHold;
-  return ended.verdict.cause == Cause::kTimeout && lease.shared_gpu ? Fate::kTimedOutSharing : Fate::kStands;
+  const bool was_slowed = lease.shared_gpu || ended.measurement.was_starved();
+  return ended.verdict.cause == Cause::kTimeout && was_slowed ? Fate::kTimedOutSharing : Fate::kStands;
 }
 
 bool is_to_be_repeated(const Job& job, const Verdict& verdict) {
   const Repeat repeat = job.test->repeat.value_or(Repeat());
-  if (job.repeats + 1 >= repeat.times) return false;
+  if (job.repeats + 1 >= repeat.times || (job.trials && job.trials->stage != Trials::Stage::kEachGpu)) return false;
   if (repeat.mode == RepeatMode::kUntilFail) return verdict.status == Status::kPassed;
   return repeat.mode == RepeatMode::kUntilPass ? verdict.status == Status::kFailed : verdict.cause == Cause::kTimeout;
 }
@@ -52,13 +65,16 @@ bool decide(State& state, const Lease& lease, const Ended& ended) {
   bool any_failed = false;
   for (const CaseResult& result :
        ended.cases.empty() ? std::vector<CaseResult>{{lease.test, ended.verdict}} : ended.cases) {
-    state.finish(result.test, fails_the_run(result.verdict.status));
-    any_failed |= fails_the_run(result.verdict.status);
+    const std::optional<Trials>& trials = state.jobs[result.test].trials;
+    const bool failed = fails_the_run(result.verdict.status) || (trials && trials->first_failure);
+    state.finish(result.test, failed);
+    any_failed |= failed;
   }
   return any_failed;
 }
 
-void queue_again(State& state, TestId id, Fate fate, Cause cause) {
+void queue_again(State& state, const Lease& lease, Fate fate, Cause cause) {
+  const TestId id = lease.test;
   Job& job = state.jobs[id];
   if (fate == Fate::kRepeated) ++job.repeats;
   job.gets_all |= fate == Fate::kLackedGpus;
@@ -66,7 +82,10 @@ void queue_again(State& state, TestId id, Fate fate, Cause cause) {
   if (fate == Fate::kEvicted) {
     job.alone = ++job.evictions >= kEvictionsBeforeAlone;
   } else if (fate != Fate::kLackedGpus && fate != Fate::kLackedRoom) {
-    job.alone = fate != Fate::kRepeated;
+    job.was_void = job.alone = fate != Fate::kRepeated && fate != Fate::kTried;
+    job.wants_machine =
+        job.alone && cause != Cause::kDeviceOom && (!lease.strangers.empty() || job.test->role == Role::kCompile);
+    if (job.wants_machine) job.host_at_least = state.pools[kHost].space();
   }
   // Running alone empties the machine first. That costs nothing at the end, unless others wait for the test.
   const auto count = static_cast<std::ptrdiff_t>(state.jobs.size());
@@ -101,12 +120,17 @@ void settle(State& state, const Ended& ended) {
 
   note_newcomers_end(state, lease, ended.measurement);
 
-  Fate fate = fate_of(state, lease, ended);
+  state.last_end = state.now;
+  Fate fate = fate_of(state, lease, ended, note_lost_device(state, lease, ended));
   if (fate == Fate::kStands && state.interrupts == 0 && is_to_be_repeated(job, ended.verdict)) fate = Fate::kRepeated;
-  state.actions.emplace_back(Settle{ended.attempt, fate});
+  if (fate == Fate::kStands && plan_trial(state, lease, ended)) fate = Fate::kTried;
+  state.actions.emplace_back(Settle{ended.attempt,
+                                    fate,
+                                    {lease.strangers.begin(), lease.strangers.end()},
+                                    fate == Fate::kStands ? decisive_trial(job) : std::nullopt});
   const bool failed = fate == Fate::kStands && decide(state, lease, ended);
   if (fate != Fate::kStands) {
-    queue_again(state, lease.test, fate, ended.evidence.cause);
+    queue_again(state, lease, fate, ended.evidence.cause);
   } else if (!job.done) {
     state.enqueue(lease.test);
   }

@@ -16,11 +16,15 @@ bool State::is_stopping_any() const {
 
 bool State::waits_for_outside(PoolId id, Bytes total) {
   Pool& pool = pools[id];
-  const Bytes outside = pool.outside();
-  if (total > pool.usable || total <= pool.usable - outside) return false;
+  const Bytes outsiders = pool.outsiders();
+  const Bytes idle_kin = pool.peers.kin - pool.peers.live_kin;
+  const bool is_kept_out = total > pool.usable - outsiders || (idle_kin > 0 && total > pool.limit - idle_kin);
+  if (total > pool.usable - pool.peers.ancestors || !is_kept_out) return false;
+
   // Drivers keep up to a tenth of a device out of their budget. That looks like an outsider, and never leaves.
-  if (pool.seen.peers_reserved == 0 && outside <= pool.usable / 10) return false;
-  if (!pool.wait) pool.wait = {now, outside};
+  const bool has_idle_peers = pool.peers.reserved > pool.peers.live + pool.peers.ancestors;
+  if (!has_idle_peers && outsiders - pool.peers.ancestors <= pool.usable / 10) return false;
+  if (!pool.wait) pool.wait = {now, outsiders};
   return now < pool.wait->since + settings.hold_limit;
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/event.h"
+#include "core/stake.h"
 
 namespace testberth::plan {
 
@@ -17,7 +18,17 @@ struct Settings {
   Seconds hold_limit = 30;
   bool stop_on_failure = false;
   bool orders_by_cost_only = false;
-  int per_gpu = 0;  // 0: any number
+  int per_gpu = 0;       // 0: any number
+  int shared_cores = 0;  // 0: they are not shared
+  bool on_each_gpu = false;
+  bool tries_barriers = false;
+
+  // Its place among the machine's runs.
+  std::string run;
+  std::string parent;  // the lease that it was started under
+  std::string family;
+  std::string tree;   // within which a RESOURCE_LOCK holds
+  Seconds epoch = 0;  // the machine's clock at its start
 };
 
 constexpr int kManySeats = 1 << 20;
@@ -29,20 +40,44 @@ struct Pool {
   PoolSeen seen;
   int newcomers_at_once = 1;
 
-  // A wait for others to free memory. It starts over only when they hold less than ever, or when another run
-  // moves on, which it cannot do for ever.
+  // A wait for outsiders to free memory. It starts over only when they hold less than ever.
   struct OutsideWait {
     Seconds since;
-    Bytes outside;
+    Bytes outsiders;
   };
   std::optional<OutsideWait> wait;
 
+  // What other runs hold. A live lease is one that is on its way to finishing; any other counts as an outsider.
+  struct Peers {
+    Bytes reserved = 0;
+    Bytes used = 0;
+    Bytes live = 0;
+    Bytes kin = 0;  // who share our limit
+    Bytes live_kin = 0;
+    Bytes ancestors = 0;
+    Bytes passing = 0;  // of what seems to be outsiders', what came only just now
+    int seats = 0;
+    bool is_taken = false;  // by an exclusive test
+  };
+  Peers peers;
+  std::vector<std::pair<Seconds, Bytes>> recent_outsiders;  // the least first
+
+  struct Pause {
+    Seconds next_check = 0;
+    Seconds first_check = kNever;
+  };
+  std::optional<Pause> pause;  // of a device that was lost
+  bool is_retired = false;
+
   // What others use, and what other runs have reserved and do not use yet.
   [[nodiscard]] Bytes outside() const {
-    return std::max(seen.peers_reserved, seen.used_outside + seen.peers_reserved - seen.peers_used);
+    return std::max(peers.reserved, seen.used_outside + peers.reserved - peers.used);
   }
-  // What this run may hold in all.
-  [[nodiscard]] Bytes space() const { return std::min(limit, usable - outside()); }
+  [[nodiscard]] Bytes outsiders() const { return outside() - peers.live - peers.passing; }
+
+  // What this run may hold in all: now, and once the live leases of others have ended.
+  [[nodiscard]] Bytes available() const { return std::min(limit - peers.kin, usable - outside()); }
+  [[nodiscard]] Bytes space() const { return std::min(limit - peers.kin + peers.live_kin, usable - outsiders()); }
 };
 
 // What a test asks for before it starts.
@@ -67,6 +102,20 @@ struct Need {
     return in_pool(bytes, pool) > 0 ||
            (pool != kHost && is_new && (sees_all || std::ranges::find(gpus, pool) != gpus.end()));
   }
+
+  // Also of a device that has no pool of its own.
+  [[nodiscard]] bool may_open(DeviceId gpu) const { return may_use(gpu) || (gpu < seats.size() && seats[gpu] > 0); }
+};
+
+// See trials.h.
+struct Trials {
+  enum class Stage { kEachGpu, kWithBarriers, kWithoutAgain };
+
+  Stage stage = Stage::kEachGpu;
+  std::vector<DeviceId> untried;
+  std::optional<AttemptId> first_pass;
+  std::optional<AttemptId> first_failure;
+  std::vector<DeviceId> failed_on;  // if barriers could make a difference there
 };
 
 struct Job {
@@ -74,9 +123,12 @@ struct Job {
   std::vector<Profile> profiles;
   std::vector<TestId> dependants;
   size_t waits_for = 0;
-  std::ptrdiff_t rank = 0;       // in the queue, lowest first
-  std::optional<AttemptId> age;  // its first attempt: lower is older, however often it is queued again
-  Bytes host_at_least = 0;       // what evictions have taught
+  std::ptrdiff_t rank = 0;               // in the queue, lowest first
+  std::optional<AttemptId> age;          // its first attempt: lower is older, however often it is queued again
+  std::optional<Seconds> born;           // when that was, or when it got in line for it
+  std::optional<Seconds> waiting_since;  // for other runs
+  std::optional<Trials> trials;
+  Bytes host_at_least = 0;  // what evictions have taught
   Bytes gpu_at_least = 0;
   std::vector<DeviceId> qualified_gpus;  // if it has requirements
   std::vector<DeviceId> own_gpus;        // it took these when it was given others
@@ -85,8 +137,10 @@ struct Job {
   int evictions = 0;
   int repeats = 0;
   bool alone = false;
-  bool gets_all = false;    // GPUs
-  bool wants_room = false;  // all of the roomiest GPU
+  bool gets_all = false;       // GPUs
+  bool wants_room = false;     // all of the roomiest GPU
+  bool wants_machine = false;  // to itself, if other runs leave it soon
+  bool was_void = false;
   bool done = false;
   bool failed = false;
 };
@@ -96,7 +150,9 @@ struct Lease {
   struct Request {
     Bytes wanted = 0;
     bool can_never_fit = false;
-    bool announced = false;  // by a Hold
+    Seconds since = 0;
+    bool announced = false;               // by a Hold
+    std::optional<Seconds> jammed_since;  // until another run evicts
   };
 
   TestId test = 0;
@@ -120,6 +176,8 @@ struct Lease {
   Bytes first_peak = 0;  // a newcomer's, so far
   Seconds first_use = 0;
   bool had_neighbours = false;
+  std::set<std::string> strangers;
+  std::optional<Seconds> idle_since;
   bool shared_gpu = false;
   bool was_held = false;
 
@@ -129,12 +187,22 @@ struct Lease {
   }
 };
 
+// A stake of another run's.
+struct Foreign : Stake {
+  std::string title;
+  bool is_live = false;
+  bool is_stopped = false;
+  bool is_kin = false;
+  bool is_ancestor = false;
+  bool is_descendant = false;
+};
+
 // What is free, by pool.
 struct Room {
   std::vector<Bytes> bytes;
   std::vector<int> seats;
   std::vector<int> guests;      // attempts that use the pool, or may
-  std::vector<bool> is_closed;  // a request is held there
+  std::vector<bool> is_closed;  // a request is held there, or it is paused
   int slots = 0;
 
   [[nodiscard]] bool covers(const Need& need) const;
@@ -164,6 +232,19 @@ struct State {
   int most_running = 0;
   std::optional<ResourceSpec> resources;
   ResourceSpec free_resources;
+  Seconds last_end = 0;
+
+  std::vector<Peer> peers;
+  std::vector<Foreign> foreign;
+  Seconds last_company = -kNever;
+  std::optional<Seconds> inherited_birth;  // if it is nested
+
+  // The first test that other runs keep from starting.
+  struct Ticket {
+    Stake stake;
+    TestId test = 0;
+  };
+  std::optional<Ticket> ticket;
 
   // Of the tests that this run met for the first time.
   Bytes new_host_needs = 0;
@@ -172,7 +253,7 @@ struct State {
   int new_gpu_users = 0;
 
   [[nodiscard]] Bytes claimed(PoolId pool) const;
-  [[nodiscard]] Bytes room(PoolId pool) const { return pools[pool].space() - claimed(pool); }
+  [[nodiscard]] Bytes room(PoolId pool) const { return pools[pool].available() - claimed(pool); }
   [[nodiscard]] Room unclaimed() const;
   [[nodiscard]] bool is_stopping_any() const;
   [[nodiscard]] const Test& test_of(const Lease& lease) const { return *jobs[lease.test].test; }

@@ -4,8 +4,10 @@
 
 #include <asio/io_context.hpp>
 #include <asio/posix/stream_descriptor.hpp>
+#include <asio/post.hpp>
 #include <asio/signal_set.hpp>
 #include <asio/steady_timer.hpp>
+#include <thread>
 
 namespace testberth::process {
 namespace {
@@ -82,6 +84,17 @@ Subscription EventLoop::on_signals(const std::vector<int>& signals, std::functio
   for (const int signal : signals) watched->set.add(signal);
   Signals::wait(watched);
   return watched;
+}
+
+Subscription EventLoop::in_background(std::function<void()> work, std::function<void()> callback) {
+  auto thread = std::make_shared<std::jthread>();
+  *thread = std::jthread([this, weak = std::weak_ptr(thread), work = std::move(work), callback = std::move(callback)] {
+    work();
+    asio::post(context_->io, [weak, callback] {
+      if (!weak.expired()) callback();
+    });
+  });
+  return thread;
 }
 
 void EventLoop::run_one() {

@@ -27,6 +27,9 @@ class EventLoop {
   [[nodiscard]] Subscription after(Seconds delay, std::function<void()> callback);
   [[nodiscard]] Subscription on_signals(const std::vector<int>& signals, std::function<void(int)> callback);
 
+  // Does `work` on a thread of its own, and then calls back. Cancelling waits for the work to end.
+  [[nodiscard]] Subscription in_background(std::function<void()> work, std::function<void()> callback);
+
   // Waits until something is due, and makes one callback.
   void run_one();
 

@@ -31,19 +31,23 @@ struct Launch {
   std::vector<char*> environment;
   const cpu_set_t* cpus = nullptr;
   int output = -1;
+  int errors = -1;
+  bool stays_in_group = false;
+  pid_t runner = 0;
   int error = 0;
 };
 
 // Runs in the child, which shares our memory until it execs.
 int become_test(void* data) {
   Launch& launch = *static_cast<Launch*>(data);
-  setpgid(0, 0);                     // so that a test's `kill 0` reaches only itself
-  prctl(PR_SET_PDEATHSIG, SIGKILL);  // in case we are killed too
+  if (!launch.stays_in_group) setpgid(0, 0);  // so that a test's `kill 0` reaches only itself
+  prctl(PR_SET_PDEATHSIG, SIGKILL);           // in case we are killed too
+  prctl(PR_SET_PTRACER, launch.runner);       // so that Yama lets its debugger take stacks
   if (CPU_COUNT(launch.cpus) > 0) sched_setaffinity(0, sizeof(cpu_set_t), launch.cpus);
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
-  if (chdir(launch.folder) == 0 && dup2(launch.output, STDOUT_FILENO) >= 0 && dup2(launch.output, STDERR_FILENO) >= 0) {
+  if (chdir(launch.folder) == 0 && dup2(launch.output, STDOUT_FILENO) >= 0 && dup2(launch.errors, STDERR_FILENO) >= 0) {
     execvpe(launch.arguments[0], launch.arguments.data(), launch.environment.data());  // also a script with no #!
   }
   launch.error = errno;
@@ -56,16 +60,13 @@ class Shepherd {
     sigset_t signals;
     sigfillset(&signals);
     pthread_sigmask(SIG_SETMASK, &signals, nullptr);
-    const os::Descriptor deaths(signalfd(-1, &signals, SFD_CLOEXEC));
+    const os::Descriptor deaths(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
     for (bool has_runner = true; has_runner || has_flock_;) {
       std::array<pollfd, 2> watched{{{has_runner ? kRunner : -1, POLLIN, 0}, {deaths.get(), POLLIN, 0}}};
       poll(watched.data(), watched.size(), killing_ ? 20 : -1);
-      if (watched[1].revents != 0) {
-        signalfd_siginfo ignored{};
-        if (read(deaths.get(), &ignored, sizeof ignored) > 0) reap();
-      }
+      if (watched[1].revents != 0) take_signals(deaths.get());
       if (watched[0].revents != 0 && !obey()) {
         has_runner = false;
         killing_ = has_flock_;
@@ -75,28 +76,49 @@ class Shepherd {
   }
 
  private:
+  void take_signals(int fd) {
+    std::array<signalfd_siginfo, 8> signals{};
+    const auto count =
+        static_cast<size_t>(std::max<ssize_t>(read(fd, signals.data(), sizeof signals), 0)) / sizeof signals[0];
+    for (size_t i = 0; i < count; ++i) last_got_[signals[i].ssi_signo % NSIG] = Clock::now();
+    reap();
+  }
+
+  // We are in the same group as the runner and the test, so a signal that reached us has reached the test.
+  bool has_come_already(int signal) {
+    return Clock::now() - std::exchange(last_got_[static_cast<size_t>(signal % NSIG)], {}) < std::chrono::seconds(1);
+  }
+
   // False when the runner is gone.
   bool obey() {
     Order order;
     os::Descriptor output;
     if (!os::receive_message(kRunner, order, &output)) return false;
-    if (order.signal == 0) {
+    if (order.brings_errors) {
+      errors_ = std::move(output);
+    } else if (order.signal == 0) {
       std::string text(order.text_size, '\0');
       if (!os::receive_bytes(kRunner, text.data(), text.size())) return false;
       start(text, order, output.get());
+      errors_.close();
     } else if (order.only_test) {
-      if (test_ > 0) kill(test_, order.signal);
+      if (test_ > 0 && !(order.is_relayed && has_come_already(order.signal))) kill(test_, order.signal);
     } else if (has_flock_) {
       killing_ |= order.signal == SIGKILL;
       signal_flock(order.signal);
-      signal_flock(SIGCONT);  // a stopped process handles no signal
+      if (order.signal != SIGSTOP) signal_flock(SIGCONT);  // a stopped process handles no signal
     }
     return true;
   }
 
   void start(std::string& text, const Order& order, int output) {
     const size_t argument_count = order.argument_count;
-    Launch launch{.folder = text.data(), .cpus = &order.cpus, .output = output};
+    Launch launch{.folder = text.data(),
+                  .cpus = &order.cpus,
+                  .output = output,
+                  .errors = errors_ ? errors_.get() : output,
+                  .stays_in_group = order.stays_in_group,
+                  .runner = runner_};
     for (size_t end = text.find('\0'); end + 1 < text.size(); end = text.find('\0', end + 1)) {
       (launch.arguments.size() < argument_count ? launch.arguments : launch.environment).push_back(&text[end + 1]);
     }
@@ -119,6 +141,8 @@ class Shepherd {
     pid_t pid = 0;
     while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
       news_.largest_process_bytes = std::max(news_.largest_process_bytes, std::int64_t{usage.ru_maxrss} * 1024);
+      for (const timeval& time : {usage.ru_utime, usage.ru_stime})
+        news_.cpu_seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
       if (pid != test_) continue;
       test_ = 0;
       test_ended = true;
@@ -138,6 +162,9 @@ class Shepherd {
 
   std::vector<std::max_align_t> stack_;
   Clock::time_point started_;
+  std::array<Clock::time_point, NSIG> last_got_{};
+  os::Descriptor errors_;
+  pid_t runner_ = getppid();
   News news_;
   pid_t test_ = 0;
   bool has_flock_ = false;

@@ -13,13 +13,16 @@
 
 namespace testberth::process {
 
-void Shepherd::start(const os::Command& command, const std::vector<size_t>& cpus, int output_fd) const {
+void Shepherd::start(const os::Command& command, const std::vector<size_t>& cpus, int output_fd, int errors_fd) const {
+  if (errors_fd >= 0) os::send_message(fd(), Order{.brings_errors = true}, errors_fd);
   std::string text;
   const auto add = [&](const std::string& word) { text.append(word, 0, word.find('\0')).push_back('\0'); };
   add(command.directory);
   for (const std::string& argument : command.arguments) add(argument);
   for (const std::string& assignment : command.environment) add(assignment);
-  Order order{.argument_count = static_cast<std::uint32_t>(command.arguments.size()), .text_size = text.size()};
+  Order order{.stays_in_group = command.stays_in_our_group,
+              .argument_count = static_cast<std::uint32_t>(command.arguments.size()),
+              .text_size = text.size()};
   for (const size_t cpu : cpus) CPU_SET(cpu, &order.cpus);
   text.insert(0, reinterpret_cast<const char*>(&order), sizeof order);
   os::send_bytes(fd(), text.data(), text.size(), output_fd);  // if it is dead, read_news() will say so
@@ -33,12 +36,17 @@ void Shepherd::signal_test(int signal) const {
   os::send_message(fd(), Order{.signal = signal, .only_test = true});
 }
 
+void Shepherd::relay(int signal) const {
+  os::send_message(fd(), Order{.signal = signal, .only_test = true, .is_relayed = true});
+}
+
 std::optional<News> Shepherd::read_news() const {
   News news;
   return os::receive_message(fd(), news) ? std::optional(news) : std::nullopt;
 }
 
-Shepherds::Shepherds(std::string program, int lease_fd) : program_(std::move(program)), lease_fd_(lease_fd) {
+Shepherds::Shepherds(std::string program, int lease_fd, bool stay_in_our_group)
+    : program_(std::move(program)), lease_fd_(lease_fd), stay_in_our_group_(stay_in_our_group) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   for (const pid_t child : children_of(getpid())) own_children_.insert(child);
 
@@ -64,8 +72,9 @@ Result<Shepherd> Shepherds::take() {
   }
   // Descriptors 1 and 2, which a test gets anew, carry ours: any other may be one that the tests are to inherit.
   TRY_LET(channel, os::make_socket_pair());
-  TRY_LET(pid,
-          os::spawn(program_, {{"berth-shepherd", open_file_limit_}}, {STDIN_FILENO, channel.theirs.get(), lease_fd_}));
+  TRY_LET(pid, os::spawn(program_,
+                         {.arguments = {"berth-shepherd", open_file_limit_}, .stays_in_our_group = stay_in_our_group_},
+                         {STDIN_FILENO, channel.theirs.get(), lease_fd_}));
   own_children_.insert(pid);
   return Shepherd(pid, std::move(channel.ours));
 }
@@ -74,10 +83,14 @@ void Shepherds::give_back(Shepherd shepherd) {
   idle_.push_back(std::move(shepherd));
 }
 
-void Shepherds::discard(Shepherd shepherd) {
+void Shepherds::dismiss(Shepherd shepherd) {
   kill(shepherd.pid(), SIGKILL);
   os::reap(shepherd.pid());
   own_children_.erase(shepherd.pid());
+}
+
+void Shepherds::discard(Shepherd shepherd) {
+  dismiss(std::move(shepherd));
   // Each that dies leaves its children to us. One that is stuck in the kernel is given up after a second.
   for (int round = 0; round < 200; ++round) {
     std::vector<pid_t> strays = children_of(getpid());

@@ -18,9 +18,10 @@ class Shepherd {
  public:
   Shepherd(pid_t pid, os::Descriptor channel) : pid_(pid), channel_(std::move(channel)) {}
 
-  // The first argument is the executable's path. With no `cpus` it may use any.
-  void start(const os::Command& command, const std::vector<size_t>& cpus, int output_fd) const;
+  // The first argument is the executable's path. With no `cpus` it may use any; with no `errors_fd` it has one stream.
+  void start(const os::Command& command, const std::vector<size_t>& cpus, int output_fd, int errors_fd) const;
   void signal_test(int signal) const;
+  void relay(int signal) const;
   void signal_all(int signal) const;
 
   // News makes fd() readable. None if the shepherd has been killed.
@@ -37,13 +38,14 @@ class Shepherd {
 class Shepherds {
  public:
   // Each shepherd keeps `lease_fd` open, so that a killed run's leases last as long as its tests' processes do.
-  Shepherds(std::string program, int lease_fd);
+  Shepherds(std::string program, int lease_fd, bool stay_in_our_group);
   Shepherds(const Shepherds&) = delete;
   Shepherds& operator=(const Shepherds&) = delete;
   ~Shepherds();
 
   Result<Shepherd> take();
   void give_back(Shepherd shepherd);  // with no process left
+  void dismiss(Shepherd shepherd);    // the processes that it has left go on by themselves
 
   // For one that was killed or does not answer. Kills it, and the processes that thereby fall to the runner.
   void discard(Shepherd shepherd);
@@ -51,6 +53,7 @@ class Shepherds {
  private:
   std::string program_;
   int lease_fd_;
+  bool stay_in_our_group_;
   std::string open_file_limit_;
   std::vector<Shepherd> idle_;
   std::set<pid_t> own_children_;  // the shepherds, and whatever children the runner had before them

@@ -25,7 +25,7 @@ std::vector<pid_t> numbered_entries(const std::string& folder) {
 // Each thread lists the children that it started.
 std::vector<pid_t> listed_children(pid_t parent) {
   std::vector<pid_t> children;
-  for (const pid_t thread : numbered_entries(fmt::format("/proc/{}/task", parent))) {
+  for (const pid_t thread : threads_of(parent)) {
     const std::string list = proc_file(parent, fmt::format("task/{}/children", thread));
     for (const std::string_view word : split(list, ' ')) {
       if (const auto child = parse_integer(word)) children.push_back(static_cast<pid_t>(*child));
@@ -50,6 +50,10 @@ std::string proc_file(pid_t pid, const std::string& name) {
 std::optional<pid_t> parent_of(pid_t pid) {
   const auto parent = number_after(proc_file(pid, "status"), "PPid:");
   return parent ? std::optional(static_cast<pid_t>(*parent)) : std::nullopt;
+}
+
+std::vector<pid_t> threads_of(pid_t pid) {
+  return numbered_entries(fmt::format("/proc/{}/task", pid));
 }
 
 std::vector<pid_t> children_of(pid_t parent) {

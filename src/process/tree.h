@@ -14,6 +14,7 @@ std::string proc_file(pid_t pid, const std::string& name);
 
 // None if there is no such process or thread.
 std::optional<pid_t> parent_of(pid_t pid);
+std::vector<pid_t> threads_of(pid_t pid);
 
 // Empty if /proc belongs to another PID namespace, where its numbers would name the wrong processes.
 std::vector<pid_t> children_of(pid_t parent);

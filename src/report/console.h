@@ -32,6 +32,9 @@ class Console {
   // `run` has the event applied already.
   virtual void show(const RunRecord& run, const Event& event) = 0;
   virtual void show_output(const RunRecord& run, AttemptId attempt, std::string_view output) = 0;
+  virtual void show_errors(const RunRecord& run, AttemptId attempt, std::string_view errors) {
+    show_output(run, attempt, errors);
+  }
   virtual void warn(const std::string& message) = 0;
   virtual void summarize(const RunRecord& run, const std::vector<Finding>& findings) = 0;
 };

@@ -103,7 +103,8 @@ void CtestConsole::show_results(const RunRecord& run, const Settle& settle) {
   if (settle.fate != Fate::kStands && settle.fate != Fate::kRepeated) return;
   const std::vector<TestId> tests = run.tests_of(settle.attempt);
   size_t place = run.decided - (settle.fate == Fate::kStands ? tests.size() : 0);
-  for (const TestId id : tests) show_result(run, run.attempt_for(run.tests[id], settle.attempt), ++place);
+  for (const TestId id : tests)
+    show_result(run, run.attempt_for(run.tests[id], settle.decided_by.value_or(settle.attempt)), ++place);
 }
 
 void CtestConsole::show_result(const RunRecord& run, const AttemptRecord& attempt, size_t place) const {
@@ -153,7 +154,10 @@ void CtestConsole::summarize(const RunRecord& run, const std::vector<Finding>& f
       passed += "\t" + test.listed.name + "\n";
     }
   }
-  if (total == 0) return streams_.error("No tests were found!!!\n");
+  if (total == 0) {
+    if (!findings.empty() || !run.compiles.empty()) streams_.out(memory_summary(run, findings, Style()));
+    return streams_.error("No tests were found!!!\n");
+  }
   streams_.out(titled("The following tests passed:", passed) + percentage_line(run, total, failures) +
                (options_.subproject_summary ? label_times(run, true) : "") +
                (options_.label_summary ? label_times(run, false) : "") +

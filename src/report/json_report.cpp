@@ -25,6 +25,33 @@ double rounded(Seconds seconds) {
   return std::round(seconds * 1e6) / 1e6;
 }
 
+Json or_null(const std::optional<Seconds>& seconds) {
+  return seconds ? Json(rounded(*seconds)) : Json();
+}
+
+Json step_json(const Step& step) {
+  return {{"name", step.name},
+          {"start", rounded(step.start)},
+          {"seconds", rounded(step.seconds)},
+          {"exit_code", step.has_ended ? Json(step.exit_code) : Json()},
+          {"output_bytes", or_null(step.output_bytes)},
+          {"host_bytes", or_null(step.host_bytes)},
+          {"gpu_bytes", or_null(step.gpu_bytes)},
+          {"usual_seconds", or_null(step.usual_seconds)},
+          {"usual_output_bytes", or_null(step.usual_output_bytes)}};
+}
+
+Json compile_json(const Compile& compile) {
+  return {{"product", compile.product},
+          {"source", or_null(compile.source)},
+          {"status", name_of(compile.succeeded ? Status::kPassed : Status::kFailed)},
+          {"seconds", rounded(compile.seconds)},
+          {"held_seconds", rounded(compile.held_seconds)},
+          {"attempts", compile.attempts},
+          {"host_bytes", or_null(compile.host_bytes)},
+          {"product_bytes", or_null(compile.product_bytes)}};
+}
+
 Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
   // One that has no end was running when testberth was killed.
   const Ended end = attempt.end.value_or(Ended{.verdict = {Status::kFailed, Cause::kInterrupted},
@@ -48,6 +75,7 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
     devices.push_back(run.devices[given].device.name);
   Json neighbours = Json::array();
   for (const TestId test : run.neighbours_of(attempt)) neighbours.push_back(run.tests[test].listed.name);
+  for (const std::string& stranger : attempt.strangers) neighbours.push_back(stranger);
   return {{"status", status},
           {"cause", or_null(cause)},
           {"start", rounded(attempt.start)},
@@ -56,7 +84,16 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
           {"devices", devices},
           {"gpu_peaks", peaks},
           {"neighbours", neighbours},
-          {"log", or_null(attempt.log)}};
+          {"log", or_null(attempt.log)},
+          {"evidence", or_null(end.evidence.text)},
+          {"with_barriers", attempt.with_barriers},
+          {"cpu_seconds", rounded(end.measurement.cpu_seconds)},
+          {"cpu_wait_seconds", or_null(end.measurement.cpu_wait_seconds)},
+          {"output_bytes", or_null(end.measurement.output_bytes)},
+          {"longest_silence_seconds", end.output ? Json(rounded(end.output->longest_silence)) : Json()},
+          {"output_was_buffered", end.output && end.output->was_buffered},
+          {"activity", end.hang ? Json(name_of(end.hang->activity)) : Json()},
+          {"stacks", or_null(end.hang ? end.hang->stacks : "")}};
 }
 
 Json test_json(const RunRecord& run, const TestRecord& test) {
@@ -92,7 +129,11 @@ std::string json_report(const RunRecord& run, const std::vector<Finding>& findin
               {"seconds", rounded(run.seconds)},
               {"devices", Json::array()},
               {"tests", Json::array()},
+              {"steps", Json::array()},
+              {"compiles", Json::array()},
               {"findings", Json::array()}};
+  for (const Step& step : run.began.steps) report["steps"].push_back(step_json(step));
+  for (const Compile& compile : run.compiles) report["compiles"].push_back(compile_json(compile));
   for (const Device* gpu : run.gpus()) {
     report["devices"].push_back({{"id", gpu->id},
                                  {"name", gpu->name},

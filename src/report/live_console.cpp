@@ -55,8 +55,11 @@ void LiveConsole::show(const RunRecord& run, const Event& event) {
                     run.began.jobs == 1 ? "one" : fmt::format("up to {}", run.began.jobs)));
   } else if (const auto* settle = std::get_if<Settle>(&event)) {
     pending_ += lines_.finish(settle->attempt, name_prefix(run, settle->attempt, style_));
-    for (const TestId id : run.tests_of(settle->attempt))
-      show_result(run, run.attempt_for(run.tests[id], settle->attempt));
+    for (const TestId id : run.tests_of(settle->attempt)) {
+      AttemptRecord shown = run.attempt_for(run.tests[id], settle->decided_by.value_or(settle->attempt));
+      shown.fate = settle->fate;
+      show_result(run, shown);
+    }
   } else if (std::holds_alternative<Tick>(event) && run.seconds >= next_frame_) {
     draw(run);
   }
@@ -126,7 +129,8 @@ void LiveConsole::summarize(const RunRecord& run, const std::vector<Finding>& fi
     const Status status = run.verdict_of(test).status;
     ++counts[status];
     if (!fails_the_run(status) || !test.decided || ++listed > kMostFailuresListed) continue;
-    const AttemptRecord attempt = run.attempt_for(test, test.decisive());
+    AttemptRecord attempt = run.attempt_for(test, test.decisive());
+    attempt.fate = Fate::kStands;
     if (attempt.end) failures += result_line(run, attempt, *attempt.end);
     if (!attempt.log.empty())
       failures += std::string(10, ' ') + style_.paint(Colour::kDim, printable(attempt.log)) + "\n";

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "report/device_report.h"
+#include "report/time_summary.h"
 
 namespace testberth::report {
 namespace {
@@ -46,11 +47,18 @@ std::string reruns(const RunRecord& run, const Style& style) {
       if (attempt.is_void() || attempt.fate == Fate::kEvicted) steps.emplace_back(rerun_reason(*attempt.fate));
       if (attempt.fate == Fate::kRepeated && attempt.end && attempt.end->verdict.status == Status::kFailed)
         steps.emplace_back("failed");
+      if (test.decided_by && test.attempts.size() > 1 && attempt.end && !attempt.gpus.empty() &&
+          (attempt.fate == Fate::kTried || attempt.fate == Fate::kStands)) {
+        steps.push_back(fmt::format("{} on {}{}", name_of(attempt.end->verdict.status),
+                                    printable(run.devices[attempt.gpus.front()].device.name),
+                                    attempt.with_barriers ? " with barriers" : ""));
+      }
     }
     if (steps.empty()) continue;
     const bool alone = run.attempts[test.decisive()].alone;
-    steps.push_back(test.decided ? fmt::format("{}{}", name_of(run.verdict_of(test).status), alone ? " alone" : "")
-                                 : "the run ended");
+    if (!test.decided_by)
+      steps.push_back(test.decided ? fmt::format("{}{}", name_of(run.verdict_of(test).status), alone ? " alone" : "")
+                                   : "the run ended");
     lines += style.wrap("  ", 4, printable(test.listed.name) + ": " + join(steps, ", then "));
   }
   return lines;
@@ -79,11 +87,19 @@ std::string new_gpu_users(const RunRecord& run, const Style& style) {
   return knows_any && !names.empty() ? style.wrap("  ", 2, printable(some_of(names, 20))) : "";
 }
 
+// Findings that differ only in their subjects are told once.
 std::string findings_list(const std::vector<Finding>& findings, const Style& style) {
+  constexpr size_t kMostSubjects = 10;
+  std::map<std::tuple<FindingKind, std::string_view, std::string_view>, std::vector<std::string>> subjects;
+  for (const Finding& finding : findings)
+    subjects[{finding.kind, finding.what, finding.advice}].push_back(finding.subject);
   std::string lines;
   for (const Finding& finding : findings) {
-    const Colour colour = finding.kind == FindingKind::kTooBig ? Colour::kRed : Colour::kYellow;
-    lines += fmt::format("  {}: {}\n", style.paint(colour, name_of(finding.kind)), printable(finding.subject));
+    const auto alike = subjects.extract({finding.kind, finding.what, finding.advice});
+    if (!alike) continue;
+    const Colour colour = finding.kind <= FindingKind::kTooBig ? Colour::kRed : Colour::kYellow;
+    lines += fmt::format("  {}: {}\n", style.paint(colour, name_of(finding.kind)),
+                         printable(some_of(alike.mapped(), kMostSubjects)));
     lines += style.wrap("    ", 4, printable(finding.what)) + style.wrap("    ", 4, printable(finding.advice));
   }
   return lines;
@@ -95,7 +111,9 @@ std::string_view rerun_reason(Fate fate) {
   if (fate == Fate::kRepeated) return "to be repeated";
   if (fate == Fate::kEvicted) return "evicted to make room";
   if (fate == Fate::kFailedAfterHold) return "failed after waiting for memory";
-  if (fate == Fate::kTimedOutSharing) return "timed out while sharing a GPU";
+  if (fate == Fate::kTimedOutSharing) return "timed out beside other tests";
+  if (fate == Fate::kLostDevice) return "lost its GPU beside other tests";
+  if (fate == Fate::kTried) return "to be tried once more";
   if (fate == Fate::kLackedGpus) return "may have wanted more GPUs than it saw";
   if (fate == Fate::kLackedRoom) return "lacked memory that it could be given";
   return "lacked memory beside other tests";
@@ -107,6 +125,11 @@ std::string memory_summary(const RunRecord& run, const std::vector<Finding>& fin
          section(style, "Largest tests, by peak memory:", largest_tests(run, style)) +
          section(style, "New tests that use a GPU, and declare no size:", new_gpu_users(run, style)) +
          section(style, "Skipped for want of a suitable GPU:", unsuited_tests(run, style)) +
+         section(style, "Heaviest compiles:", heaviest_compiles(run, style)) +
+         section(style, "Slowest compiles:", slowest_compiles(run, style)) +
+         section(style, "Steps of this job:", job_steps(run, style)) +
+         section(style, "Slow for want of a CPU:", starved_tests(run, style)) +
+         section(style, "Why tests failed:", failure_causes(run, style)) +
          section(style, "Run more than once:", reruns(run, style)) +
          section(style, "Findings:", findings_list(findings, style));
 }

@@ -17,6 +17,8 @@ constexpr Seconds kSavePeriod = 2;
 
 Archive::Archive(const Request& request, Warn warn_once)
     : warn_once_(std::move(warn_once)), history_(request.history), next_save_(kSavePeriod) {
+  if (!request.journal_copy.empty()) add_journal(request.journal_copy);
+  if (request.role != Role::kTest) return;  // a command may run anywhere, and leaves nothing there
   auto folder = RunFolder::create_in(request.tree.directory);
   if (folder) {
     folder_.emplace(std::move(*folder));
@@ -27,7 +29,6 @@ Archive::Archive(const Request& request, Warn warn_once)
     warn_once_("disk", folder.error().message + "; no logs are kept");
   }
   if (folder_) add_journal(folder_->journal());
-  if (!request.journal_copy.empty()) add_journal(request.journal_copy);
   checkpoint_ = os::Descriptor(
       open(checkpoint_in(request.tree.directory).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
 }
@@ -48,7 +49,7 @@ std::vector<ListedTest> Archive::list(const std::vector<Test>& tests) {
         {test.number, test.occurrence, test.name, test.labels, test.processors, !test.fixtures_setup.empty(),
          history_.profiles_of({test.name, test.occurrence}), test.gtest_case.number,
          test.gtest_case.number > 0 ? test.name.substr(0, test.name.size() - test.gtest_case.name.size() - 1) : "",
-         test.repeat.value_or(Repeat()), test.gpu_memory || test.exclusive});
+         test.repeat.value_or(Repeat()), test.gpu_memory || test.exclusive, test.source});
   }
   return listed;
 }
@@ -87,7 +88,8 @@ void Archive::learn(const RunRecord& run, const Ended& ended) {
 // For -F, which leaves out the tests that a run finished before it was cut short.
 void Archive::check_off(const RunRecord& run, const Settle& settle) {
   const TestRecord& test = run.tests[run.attempts[settle.attempt].test];
-  if (settle.fate != Fate::kStands || test.listed.case_number > 0 || run.verdict_of(test).cause == Cause::kInterrupted)
+  if (!checkpoint_ || settle.fate != Fate::kStands || test.listed.case_number > 0 ||
+      run.verdict_of(test).cause == Cause::kInterrupted)
     return;
   static_cast<void>(os::write_all(checkpoint_.get(), fmt::format("{}\n", test.listed.number)));
 }

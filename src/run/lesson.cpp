@@ -16,6 +16,13 @@ bool needed_quiet(const RunRecord& run, const AttemptRecord& attempt, const Ende
   });
 }
 
+// By the time that it would have taken with no wait for a CPU.
+std::optional<double> cores_used(const Measurement& measured) {
+  const Seconds unhindered =
+      std::max(measured.running_seconds() - measured.cpu_wait_seconds.value_or(0), measured.running_seconds() / 16);
+  return unhindered > 0 ? std::optional(measured.cpu_seconds / unhindered) : std::nullopt;
+}
+
 Habits habits_of(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
   const Measurement& measured = ended.measurement;
   Habits habits{.needs_all = attempt.gets_all && ended.verdict.status != Status::kFailed,
@@ -40,12 +47,15 @@ Habits habits_of(const RunRecord& run, const AttemptRecord& attempt, const Ended
 std::optional<history::Sample> lesson_of(const RunRecord& run, const Ended& ended) {
   const Measurement& measured = ended.measurement;
   const AttemptRecord& attempt = run.attempts[ended.attempt];
-  if (!measured.host) return std::nullopt;
+  if (!measured.host || ended.is_cache_hit || attempt.with_barriers) return std::nullopt;
   history::Sample sample{.gpu = measured.gpu(),
                          .host = *measured.host,
                          .seconds = measured.seconds - measured.held_seconds,
                          .passed = ended.verdict.status == Status::kPassed && ended.evidence.cause == Cause::kNone,
-                         .habits = habits_of(run, attempt, ended)};
+                         .habits = habits_of(run, attempt, ended),
+                         .cores = cores_used(measured),
+                         .output_bytes = measured.output_bytes};
+  sample.is_flaky = sample.passed && run.failed_repeats_of(run.tests[attempt.test]) > 0;
   if (!measured.devices.empty()) {
     sample.device_kind = run.devices[measured.devices.front().device].device.kind;
     sample.gpu_overhead = measured.devices.front().overhead;

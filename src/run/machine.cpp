@@ -1,6 +1,7 @@
 #include "run/machine.h"
 
 #include <algorithm>
+#include "run/commons.h"
 
 namespace testberth::run {
 
@@ -13,17 +14,13 @@ devices::Stocktaking begin_stocktaking(const Installation& installation, Environ
 Machine::Machine(process::EventLoop& loop, const Installation& installation, const Request& request, Links links)
     : loop_(loop),
       request_(request),
-      probe_library_(installation.probe.library),
+      installation_(installation),
       links_(std::move(links)),
       list_(host_.device()),
-      stocktaking_(begin_stocktaking(installation, request.environment, request.state_folder)),
       oom_kills_(host_.oom_kills()) {
   links_.watch.peers_reserved = [this](DeviceId device) { return told_[device].peers_reserved; };
-  if (auto ledger = ledger::Ledger::open(request.ledger_folder)) {
-    ledger_.emplace(std::move(*ledger));
-  } else {
-    links_.watch.warn_once("ledger", ledger.error().message + "; this run will not see what other runs have reserved");
-  }
+  if (request.role != Role::kCompile)
+    stocktaking_.emplace(begin_stocktaking(installation, request.environment, request.state_folder));
 }
 
 std::set<Gauge> Machine::discover() {
@@ -32,7 +29,8 @@ std::set<Gauge> Machine::discover() {
   devices::Inventory inventory = std::move(*stocktaking_).finish(host_.device());
   stocktaking_.reset();
   if (request_.limits.enforces_gpu) inventory.list.enforce(request_.limits.gpu);
-  warn_of_what_cannot_work(inventory);
+  if (!request_.membership.gpus.empty()) inventory.list.keep_to(request_.membership.gpus);
+  if (request_.role != Role::kStep) warn_of_what_cannot_work(inventory);
   list_ = std::move(inventory.list);
   for (DeviceId id = kHost + 1; id < list_.all().size(); ++id) announce(id);
   gpus_.emplace(loop_, list_, std::move(inventory.sources), links_.watch);
@@ -52,7 +50,7 @@ void Machine::warn_of_what_cannot_work(const devices::Inventory& inventory) cons
   for (const auto& [api, is_loaded] : inventory.probe_loaded) {
     if (is_loaded) continue;
     warn_once("probe", fmt::format("the {0} loader did not load {1}; {0} allocations are neither counted nor held",
-                                   api == Gauge::kVulkan ? "Vulkan" : "OpenCL", probe_library_));
+                                   api == Gauge::kVulkan ? "Vulkan" : "OpenCL", installation_.probe.library));
   }
   const std::vector<Device>& found = inventory.list.all();
   const Device* largest = nullptr;
@@ -110,35 +108,30 @@ std::int64_t Machine::oom_kills(bool fresh) {
   return oom_kills_;
 }
 
-std::vector<PoolSeen> Machine::begin_turn() {
-  if (ledger_) ledger_->begin_turn();
+std::vector<PoolSeen> Machine::changes(const std::vector<Peer>& peers) {
   std::vector<PoolSeen> changes;
   for (PoolSeen& told : told_) {
     const Device& device = list_.all()[told.pool];
-    const ledger::Holding peers = ledger_ && !device.shares_host_memory ? ledger_->peers(device.id) : ledger::Holding();
-    PoolSeen seen{told.pool, told.pool == kHost ? host_used_outside_ : 0, peers.reserved, peers.used};
+    const Stake::Share theirs = total_in(peers, told.pool);
+    PoolSeen seen{told.pool, told.pool == kHost ? host_used_outside_ : 0, theirs.reserved, theirs.used};
     if (told.pool != kHost && gpus_) gpus_->describe(seen);
     // The host's figure never rests, and its headroom covers more than this.
     if (std::abs(seen.used_outside - told.used_outside) < (told.pool == kHost ? device.headroom / 8 : kMiB))
       seen.used_outside = told.used_outside;
+    if (std::abs(seen.peers_used - told.peers_used) < device.bytes / 64 && seen.peers_reserved == told.peers_reserved &&
+        told.pool == kHost)
+      seen.peers_used = told.peers_used;
     if (seen != told) changes.push_back(told = seen);
   }
   return changes;
 }
 
-void Machine::end_turn() {
-  if (ledger_) ledger_->end_turn();
-}
-
-void Machine::publish(AttemptId attempt, const std::vector<Bytes>& reserved, const std::vector<Bytes>& used) {
-  for (PoolId pool = 0; ledger_ && pool < told_.size(); ++pool) {
-    const Bytes in_use = in_pool(used, pool);
-    ledger_->publish(attempt, list_.all()[pool].id, {std::max(in_pool(reserved, pool), in_use), in_use});
-  }
-}
-
-void Machine::release(AttemptId attempt) {
-  if (ledger_) ledger_->release(attempt);
+std::function<bool()> Machine::check_of(DeviceId device) const {
+  return [&installation = installation_, environment = request_.environment, host = host_.device(),
+          id = list_.all()[device].id] {
+    const devices::Inventory inventory = begin_stocktaking(installation, environment, "").finish(host);
+    return std::ranges::find(inventory.list.all(), id, &Device::id) != inventory.list.all().end();
+  };
 }
 
 }  // namespace testberth::run

@@ -7,9 +7,9 @@
 #include <set>
 #include <string>
 #include <vector>
+#include "core/stake.h"
 #include "devices/host_memory.h"
 #include "devices/outside_use.h"
-#include "ledger/ledger.h"
 #include "run/gpu_watch.h"
 #include "run/installation.h"
 #include "run/request.h"
@@ -45,12 +45,11 @@ class Machine {
 
   std::int64_t oom_kills(bool fresh);
 
-  // A turn lasts from the look at the ledger until what was decided on it is published. Returns what has changed.
-  std::vector<PoolSeen> begin_turn();
-  void end_turn();
-  void publish(AttemptId attempt, const std::vector<Bytes>& reserved, const std::vector<Bytes>& used);
-  void release(AttemptId attempt);
-  [[nodiscard]] int ledger_fd() const { return ledger_ ? ledger_->fd() : -1; }
+  // The pools whose outside use has changed.
+  std::vector<PoolSeen> changes(const std::vector<Peer>& peers);
+
+  // Whether a device that was lost works again. The function loads its driver anew, which blocks, on any thread.
+  [[nodiscard]] std::function<bool()> check_of(DeviceId device) const;
 
  private:
   DeviceId announce(DeviceId device);
@@ -58,14 +57,13 @@ class Machine {
 
   process::EventLoop& loop_;
   const Request& request_;
-  std::string probe_library_;
+  const Installation& installation_;
   Links links_;
   devices::HostMemory host_;
   Bytes host_used_outside_ = 0;
   devices::DeviceList list_;
   std::optional<devices::Stocktaking> stocktaking_;
   std::optional<GpuWatch> gpus_;
-  std::optional<ledger::Ledger> ledger_;
   std::vector<PoolSeen> told_;
   std::int64_t oom_kills_;
 };

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/environment.h"
+#include "core/event.h"
 #include "core/test.h"
 #include "history/history.h"
 #include "judge/cause_rules.h"
@@ -30,6 +31,21 @@ struct Limits {
   bool validates = false;
 };
 
+// A run's place among those on its machine.
+struct Membership {
+  std::string ledger_folder;  // empty: it keeps out
+  std::string label;
+  std::string family;
+  std::string parent;             // the lease that it was started under
+  std::vector<std::string> gpus;  // that lease's, if it was given any
+};
+
+struct Timeline {
+  std::string job;
+  std::vector<Step> steps;
+  std::optional<Deadline> deadline;
+};
+
 // What to run, and how.
 struct Request {
   const suite::BuildTree& tree;
@@ -40,9 +56,11 @@ struct Request {
   std::optional<ResourceSpec> resources;
   bool orders_by_cost_only = false;
   std::filesystem::path state_folder;  // empty: none
-  std::string ledger_folder;
+  Membership membership;
   std::string journal_copy;  // empty: none
   judge::CauseRules rules;
+  Role role = Role::kTest;  // of all its tests
+  Timeline timeline;
 };
 
 }  // namespace testberth::run

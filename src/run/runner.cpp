@@ -6,9 +6,12 @@
 
 #include "attempt/attempts.h"
 #include "core/overloaded.h"
+#include "os/clock.h"
 #include "os/signals.h"
 #include "plan/planner.h"
+#include "report/notices.h"
 #include "run/archive.h"
+#include "run/commons.h"
 #include "run/machine.h"
 #include "run/throttle.h"
 
@@ -16,6 +19,25 @@ namespace testberth::run {
 namespace {
 
 constexpr Seconds kSamplePeriod = 0.05;
+constexpr Seconds kCompilerSamplePeriod = 0.025;  // its growth is all that holds it
+constexpr Seconds kPollPeriod = 0.01;             // of the ledger, while we wait for other runs
+
+plan::Settings settings_for(const Request& request, const std::string& run_id, Seconds epoch) {
+  const Limits& limits = request.limits;
+  return {limits.jobs,
+          limits.hold,
+          limits.stop_on_failure,
+          request.orders_by_cost_only,
+          limits.per_gpu,
+          limits.shared_cores,
+          limits.on_each_gpu,
+          limits.tries_barriers,
+          run_id,
+          request.membership.parent,
+          request.membership.family,
+          request.tree.directory,
+          epoch};
+}
 
 class Runner final : public attempt::Run {
  public:
@@ -23,12 +45,12 @@ class Runner final : public attempt::Run {
          report::Console& console)
       : request_(request),
         console_(console),
-        planner_(request.tests, {request.limits.jobs, request.limits.hold, request.limits.stop_on_failure,
-                                 request.orders_by_cost_only, request.limits.per_gpu}),
+        commons_(request, [this](const std::string& message) { warn_once("ledger", message); }),
+        planner_(request.tests, settings_for(request, commons_.id(), os::monotonic_now() - loop_.now())),
         throttle_(std::move(jobserver), request.limits.load > 0 ? request.limits.load : request.tree.test_load),
         machine_(loop_, installation, request, machine_links()),
         archive_(request, warner()),
-        shepherds_(installation.shepherd, machine_.ledger_fd()),
+        shepherds_(installation.shepherd, commons_.fd(), request.role != Role::kTest),
         probe_server_(loop_),
         site_{.run = *this,
               .loop = loop_,
@@ -40,25 +62,25 @@ class Runner final : public attempt::Run {
               .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout,
               .tests = request.tests,
               .hold_limit = request.limits.hold,
-              .rules = request.rules} {}
+              .rules = request.rules,
+              .run_id = commons_.id(),
+              .log_limit = request.limits.log,
+              .validates = request.limits.validates} {}
 
   RunRecord run() && {
     emit(RunBegan{request_.tree.directory, request_.tree.cmake_version, request_.limits.jobs,
                   archive_.list(request_.tests), std::time(nullptr), request_.tree.site, request_.tree.build_name,
-                  request_.tree.subprojects});
+                  request_.tree.subprojects, request_.role, request_.timeline.job, request_.timeline.steps,
+                  request_.timeline.deadline});
     if (request_.resources) emit(ResourcesOffered{*request_.resources});
-    const auto listening = probe_server_.listen();
+    const auto listening = request_.role == Role::kCompile ? Result<>() : probe_server_.listen();
     if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");
     site_.working_probes = machine_.discover();
     if (!listening) site_.working_probes.clear();
-    const std::vector<int> ending = os::ending_signals();
+    const std::vector<int> ending = request_.role == Role::kTest ? os::ending_signals() : os::relayed_signals();
     process::Subscription signals = loop_.on_signals(ending, [this](int signal) { interrupt(signal); });
 
-    const process::Subscription stop_time = loop_.after(request_.limits.stop_after.value_or(kNever), [this] {
-      warn_once("stop", "The stop time has been passed. Stopping all tests.");
-      emit(Interrupted{});
-    });
-
+    const std::vector<process::Subscription> alarms = set_alarms();
     tick();
     for (handle_events(); !planner_.finished(); handle_events()) loop_.run_one();
     note(RunEnded{});
@@ -69,7 +91,10 @@ class Runner final : public attempt::Run {
 
  private:
   void emit(Event event) override { events_.push_back(std::move(event)); }
-  void echo(AttemptId attempt, std::string_view output) override { console_.show_output(record_, attempt, output); }
+  void echo(AttemptId attempt, std::string_view output, bool is_errors) override {
+    is_errors ? console_.show_errors(record_, attempt, output) : console_.show_output(record_, attempt, output);
+  }
+
   DeviceId device_for(const probe::DeviceFacts& facts) override { return machine_.device_for(facts); }
   [[nodiscard]] const devices::DeviceList& devices() const override { return machine_.devices(); }
   [[nodiscard]] bool watches(DeviceId device) const override { return machine_.watches(device); }
@@ -99,7 +124,27 @@ class Runner final : public attempt::Run {
                       .after_reading = [this] { attempts_.each(&attempt::Attempt::follow_reading); }}};
   }
 
+  std::vector<process::Subscription> set_alarms() {
+    const auto stop = [this](const char* why) {
+      warn_once("stop", fmt::format("{} Stopping all tests.", why));
+      if (!record_.interrupted) emit(Interrupted{});
+    };
+    std::vector<process::Subscription> alarms;
+    if (request_.limits.stop_after)
+      alarms.push_back(loop_.after(*request_.limits.stop_after, [=] { stop("The stop time has been passed."); }));
+    const std::optional<Deadline>& deadline = request_.timeline.deadline;
+    if (!deadline) return alarms;
+    if (deadline->stop_at() <= loop_.now()) stop("The deadline left no time for this run.");
+    alarms.push_back(loop_.after(deadline->stop_at() - loop_.now(), [=] { stop("The deadline is near."); }));
+    alarms.push_back(loop_.after(std::max(deadline->kill_at() - loop_.now(), 0.0), [this] { interrupt(0); }));
+    return alarms;
+  }
+
   void interrupt(int signal) {
+    // What a signal means to a command is for the command to say.
+    attempt::Attempt* command =
+        request_.role == Role::kCommand || request_.role == Role::kStep ? attempts_.find(0) : nullptr;
+    if (command != nullptr && command->relay(signal)) return;
     emit(Interrupted{signal});
     if (!record_.interrupted) return;
     attempts_.each(&attempt::Attempt::kill);  // the user does not want to wait out the grace
@@ -119,7 +164,26 @@ class Runner final : public attempt::Run {
     // Tokens that memory kept from being used go back to make.
     const int kept = throttle_.allow(loop_.now(), planner_.running(), std::max(planner_.running(), 1));
     if (kept < allowed) emit(Tick{kept});
-    next_tick_ = loop_.after(kSamplePeriod, [this] { tick(); });
+    next_tick_ =
+        loop_.after(request_.role == Role::kCompile ? kCompilerSamplePeriod : kSamplePeriod, [this] { tick(); });
+    if (!next_poll_) poll_ledger();
+  }
+
+  // Room that another run frees should not lie idle until the next tick. With many runs, looks get rarer.
+  void poll_ledger() {
+    next_poll_.reset();
+    if (commons_.peers().empty() || !planner_.is_waiting()) return;
+    next_poll_ = loop_.after(kPollPeriod * std::max(1.0, static_cast<double>(commons_.peers().size()) / 4), [this] {
+      if (look_at_peers()) emit(Tick{planner_.most_running()});
+      poll_ledger();
+    });
+  }
+
+  bool look_at_peers() {
+    next_look_ = loop_.now() + kSamplePeriod * (static_cast<double>(commons_.peers().size()) / 8 - 1);
+    if (!commons_.look(machine_.devices().all())) return false;
+    planner_.see(commons_.peers());
+    return true;
   }
 
   void handle_events() {
@@ -128,17 +192,8 @@ class Runner final : public attempt::Run {
   }
 
   void handle(const Event& event) {
-    const bool is_turn = plan::calls_for_decisions(event);
-    if (is_turn) {
-      for (const PoolSeen& seen : machine_.begin_turn()) {
-        planner_.step(loop_.now(), seen);
-        note(seen);
-      }
-    }
-    const std::vector<Action> actions = planner_.step(loop_.now(), event);
-    publish(event, actions);
-    if (is_turn) machine_.end_turn();
-
+    const std::vector<Action> actions =
+        plan::calls_for_decisions(event) ? decide(event) : planner_.step(loop_.now(), event);
     note(event);
     std::visit(Overloaded{[this](const Ended& ended) {
                             if (!ended.keeps_lease()) attempts_.erase(ended.attempt);
@@ -152,25 +207,26 @@ class Runner final : public attempt::Run {
     }
   }
 
-  // Brings the ledger up to date with the leases that this step touched.
-  void publish(const Event& event, const std::vector<Action>& actions) {
-    const auto publish_lease = [this]<class Change>(const Change& change) {
-      if constexpr (requires { change.attempt; }) {
-        if (const plan::Lease* lease = planner_.lease(change.attempt)) {
-          machine_.publish(change.attempt, lease->reserved, lease->used);
-        } else {
-          machine_.release(change.attempt);
-        }
-      }
-    };
-    std::visit(publish_lease, event);
-    for (const Action& action : actions) std::visit(publish_lease, action);
+  // Only a step that may reserve needs a turn in the ledger.
+  std::vector<Action> decide(const Event& event) {
+    const bool is_turn = !std::holds_alternative<Tick>(event) || planner_.is_waiting();
+    if (is_turn) commons_.begin_turn();
+    if (is_turn || loop_.now() >= next_look_) look_at_peers();
+    const std::vector<PoolSeen> changes = machine_.changes(commons_.peers());
+    for (const PoolSeen& seen : changes) planner_.step(loop_.now(), seen);
+    std::vector<Action> actions = planner_.step(loop_.now(), event);
+    commons_.publish(planner_.stakes(), machine_.devices().all());
+    if (is_turn && !commons_.end_turn() && !actions.empty())
+      commons_.await_room(planner_.stakes(), machine_.devices().all(), request_.limits.hold);
+    for (const PoolSeen& seen : changes) note(seen);
+    return actions;
   }
 
   void note(const Event& event) {
     record_.apply(loop_.now(), event);
     archive_.store(record_, event);
     console_.show(record_, event);
+    for (const std::string& notice : notices_.due(record_, event)) console_.warn(notice);
   }
 
   void perform(const Start& start) {
@@ -181,16 +237,27 @@ class Runner final : public attempt::Run {
   }
 
   void perform(const Stop& stop) {
-    if (attempt::Attempt* attempt = attempts_.find(stop.attempt)) attempt->stop();
+    const std::optional<Deadline>& deadline = request_.timeline.deadline;
+    const bool is_out_of_time = deadline && record_.interrupt_signal == 0 && stop.reason == StopReason::kInterrupted;
+    if (attempt::Attempt* attempt = attempts_.find(stop.attempt))
+      attempt->stop(is_out_of_time ? (deadline->kill_at() - loop_.now()) / 3 : 0);
   }
 
   void perform(const Settle& /*settle*/) {}
   void perform(const Wait& /*wait*/) {}
-  void perform(const Check& /*check*/) {}
+
+  void perform(const Check& check) {
+    const auto works = std::make_shared<bool>();
+    checks_[check.device] = loop_.in_background([works, look = machine_.check_of(check.device)] { *works = look(); },
+                                                [=, this] {
+                                                  emit(Checked{check.device, *works});
+                                                });
+  }
+
   void perform(const Retire& /*retire*/) {}
 
   void perform(const auto& change_of_lease) {
-    if (attempt::Attempt* attempt = attempts_.find(change_of_lease.attempt)) attempt->lease().apply(change_of_lease);
+    if (attempt::Attempt* attempt = attempts_.find(change_of_lease.attempt)) attempt->apply(change_of_lease);
   }
 
   const Request& request_;
@@ -198,9 +265,11 @@ class Runner final : public attempt::Run {
   std::set<std::string, std::less<>> warned_;
   std::deque<Event> events_;
   RunRecord record_;
+  report::Notices notices_;
+  process::EventLoop loop_;
+  Commons commons_;
   plan::Planner planner_;
   Throttle throttle_;
-  process::EventLoop loop_;
   Machine machine_;
   Archive archive_;
   process::Shepherds shepherds_;
@@ -208,6 +277,9 @@ class Runner final : public attempt::Run {
   attempt::Site site_;
   attempt::Attempts attempts_;
   process::Subscription next_tick_;
+  process::Subscription next_poll_;
+  Seconds next_look_ = 0;
+  std::map<DeviceId, process::Subscription> checks_;
 };
 
 }  // namespace
@@ -215,7 +287,9 @@ class Runner final : public attempt::Run {
 Result<RunRecord> run_tests(const Request& request, report::Console& console) {
   TRY_LET(installation, Installation::locate());
   // First, before any descriptor of ours could be taken for one that make did not pass on.
-  return Runner(request, installation, Jobserver::join(request.environment), console).run();
+  return Runner(request, installation,
+                request.role == Role::kTest ? Jobserver::join(request.environment) : std::nullopt, console)
+      .run();
 }
 
 }  // namespace testberth::run

@@ -22,15 +22,16 @@ fs::path first_existing(const fs::path& directory, std::initializer_list<const c
   return {};
 }
 
-std::string nearest_cache(fs::path directory) {
-  for (; directory.has_relative_path(); directory = directory.parent_path()) {
-    if (auto cache = os::read_file(directory / "CMakeCache.txt")) return std::move(*cache);
-  }
-  return {};
+// Or empty.
+fs::path nearest_top(fs::path directory) {
+  while (directory.has_relative_path() && first_existing(directory, {"CMakeCache.txt"}).empty())
+    directory = directory.parent_path();
+  return directory.has_relative_path() ? directory : "";
 }
 
 void read_cache(BuildTree& tree) {
-  const std::string cache = nearest_cache(tree.directory);
+  const fs::path top = nearest_top(tree.directory);
+  const std::string cache = top.empty() ? "" : os::read_file(top / "CMakeCache.txt").value_or("");
   const auto entry = [&](const std::string& name) {
     const std::string_view typed = value_after(cache, name + ":").value_or("=");
     return std::string(typed.substr(typed.find('=') + 1));
@@ -97,6 +98,13 @@ Result<BuildTree> open_build_tree(const std::string& directory, const std::strin
   tree.settings_file = first_existing(tree.directory, {"testberth.toml"});
   if (tree.settings_file.empty() && !tree.source_directory.empty())
     tree.settings_file = first_existing(tree.source_directory, {"testberth.toml"});
+  return tree;
+}
+
+BuildTree build_tree_around(const std::string& directory) {
+  const fs::path top = nearest_top(directory);
+  BuildTree tree{.directory = top.empty() ? directory : top.native()};
+  read_cache(tree);
   return tree;
 }
 

@@ -41,4 +41,7 @@ std::string real_ctest(const std::string& preferred, const Environment& environm
 Result<BuildTree> open_build_tree(const std::string& directory, const std::string& configuration,
                                   const std::vector<std::string>& overwritten = {});
 
+// The top of the build tree that an absolute `directory` is in, or else that folder. It need have no tests.
+BuildTree build_tree_around(const std::string& directory);
+
 }  // namespace testberth::suite

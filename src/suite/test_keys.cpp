@@ -46,11 +46,12 @@ Result<> set_test_key(Test& test, const std::string& key, const std::string& val
   if (key == "repeat") return store(key, parse_repeat(value), test.repeat);
   if (key == "split") return store(key, parse_split(value), test.split);
   if (key == "cap") return store(key, parse_switch(value), test.is_capped);
+  if (key == "capture") return store(key, parse_capture(value), test.capture);
   if (key == "gpus") return set_gpus(test, value);
   if (key == "requires") return store(key, parse_requirements(value), test.requirements);
   return fail("there is no setting '{}' for tests{}", key,
               suggestion(key, {"select", "gpu-memory", "host-memory", "exclusive", "restartable", "timeout", "repeat",
-                               "split", "env", "gpus", "requires", "cap"}));
+                               "split", "env", "gpus", "requires", "cap", "capture"}));
 }
 
 Result<Repeat> parse_repeat(std::string_view text) {
@@ -77,6 +78,12 @@ Result<bool> parse_switch(std::string_view text) {
   if (is_on(word)) return true;
   if (word == "0" || word == "off" || word == "no" || word == "false" || word == "n") return false;
   return fail("'{}' is neither true nor false", text);
+}
+
+Result<Capture> parse_capture(std::string_view text) {
+  const std::string word = to_lower(trim(text));
+  if (word != "pipe" && word != "lines" && word != "pty") return fail("'{}' is not pipe, lines or pty", text);
+  return word == "pty" ? Capture::kPty : word == "lines" ? Capture::kLines : Capture::kPipe;
 }
 
 }  // namespace testberth::suite

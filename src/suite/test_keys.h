@@ -19,4 +19,6 @@ Result<Split> parse_split(std::string_view text);
 // true, on, yes or 1, and their opposites, in any case.
 Result<bool> parse_switch(std::string_view text);
 
+Result<Capture> parse_capture(std::string_view text);
+
 }  // namespace testberth::suite

@@ -1,40 +1,66 @@
-#include "ledger/ledger.h"
-
 #include <gtest/gtest.h>
 
+#include <filesystem>
+#include <fstream>
+
 #include "folder.h"
+#include "ledger/ledger.h"
+#include "property.h"
 
 namespace testberth::ledger {
 namespace {
 
-TEST(Ledger, ShowsTheLeasesOfOtherRunsUntilTheyAreGone) {
-  const Folder folder;
-  const Ledger observer = Ledger::open(folder.path() / "ledger").value();
-  {
-    Ledger run = Ledger::open(folder.path() / "ledger").value();
-    run.publish(0, "gpu", {500 * kMiB, 100 * kMiB});
-    run.publish(1, "gpu", {200 * kMiB, 200 * kMiB});
-    run.publish(1, "host", {kMiB + 1, 0});
-    EXPECT_EQ(observer.peers("gpu"), (Holding{700 * kMiB, 300 * kMiB}));
-    EXPECT_EQ(observer.peers("host"), (Holding{2 * kMiB, 0}));
-    EXPECT_EQ(run.peers("gpu"), Holding());
-
-    run.publish(0, "gpu", {150 * kMiB, 150 * kMiB});
-    EXPECT_EQ(observer.peers("gpu"), (Holding{350 * kMiB, 350 * kMiB}));
-    run.release(1);
-    EXPECT_EQ(observer.peers("gpu"), (Holding{150 * kMiB, 150 * kMiB}));
-  }
-  EXPECT_EQ(observer.peers("gpu"), Holding());
+Page page_with(Bytes reserved, const std::string& name = "a") {
+  return {{.label = "someone",
+           .stakes = {{.id = "1:0",
+                       .name = name,
+                       .born = 2.5,
+                       .waiting_since = 3,
+                       .shares = {{reserved, 1, 2, 1, true}},
+                       .locks = {"x"},
+                       .is_evictable = true}}},
+          {"gpu"}};
 }
 
-TEST(Ledger, IsNotBlockedByARunThatNeverEndsItsTurn) {
+Bytes seen_by(Ledger& ledger) {
+  ledger.look();
+  Bytes total = 0;
+  for (const Page* page : ledger.others()) total += page->run.stakes.at(0).in(0).reserved;
+  return total;
+}
+
+TEST(Ledger, ShowsThePagesOfOtherRunsUntilTheyAreGone) {
+  const Folder folder;
+  Ledger observer = Ledger::open(folder.path() / "ledger").value();
+  {
+    Ledger run = Ledger::open(folder.path() / "ledger").value();
+    ASSERT_TRUE(run.publish(page_with(500, "a long name")));
+    EXPECT_EQ(seen_by(observer), 500);
+    EXPECT_EQ(seen_by(run), 0);
+    ASSERT_TRUE(run.publish(page_with(150)));
+    EXPECT_EQ(seen_by(observer), 150);
+    EXPECT_EQ(observer.others().at(0)->run.stakes, page_with(150).run.stakes);
+  }
+  EXPECT_EQ(seen_by(observer), 0);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path() / "ledger"));
+}
+
+TEST(Ledger, APageWithoutItsLockCountsForNothingAndIsRemoved) {
+  const Folder folder;
+  Ledger observer = Ledger::open(folder.path()).value();
+  std::ofstream(folder.path() / "7.run") << sealed({1, body_of(page_with(500))});
+  EXPECT_EQ(seen_by(observer), 0);
+  ASSERT_TRUE(Ledger::open(folder.path()));
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+TEST(Ledger, ATurnThatIsNeverEndedLapsesAndItsOwnerIsTold) {
   const Folder folder;
   Ledger stopped = Ledger::open(folder.path()).value();
-  stopped.begin_turn();
-  stopped.publish(0, "gpu", {kMiB, 0});
   Ledger run = Ledger::open(folder.path()).value();
+  stopped.begin_turn();
   run.begin_turn();
-  EXPECT_EQ(run.peers("gpu").reserved, kMiB);
+  EXPECT_FALSE(stopped.end_turn());
 }
 
 TEST(Ledger, RefusesASymbolicLink) {
@@ -43,5 +69,25 @@ TEST(Ledger, RefusesASymbolicLink) {
   EXPECT_FALSE(Ledger::open(folder.path() / "link"));
 }
 
+TEST(LedgerPage, NamesCannotAddFields) {
+  const auto page = page_in(body_of(page_with(5, "a\t1\t\nshare\t9\t9\t9\t9\t0\t")));
+  ASSERT_TRUE(page);
+  EXPECT_EQ(page->run.stakes.at(0).shares, page_with(5).run.stakes[0].shares);
+}
+
+TEST(LedgerPage, AnyDamageToTheBodyIsNoticedAndNoneBreaksTheReader) {
+  check_property(500, [] {
+    std::string body = body_of(page_with(500));
+    std::string text = sealed({1, body});
+    const auto place = pick<size_t>(0, body.size() - 1);
+    body[place] = static_cast<char>(body[place] + pick(1, 255));
+    text.replace(text.size() - body.size(), body.size(), body);
+    RC_ASSERT(!unseal(text));
+    for (const Stake& stake : page_in(body).value_or(Page()).run.stakes) RC_ASSERT(stake.in(0).reserved >= 0);
+  });
+  EXPECT_FALSE(unseal("testberth-ledger-2" + sealed({1, ""}).substr(18)));
+}
+
 }  // namespace
+
 }  // namespace testberth::ledger

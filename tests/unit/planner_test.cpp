@@ -27,8 +27,8 @@ struct Known {
 // Tells the planner what tests do, by name, and gives its answers in words.
 class Dialogue {
  public:
-  Dialogue(std::vector<Spec> tests, int jobs, const std::map<std::string, Known>& history = {})
-      : tests_(resolved(std::move(tests))), planner_(tests_, {jobs, 30}) {
+  Dialogue(std::vector<Spec> tests, int jobs, const std::map<std::string, Known>& history = {}, Settings settings = {})
+      : tests_(resolved(std::move(tests))), planner_(tests_, with_jobs(std::move(settings), jobs)) {
     RunBegan began;
     for (const Spec& test : tests_) {
       began.tests.emplace_back();
@@ -45,6 +45,13 @@ class Dialogue {
   std::string wait(Seconds seconds = 0) {
     now_ += seconds;
     return tell(Tick{});
+  }
+
+  // One other run, with these stakes.
+  std::string sees(std::vector<Stake> stakes, Peer peer = {}) {
+    peer.stakes = std::move(stakes);
+    planner_.see({std::move(peer)});
+    return wait();
   }
 
   std::string uses(const std::string& test, Bytes host, Bytes gpu = 0) {
@@ -80,6 +87,12 @@ class Dialogue {
   }
 
  private:
+  static Settings with_jobs(Settings settings, int jobs) {
+    settings.jobs = jobs;
+    settings.run = "us";
+    return settings;
+  }
+
   static std::vector<Spec> resolved(std::vector<Spec> tests) {
     EXPECT_TRUE(suite::resolve_dependencies(tests));
     return tests;
@@ -147,12 +160,48 @@ TEST(Reserve, ATestThatWaitsForMemoryTakesNoSlot) {
   EXPECT_EQ(run.ends("a"), "start b");
 }
 
-TEST(Reserve, WhatOtherRunsHaveReservedIsNoRoom) {
+Stake their_lease(Bytes reserved, Seconds born = -1, Bytes wanted = 0) {
+  return {.id = "them:0",
+          .born = born,
+          .since = born,
+          .waiting_since = wanted > 0 ? std::optional(born) : std::nullopt,
+          .shares = {{}, {reserved * kMiB, 0, wanted * kMiB}},
+          .is_evictable = true};
+}
+
+TEST(Peers, WhatALiveOneHasReservedIsWaitedForHoweverLong) {
   Dialogue run(named("a"), 2, {{"a", {500}}});
-  run.tell(PoolSeen{.pool = kGpu, .peers_reserved = 600 * kMiB});
-  EXPECT_EQ(run.wait(), "");
-  run.tell(PoolSeen{.pool = kGpu});
-  EXPECT_EQ(run.wait(1), "start a");
+  EXPECT_EQ(run.sees({their_lease(600)}), "wait 0");
+  EXPECT_EQ(run.wait(3600), "");
+  EXPECT_EQ(run.sees({}), "start a");
+}
+
+TEST(Peers, AStoppedOrIdleOneIsWaitedForUntilTheHoldLimit) {
+  for (const bool is_stopped : {true, false}) {
+    Dialogue run(named("a"), 2, {{"a", {500}}});
+    Stake lease = their_lease(600);
+    if (!is_stopped) lease.idle_since = -10;
+    EXPECT_EQ(run.sees({lease}, {.is_stopped = is_stopped}), "wait 0");
+    EXPECT_EQ(run.wait(29), "");
+    EXPECT_EQ(run.wait(1), "start a");
+  }
+}
+
+TEST(Peers, AnOlderTicketIsPassedOnlyByWhatItLeavesRoomFor) {
+  Dialogue run(named("a b c"), 8, {{"a", {500}}, {"b", {200}}, {"c", {200}}});
+  const Stake ticket{.since = -1, .shares = {{}, {.wanted = 700 * kMiB}}, .is_in_line = true};
+  EXPECT_EQ(run.sees({ticket, their_lease(400, -2)}), "wait 0, start b");
+}
+
+TEST(Peers, NothingStartsInAPoolWhileTheirRequestIsHeld) {
+  Dialogue run(named("a cpu"), 2, {{"a", {100}}, {"cpu", {0}}});
+  EXPECT_EQ(run.sees({their_lease(500), their_lease(100, -1, 800)}), "wait 0, start cpu");
+}
+
+TEST(Peers, ABareJobCountLeavesThemTheirPartOfTheCores) {
+  Dialogue run(named("a b c d"), 4, {{"a", {}}, {"b", {}}, {"c", {}}, {"d", {}}}, {.shared_cores = 4});
+  EXPECT_EQ(run.sees({}, {.wants_cores = true}), "start a, start b");
+  EXPECT_EQ(run.sees({{.cores = 1}}), "start c");
 }
 
 TEST(Reserve, AGuessedHostShareLapses) {
@@ -403,16 +452,30 @@ TEST(Rerun, FollowsASkipOrAnInvertedPassAfterBeingHeld) {
   }
 }
 
-TEST(Evict, ATestThatAnotherRunBlocksGivesWayOnce) {
-  Dialogue run(named("a"), 1);
-  run.tell(PoolSeen{.pool = kGpu, .peers_reserved = 400 * kMiB});
+TEST(Evict, OfTwoRunsThatBlockEachOtherTheYoungerGivesWay) {
+  for (const bool they_are_older : {true, false}) {
+    Dialogue run(named("a"), 1);
+    run.wait();
+    run.asks("a", 0, 400);
+    run.sees({their_lease(400, they_are_older ? -1 : 1, 800)});
+    EXPECT_EQ(run.asks("a", 400, 800), they_are_older ? "hold a, evicted a" : "hold a");
+    if (!they_are_older) {
+      EXPECT_THAT(run.wait(30), testing::HasSubstr(" a"));  // it does not wait for ever for them to give way
+    }
+  }
+}
+
+TEST(LostDevice, IsPausedCheckedAndRetiredIfItStaysDead) {
+  Dialogue run(named("a b c"), 2);
   run.wait();
-  run.asks("a", 0, 400);
-  EXPECT_EQ(run.asks("a", 400, 800), "hold a");
-  EXPECT_EQ(run.wait(30), "evicted a");
-  EXPECT_EQ(run.dies("a"), "");
-  run.tell(PoolSeen{.pool = kGpu});
-  EXPECT_EQ(run.wait(), "start a");
+  run.uses("a", 1, 10);
+  run.uses("b", 1, 10);
+  const Ended lost{.verdict = kFail, .evidence = {Cause::kDeviceLost}};
+  EXPECT_EQ(run.ends("a", lost), "lost-device a");
+  EXPECT_EQ(run.ends("b", lost), "lost-device b, check 1");
+  EXPECT_EQ(run.tell(Checked{kGpu, false}), "");
+  EXPECT_EQ(run.wait(30), "check 1");
+  EXPECT_THAT(run.tell(Checked{kGpu, false}), StartsWith("retire 1, start c"));
 }
 
 TEST(Interrupt, StopsEverythingAndStartsNothing) {

@@ -1,0 +1,60 @@
+#include "attempt/compile.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <utility>
+
+#include "os/files.h"
+
+namespace testberth::attempt {
+namespace {
+
+namespace fs = std::filesystem;
+
+// clang writes "a-1f2e3d4c.o.tmp" and renames it to "a.o".
+void remove_with_drafts(const fs::path& product) {
+  constexpr size_t kRandomPart = 8;
+  const std::string stem = product.stem().string() + "-";
+  const std::string ending = product.extension().string() + ".tmp";
+  std::error_code error;
+  if (fs::is_regular_file(fs::symlink_status(product, error))) fs::remove(product, error);
+  for (fs::directory_iterator entry(product.parent_path(), error); entry != fs::directory_iterator();
+       entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (name.size() == stem.size() + kRandomPart + ending.size() && name.starts_with(stem) && name.ends_with(ending))
+      fs::remove(*entry, error);
+  }
+}
+
+}  // namespace
+
+Compilation::Compilation(const Test& test, Environment& environment)
+    : test_(test), cache_log_(memfd_create("testberth-cache-log", MFD_CLOEXEC)) {
+  if (cache_log_)
+    users_cache_log_ =
+        std::exchange(environment["CCACHE_STATSLOG"], fmt::format("/proc/{}/fd/{}", getpid(), cache_log_.get()));
+}
+
+void Compilation::conclude(Ended& ended) const {
+  std::array<char, 8192> buffer{};
+  const std::string_view log(buffer.data(), static_cast<size_t>(std::max<ssize_t>(
+                                                pread(cache_log_.get(), buffer.data(), buffer.size(), 0), 0)));
+  ended.is_cache_hit = log.find("_cache_hit\n") != std::string_view::npos;
+  if (!users_cache_log_.empty() && !log.empty()) {
+    const os::Descriptor theirs(open(users_cache_log_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+    static_cast<void>(os::write_all(theirs.get(), log));
+  }
+  if (test_.products.empty()) return;
+  std::error_code error;
+  if (ended.stopped || ended.verdict.signal != 0 || ended.evidence.cause == Cause::kHostOom) {
+    for (const std::string& product : test_.products) remove_with_drafts(product);
+  } else if (const auto size = fs::file_size(test_.products.front(), error); !error) {
+    ended.measurement.product_bytes = static_cast<Bytes>(size);
+  }
+}
+
+}  // namespace testberth::attempt

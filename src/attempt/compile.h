@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "core/environment.h"
+#include "core/event.h"
+#include "os/descriptor.h"
+
+namespace testberth::attempt {
+
+// What an attempt of a compiler needs beyond a test's.
+class Compilation {
+ public:
+  // Has ccache, if it is there, tell us of a hit.
+  Compilation(const Test& test, Environment& environment);
+
+  // Notes a hit and the product's size, or removes what a compiler that was killed may have half written.
+  void conclude(Ended& ended) const;
+
+ private:
+  const Test& test_;
+  os::Descriptor cache_log_;
+  std::string users_cache_log_;
+};
+
+}  // namespace testberth::attempt

@@ -1,0 +1,48 @@
+#include "attempt/launch.h"
+
+#include <utility>
+
+#include "attempt/batch.h"
+#include "attempt/preflight.h"
+#include "core/text.h"
+#include "suite/variables.h"
+
+namespace testberth::attempt {
+namespace {
+
+void name_lease(Environment& environment, const Site& site, const Start& start) {
+  if (site.run_id.empty()) return;
+  std::string lease = fmt::format("{}:{}", site.run_id, start.attempt);
+  for (const DeviceId gpu : start.sees_all ? std::vector<DeviceId>() : start.gpus)
+    lease += ";" + site.run.devices().all()[gpu].id;
+  environment[kLeaseVariable] = lease;
+}
+
+}  // namespace
+
+tl::expected<Launch, Verdict> prepare_launch(const Site& site, const Test& test, const Start& start,
+                                             const std::string& log) {
+  const auto executable = test.role == Role::kTest || !start.unmet.empty()
+                              ? preflight(test, start, site.configuration, site.environment)
+                              : test.command.front();
+  if (!executable) return tl::unexpected(executable.error());
+  auto environment = suite::with_properties(site.environment, test);
+  if (!environment) return tl::unexpected(bad_command(environment.error().message));
+  Launch launch{*executable, {.arguments = test.command, .directory = test.directory}, std::move(*environment)};
+  launch.command.arguments.front() = *executable;
+  if (start.resources) describe_resources(launch.environment, *start.resources);
+  name_lease(launch.environment, site, start);
+  if (test.gtest_case.number > 0) {
+    const auto prepared = prepare_batch(site.tests, start, log, launch.command, launch.environment);
+    if (!prepared) return tl::unexpected(bad_command(prepared.error().message));
+  }
+  if (test.capture == Capture::kLines) {
+    launch.command.arguments.insert(launch.command.arguments.begin(), {"stdbuf", "-oL"});
+    launch.environment.try_emplace("PYTHONUNBUFFERED", "1");
+  }
+  if (site.validates) enable_validation(launch.environment, site.probe_files);
+  if (start.with_barriers) launch.environment["TESTBERTH_FULL_BARRIERS"] = "1";
+  return launch;
+}
+
+}  // namespace testberth::attempt

@@ -1,0 +1,26 @@
+// The command and the variables with which an attempt starts, apart from those for its probes and GPUs.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "attempt/site.h"
+#include "os/spawn.h"
+
+namespace testberth::attempt {
+
+struct Launch {
+  std::string executable;
+  os::Command command;  // without its environment
+  Environment environment;
+};
+
+// Or the verdict of an attempt that cannot start.
+tl::expected<Launch, Verdict> prepare_launch(const Site& site, const Test& test, const Start& start,
+                                             const std::string& log);
+
+inline Verdict bad_command(std::string reason) {
+  return {.status = Status::kNotRun, .reason = std::move(reason), .bad_command = true};
+}
+
+}  // namespace testberth::attempt

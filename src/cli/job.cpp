@@ -1,0 +1,72 @@
+#include "cli/job.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "attempt/test_environment.h"
+#include "cli/places.h"
+#include "core/text.h"
+
+namespace testberth::cli {
+
+std::string job_of(const Environment& environment) {
+  const auto value = [&](const char* name) { return std::string(trim(value_of(environment, name))); };
+  if (!value("TESTBERTH_JOB").empty()) return value("TESTBERTH_JOB");
+
+  // The jobs of a matrix have one name, and are told apart only if they are on different runners.
+  if (!value("GITHUB_RUN_ID").empty()) {
+    return fmt::format("{}-{}-{}-{}", value("GITHUB_RUN_ID"), value("GITHUB_RUN_ATTEMPT"), value("GITHUB_JOB"),
+                       value("RUNNER_NAME"));
+  }
+  for (const char* name : {"CI_JOB_ID", "BUILDKITE_JOB_ID", "CIRCLE_WORKFLOW_JOB_ID", "SYSTEM_JOBID", "BUILD_TAG"}) {
+    if (!value(name).empty()) return value(name);
+  }
+  return "";
+}
+
+journal::JobLog job_log(const Environment& environment) {
+  return {state_folder(environment), job_of(environment)};
+}
+
+Seconds unix_now() {
+  return std::chrono::duration<Seconds>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+run::Membership membership_of(const Environment& environment, const std::string& folder, Role role) {
+  if (role == Role::kStep) return {};
+  const std::string job = job_of(environment);
+  const std::string user = value_of(environment, "USER");
+  const std::string who = !job.empty() ? "job " + job : !user.empty() ? user : fmt::format("user {}", geteuid());
+  run::Membership membership{ledger_folder(environment), fmt::format("{} in {}", who, folder)};
+  if (role != Role::kTest) membership.family = fmt::format("{} {}", geteuid(), job);
+  const std::string lease = value_of(environment, attempt::kLeaseVariable);
+  for (const std::string_view part : split(lease, ';'))
+    (membership.parent.empty() ? membership.parent : membership.gpus.emplace_back()) = part;
+  return membership;
+}
+
+run::Timeline timeline_of(const Options& options) {
+  run::Timeline timeline{job_of(options.environment), job_log(options.environment).read()};
+  const Seconds now = unix_now();
+  for (Step& step : timeline.steps) step.start -= now;
+  const Seconds origin = std::min(timeline.steps.empty() ? 0 : timeline.steps.front().start, options.began - now);
+  if (options.deadline) timeline.deadline = {origin + *options.deadline, *options.deadline};
+  return timeline;
+}
+
+void update_steps(RunRecord& run, const Environment& environment) {
+  const std::string job = run.tests.empty() ? job_of(environment) : run.began.job;
+  std::vector<Step> steps = journal::JobLog(state_folder(environment), job).read();
+  if (steps.empty() || steps.size() < run.began.steps.size()) return;
+  const Seconds origin = run.tests.empty()         ? steps.front().start
+                         : run.began.steps.empty() ? static_cast<Seconds>(run.began.unix_time)
+                                                   : steps.front().start - run.began.steps.front().start;
+  for (Step& step : steps) step.start -= origin;
+  run.began.steps = std::move(steps);
+  run.began.job = job;
+}
+
+}  // namespace testberth::cli

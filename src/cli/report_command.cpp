@@ -1,0 +1,66 @@
+#include "cli/report_command.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "cli/build_record.h"
+#include "cli/job.h"
+#include "cli/reports.h"
+#include "cli/terminal.h"
+#include "core/text.h"
+#include "journal/journal.h"
+#include "judge/findings.h"
+#include "report/memory_summary.h"
+#include "report/time_summary.h"
+#include "run/run_folder.h"
+
+namespace testberth::cli {
+namespace {
+
+Ending show_log(const RunRecord& run, const std::string& name) {
+  std::vector<std::string_view> names;
+  for (const TestRecord& test : run.tests) {
+    names.emplace_back(test.listed.name);
+    if (test.listed.name != name) continue;
+    if (test.attempts.empty()) return refuse({name + " did not start in this run"}, kExitUsage);
+    const Result<> printed = report::print_timed_log(run.attempt_for(test, test.decisive()), print);
+    return printed ? Ending() : refuse(printed.error(), kExitUsage);
+  }
+  return refuse({fmt::format("this run has no test named {}{}", name, suggestion(name, names))}, kExitUsage);
+}
+
+// Of a build or a job that ran no tests here.
+Ending report_without_tests(const Options& options, const Error& why_none) {
+  BuildRecord build = read_build_record(options.test_dir);
+  RunRecord run{.devices = {{}}, .compiles = std::move(build.compiles)};
+  update_steps(run, options.environment);
+  if ((run.compiles.empty() && run.began.steps.empty()) || !options.log_of.empty()) return refuse(why_none, kExitUsage);
+  run.ended = std::ranges::all_of(run.began.steps, &Step::has_ended);
+  return conclude(run, options, nullptr, std::move(build.findings));
+}
+
+}  // namespace
+
+Ending report_run(Options options) {
+  options.output_journal.clear();
+  if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
+  const bool is_of_here = options.operands.empty();
+  const auto path =
+      is_of_here ? run::RunFolder::last_journal_in(options.test_dir) : std::filesystem::path(options.operands.front());
+  if (!path) return report_without_tests(options, path.error());
+
+  const std::vector<Test> no_commands;
+  const auto console = make_console(options, no_commands);
+  auto run = journal::read_journal(*path, [&](const RunRecord& so_far, const Event& event) {
+    if (options.log_of.empty()) console->show(so_far, event);
+  });
+  if (!run) return refuse(run.error(), kExitUsage);
+  if (!options.log_of.empty()) return show_log(*run, options.log_of);
+  BuildRecord build = is_of_here ? read_build_record(options.test_dir) : BuildRecord();
+  run->compiles = std::move(build.compiles);
+  update_steps(*run, options.environment);
+  return conclude(*run, options, console.get(), std::move(build.findings));
+}
+
+}  // namespace testberth::cli

@@ -1,0 +1,201 @@
+#include "cli/wrappers.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <filesystem>
+#include <utility>
+#include <variant>
+
+#include "cli/build_record.h"
+#include "cli/explain.h"
+#include "cli/job.h"
+#include "cli/places.h"
+#include "cli/reports.h"
+#include "cli/terminal.h"
+#include "core/text.h"
+#include "journal/codec.h"
+#include "judge/findings.h"
+#include "os/files.h"
+#include "os/spawn.h"
+#include "report/command_console.h"
+#include "run/runner.h"
+#include "suite/compile_line.h"
+#include "suite/test_keys.h"
+
+namespace testberth::cli {
+namespace {
+
+// The shell's, and timeout(1)'s.
+constexpr int kExitTimedOut = 124;
+constexpr int kExitCannotRun = 126;
+constexpr int kExitNotFound = 127;
+constexpr int kExitSignalled = 128;
+
+std::string current_folder() {
+  std::error_code ignored;
+  return std::filesystem::current_path(ignored);
+}
+
+Ending ending_of_command(const RunRecord& run) {
+  const Verdict verdict = run.verdict_of(run.tests.front());
+  if (verdict.cause == Cause::kInterrupted) return {kExitSignalled + run.interrupt_signal, run.interrupt_signal};
+  if (verdict.cause == Cause::kTimeout) return {kExitTimedOut};
+  if (verdict.status == Status::kPassed || verdict.status == Status::kFailed)
+    return {verdict.signal != 0 ? kExitSignalled + verdict.signal : verdict.exit_code, verdict.signal};
+  return refuse({verdict.reason}, verdict.bad_command ? kExitCannotRun : kExitUsage);
+}
+
+// Runs one command as a test, and tells `observer` of each event.
+class Wrapped {
+ public:
+  Wrapped(const Options& options, Role role, std::string name)
+      : options_(options),
+        environment_(options.environment),
+        tests_{{.number = 1,
+                .name = std::move(name),
+                .command = options.test_arguments,
+                .directory = ".",
+                .restartable = false,
+                .role = role}} {}
+
+  Test& test() { return tests_.front(); }
+  Environment& environment() { return environment_; }
+
+  Ending run(const suite::BuildTree& tree, const report::CommandConsole::Observer& observer) {
+    std::string& program = test().command.front();
+    const auto found = os::find_program(program, value_of(environment_, "PATH"));
+    if (!found) return refuse({program + ": command not found"}, kExitNotFound);
+    program = *found;
+    const auto rules = read_rules(options_);
+    if (!rules) return refuse(rules.error(), kExitUsage);
+
+    const Role role = test().role;
+    report::CommandConsole console({print, print_error}, observer);
+    history::History history(
+        state_file(environment_, role == Role::kCompile ? "compiles.db" : "history.db"), tree.project, tree.build_type,
+        [&](const std::string& message) { console.warn(message); }, role);
+    const run::Request request{.tree = tree,
+                               .tests = tests_,
+                               .limits = options_.limits,
+                               .environment = environment_,
+                               .history = history,
+                               .state_folder = state_folder(environment_),
+                               .membership = membership_of(environment_, tree.directory, role),
+                               .journal_copy = options_.output_journal,
+                               .rules = *rules,
+                               .role = role};
+    const auto run = run::run_tests(request, console);
+    if (!run) return refuse(run.error(), kExitUsage);
+    const std::vector<Finding> findings = judge::findings_of(*run);
+    console.summarize(*run, findings);
+    if (const auto written = write_reports(options_, *run, findings); !written) console.warn(written.error().message);
+    return ending_of_command(*run);
+  }
+
+ private:
+  const Options& options_;
+  Environment environment_;
+  std::vector<Test> tests_;
+};
+
+// From `folder` if it is in there.
+std::string seen_from(const std::string& folder, const std::filesystem::path& path) {
+  const std::filesystem::path relative = path.lexically_relative(folder);
+  return folder.empty() || relative.empty() || *relative.begin() == ".." ? path : relative;
+}
+
+Ending become(const std::vector<std::string>& command) {
+  for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_DFL));
+  execvp(command.front().c_str(), os::c_strings(command).data());
+  return refuse({fmt::format("cannot run {}: {}", command.front(), os::error_text())},
+                errno == ENOENT ? kExitNotFound : kExitCannotRun);
+}
+
+Step step_so_far(const RunRecord& run, Step step) {
+  const TestRecord& test = run.tests.front();
+  const Profile* usual = profile_for(test.listed.profiles, run.all_devices());
+  if (usual != nullptr && !usual->lower_bound) {
+    step.usual_seconds = usual->seconds;
+    step.usual_output_bytes = usual->output_bytes;
+  }
+  step.seconds = run.seconds;
+  step.has_ended = test.decided;
+  if (!test.decided) return step;
+  const Verdict verdict = run.verdict_of(test);
+  const Measurement& measured = run.measurement_of(test);
+  step.exit_code = verdict.signal != 0   ? kExitSignalled + verdict.signal
+                   : verdict.bad_command ? kExitCannotRun
+                                         : verdict.exit_code;
+  step.seconds = measured.seconds;
+  step.output_bytes = measured.output_bytes;
+  step.host_bytes = measured.host;
+  step.gpu_bytes = measured.gpu();
+  return step;
+}
+
+}  // namespace
+
+Ending run_exec(const Options& options) {
+  if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
+  Wrapped command(options, Role::kCommand,
+                  options.command_name.empty() ? join(options.test_arguments, " ") : options.command_name);
+  for (const suite::Setting& key : options.command_keys) {
+    if (const auto set = suite::set_test_key(command.test(), key.key, key.value); !set)
+      return refuse({"--" + set.error().message}, kExitUsage);
+  }
+  std::erase_if(command.environment(),
+                [](const auto& variable) { return variable.first.starts_with("TESTBERTH_OUTPUT_"); });
+  return command.run({.directory = current_folder()}, nullptr);
+}
+
+Ending run_launch(const Options& options) {
+  const std::filesystem::path here = current_folder();
+  const suite::CompileLine line = suite::read_compile_line(options.test_arguments);
+  const suite::BuildTree tree = suite::build_tree_around(here);
+  if (line.products.empty() || tree.project == "CMAKE_TRY_COMPILE") return become(options.test_arguments);
+
+  const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal(); };
+  const std::string name = seen_from(tree.directory, absolute(line.products.front()));
+  Wrapped compile(options, Role::kCompile, name);
+  Test& test = compile.test();
+  test.restartable = !line.reads_standard_input;
+  for (const std::string& product : line.products) test.products.push_back(absolute(product));
+  if (!line.source.empty())
+    test.source =
+        seen_from(tree.source_directory.empty() ? tree.directory : tree.source_directory, absolute(line.source));
+
+  std::string journal = journal::encode_header() + "\n";
+  const Ending ending = compile.run(tree, [&](const RunRecord& run, const Event& event) {
+    if (!std::holds_alternative<Tick>(event) && !std::holds_alternative<PoolSeen>(event) &&
+        !std::holds_alternative<Sampled>(event))
+      journal += journal::encode(run.seconds, event) + "\n";
+  });
+
+  // A build folder that takes no record costs the report a line, and the build nothing.
+  const std::filesystem::path file = compile_journal_in(tree.directory, name);
+  std::error_code ignored;
+  std::filesystem::create_directories(file.parent_path(), ignored);
+  if (const auto record = os::create_file(file)) static_cast<void>(os::write_all(record->get(), journal));
+  return ending;
+}
+
+Ending run_step(const Options& options) {
+  const journal::JobLog log = job_log(options.environment);
+  log.remove_old_logs();
+  const Step begun{options.operands.front(), unix_now()};
+  Seconds next_line = 0;
+  return Wrapped(options, Role::kStep, begun.name)
+      .run({.directory = current_folder()}, [&](const RunRecord& run, const Event& event) {
+        const bool is_due = std::holds_alternative<RunEnded>(event) ||
+                            (std::holds_alternative<Tick>(event) && run.seconds >= next_line);
+        if (!is_due || next_line == kNever) return;
+        const auto written = log.write(step_so_far(run, begun));
+        if (!written)
+          print_error(report::warning_line(written.error().message + "; this step is not on its job's timeline"));
+        next_line = written ? run.seconds + std::max(1.0, run.seconds / 50) : kNever;
+      });
+}
+
+}  // namespace testberth::cli

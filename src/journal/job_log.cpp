@@ -1,0 +1,50 @@
+#include "journal/job_log.h"
+
+#include <fcntl.h>
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <utility>
+
+#include "core/text.h"
+#include "journal/codec.h"
+#include "os/files.h"
+
+namespace testberth::journal {
+
+JobLog::JobLog(const std::filesystem::path& state_folder, const std::string& job)
+    : file_(state_folder.empty() || job.empty() ? "" : state_folder / "jobs" / (digest_of(job) + ".jsonl")) {}
+
+Result<> JobLog::write(const Step& step) const {
+  if (file_.empty()) return {};
+  std::error_code ignored;
+  std::filesystem::create_directories(file_.parent_path(), ignored);
+  const os::Descriptor file(open(file_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  const Result<> written = file ? os::write_all(file.get(), "\n" + encode(step)) : fail("{}", os::error_text());
+  return written ? written : fail("cannot write {}: {}", file_.string(), written.error().message);
+}
+
+std::vector<Step> JobLog::read() const {
+  std::map<std::pair<Seconds, std::string>, Step> by_start;
+  const std::string text = file_.empty() ? "" : os::read_file(file_).value_or("");
+  for (const std::string_view line : split(text, '\n')) {
+    if (const auto step = decode_step(line)) by_start[{step->start, step->name}] = *step;
+  }
+  std::vector<Step> steps;
+  steps.reserve(by_start.size());
+  for (const auto& [key, step] : by_start) steps.push_back(step);
+  return steps;
+}
+
+void JobLog::remove_old_logs() const {
+  namespace fs = std::filesystem;
+  const auto old = fs::file_time_type::clock::now() - std::chrono::days(7);
+  std::error_code error;
+  for (fs::directory_iterator entry(file_.parent_path(), error); entry != fs::directory_iterator();
+       entry.increment(error)) {
+    if (entry->path().extension() == ".jsonl" && entry->last_write_time(error) < old) fs::remove(*entry, error);
+  }
+}
+
+}  // namespace testberth::journal

@@ -1,0 +1,29 @@
+// The steps of one CI job. Their starts are Unix times here.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+#include "core/timeline.h"
+
+namespace testberth::journal {
+
+class JobLog {
+ public:
+  // With no folder or no job, it holds nothing and keeps nothing.
+  JobLog(const std::filesystem::path& state_folder, const std::string& job);
+
+  // A step is written again as it goes on, and its last line counts.
+  [[nodiscard]] Result<> write(const Step& step) const;
+  [[nodiscard]] std::vector<Step> read() const;
+
+  // Those of jobs that have been quiet for a week.
+  void remove_old_logs() const;
+
+ private:
+  std::filesystem::path file_;
+};
+
+}  // namespace testberth::journal

@@ -1,0 +1,106 @@
+#include "judge/blame.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace testberth::judge {
+namespace {
+
+constexpr int kSigint = 2;
+
+struct Suspect {
+  std::string name;
+  const TestRecord* test = nullptr;  // null for a step
+  Seconds seconds = 0;
+  std::optional<Seconds> usual;
+  std::string evidence;
+
+  // With no history, all of its time counts.
+  [[nodiscard]] Seconds excess() const { return seconds - usual.value_or(0); }
+  [[nodiscard]] bool is_late() const { return !usual || excess() > *usual / 4 + 0.1; }
+};
+
+Suspect suspect_of(const RunRecord& run, const TestRecord& test) {
+  Suspect suspect{test.listed.name, &test, 0, run.usual_seconds_of(test)};
+  for (const AttemptId id : test.attempts) {
+    const AttemptRecord& attempt = run.attempts[id];
+    const Seconds seconds = test.own_result ? test.own_result->seconds
+                            : attempt.end   ? attempt.end->measurement.running_seconds()
+                                            : run.seconds - attempt.start;
+    if (!attempt.launched || seconds < suspect.seconds) continue;
+    suspect.seconds = seconds;
+    if (attempt.end && attempt.end->measurement.was_starved())
+      suspect.evidence = fmt::format(" It waited for a CPU for {} of that.",
+                                     format_duration(attempt.end->measurement.cpu_wait_seconds.value_or(0)));
+  }
+  return suspect;
+}
+
+std::vector<Suspect> suspects_in(const RunRecord& run) {
+  constexpr Seconds kStaleness = 5;
+  std::vector<Suspect> suspects;
+  for (const Step& step : run.began.steps) {
+    // The step that this run is a part of would be blamed for its tests' time.
+    const Seconds end = step.start + step.seconds;
+    const bool encloses_run = !run.tests.empty() && step.start <= 0 &&
+                              (step.has_ended ? end > run.seconds / 2 : end > -kStaleness - step.seconds / 25);
+    if (encloses_run) continue;
+    Suspect& suspect = suspects.emplace_back(Suspect{step.name, nullptr, step.seconds, step.usual_seconds});
+    if (step.output_bytes > std::max(kMiB, 2 * step.usual_output_bytes.value_or(0))) {
+      suspect.evidence =
+          fmt::format(" It printed {}{}.", format_size(step.output_bytes.value_or(0)),
+                      step.usual_output_bytes ? ", and usually prints " + format_size(*step.usual_output_bytes) : "");
+    }
+  }
+  for (const TestRecord& test : run.tests) {
+    if (!test.attempts.empty()) suspects.push_back(suspect_of(run, test));
+  }
+  return suspects;
+}
+
+std::string ending_of(const RunRecord& run) {
+  if (run.began.deadline && run.ended && run.interrupt_signal == 0)
+    return fmt::format("The deadline of {} ended the run", format_duration(run.began.deadline->length));
+  return run.ended ? "The run was stopped" : "The job was killed";
+}
+
+Finding culprit_finding(const RunRecord& run, const Suspect& culprit) {
+  const char* kind = culprit.test != nullptr ? "test" : "step";
+  const std::string took =
+      fmt::format("{}. This {} ran for {}", ending_of(run), kind, format_duration(culprit.seconds));
+  const std::string why =
+      culprit.usual ? fmt::format(" and usually takes {}, the furthest over of all.", format_duration(*culprit.usual))
+                    : ", and has no history: nothing else ran so far over.";
+  return {FindingKind::kCulprit, culprit.name, took + why + culprit.evidence,
+          culprit.test != nullptr ? "See where its time went with `testberth report --log NAME`, and give it a TIMEOUT."
+                                  : "Look for the delay in that step, and not in what was running at the end."};
+}
+
+}  // namespace
+
+void blame_for_time(const RunRecord& run, std::vector<Finding>& findings) {
+  const bool is_by_hand = run.interrupt_signal == kSigint && !run.began.deadline && run.began.job.empty();
+  if ((run.ended && !run.interrupted) || is_by_hand || run.began.role != Role::kTest) return;
+  std::vector<Suspect> suspects = suspects_in(run);
+  std::erase_if(suspects, [](const Suspect& suspect) { return !suspect.is_late(); });
+  const auto culprit = std::ranges::max_element(suspects, {}, &Suspect::excess);
+  const bool has_culprit = culprit != suspects.end();
+  if (has_culprit) findings.push_back(culprit_finding(run, *culprit));
+
+  const std::string advice =
+      has_culprit ? fmt::format("Look at {} instead.", culprit->name)
+                  : "Nothing ran over its usual time, so the job needs more time, more parallel tests or more shards.";
+  for (const TestRecord& test : run.tests) {
+    if (run.verdict_of(test).cause != Cause::kInterrupted || (has_culprit && culprit->test == &test)) continue;
+    const Suspect cut_off = suspect_of(run, test);
+    if (cut_off.usual && cut_off.seconds > 2 * *cut_off.usual + 1) continue;  // it was late itself
+    const std::string what =
+        test.attempts.empty() ? "before its turn"
+                              : fmt::format("after it had run for {}{}", format_duration(cut_off.seconds),
+                                            cut_off.usual ? ", of its usual " + format_duration(*cut_off.usual) : "");
+    findings.push_back({FindingKind::kVictim, test.listed.name, fmt::format("{} {}.", ending_of(run), what), advice});
+  }
+}
+
+}  // namespace testberth::judge

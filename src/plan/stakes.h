@@ -1,0 +1,24 @@
+// Leases as other runs see them: ours on their way out, and theirs on their way in.
+#pragma once
+
+#include <string>
+
+#include "plan/state.h"
+
+namespace testberth::plan {
+
+Stake stake_of(const State& state, AttemptId attempt);
+
+// A place in line, for no more than can come free.
+Stake ticket_for(const State& state, const Job& job, const Need& need);
+
+// A RESOURCE_LOCK's name among all the build trees of the machine.
+std::string shared_name_of(const State& state, const std::string& lock);
+
+// All that this run holds, and its place in line.
+Peer own_stakes(const State& state);
+
+// Works out `foreign` and each pool's part of it from `peers`, and notes who runs beside whom.
+void weigh_peers(State& state);
+
+}  // namespace testberth::plan

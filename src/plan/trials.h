@@ -1,0 +1,17 @@
+// Further attempts of a test that has its verdict: on the other kinds of GPU, and with barriers and without. They can
+// turn a pass into a failure, and never the other way.
+#pragma once
+
+#include <optional>
+
+#include "plan/state.h"
+
+namespace testberth::plan {
+
+// Notes the attempt, and prepares the job for its next trial. False if there is none.
+bool plan_trial(State& state, const Lease& lease, const Ended& ended);
+
+// The first attempt that failed, else the first that passed. None if the test had no trials.
+std::optional<AttemptId> decisive_trial(const Job& job);
+
+}  // namespace testberth::plan

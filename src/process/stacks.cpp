@@ -1,0 +1,63 @@
+#include "process/stacks.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/text.h"
+#include "os/capture.h"
+#include "os/clock.h"
+#include "process/tree.h"
+
+namespace testberth::process {
+namespace {
+
+constexpr size_t kMostFrames = 6;
+
+// With no variables, so that neither tool goes to the network for symbols.
+Result<os::Captured> trace(pid_t pid, Seconds patience) {
+  const std::string id = std::to_string(pid);
+  const Seconds end = os::monotonic_now() + patience;
+  auto traced = os::run_and_capture({{"eu-stack", "-p", id}}, patience);
+  if (traced || os::monotonic_now() >= end) return traced;
+  traced = os::run_and_capture(
+      {{"gdb", "-nx", "-batch", "-iex", "set auto-load off", "-p", id, "-ex", "thread apply all -ascending bt"}},
+      patience);
+  return traced || os::monotonic_now() >= end ? traced : fail("neither eu-stack nor gdb is installed");
+}
+
+// Of the first thread, from "#0  0x7f12 read" or "#1  0x7f12 in read (fd=0) at read.c:26".
+std::vector<std::string> frames_in(std::string_view trace) {
+  std::vector<std::string> frames;
+  for (const std::string_view line : split(trace, '\n')) {
+    if (line.starts_with("#0 ") && !frames.empty()) break;
+    if (!line.starts_with('#') || frames.size() == kMostFrames) continue;
+    const auto words = split(line, ' ');
+    const auto name = std::find_if(words.begin() + 1, words.end(),
+                                   [](std::string_view word) { return !word.starts_with("0x") && word != "in"; });
+    if (name != words.end() && *name != "??") frames.emplace_back(name->substr(0, name->find_first_of("(@")));
+  }
+  return frames;
+}
+
+}  // namespace
+
+Stacks stacks_of(const std::vector<pid_t>& processes, Seconds patience) {
+  const Seconds end = os::monotonic_now() + patience;
+  Stacks stacks;
+  for (const pid_t pid : processes) {
+    std::string command = proc_file(pid, "cmdline");
+    std::ranges::replace(command, '\0', ' ');
+    if (command.empty()) continue;
+    stacks.text += fmt::format("Process {}: {}\nIn the kernel: {}\n", pid, trim(command), proc_file(pid, "wchan"));
+    const Seconds left = end - os::monotonic_now();
+    const auto traced = left > 0 ? trace(pid, left) : fail("there was no time left");
+    const std::string said = traced ? traced->output + traced->errors : traced.error().message;
+    stacks.text += said + "\n";
+    if (auto frames = frames_in(said); !frames.empty()) stacks.frames = std::move(frames);
+    if (stacks.problem.empty())
+      stacks.problem = traced ? trim(traced->errors.substr(0, traced->errors.find('\n'))) : said;
+  }
+  return stacks;
+}
+
+}  // namespace testberth::process

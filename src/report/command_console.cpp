@@ -1,0 +1,40 @@
+#include "report/command_console.h"
+
+#include <variant>
+
+#include "core/text.h"
+
+namespace testberth::report {
+
+void CommandConsole::show(const RunRecord& run, const Event& event) {
+  if (observer_) observer_(run, event);
+  const auto* settle = std::get_if<Settle>(&event);
+  if (settle == nullptr) return;
+  if (settle->fate == Fate::kStands) {
+    streams_.out(output_);
+    streams_.error(errors_);
+  }
+  output_.clear();
+  errors_.clear();
+}
+
+void CommandConsole::show_output(const RunRecord& run, AttemptId /*attempt*/, std::string_view output) {
+  if (run.began.role != Role::kCompile) return streams_.out(output);
+  output_ += output;
+}
+
+void CommandConsole::show_errors(const RunRecord& run, AttemptId /*attempt*/, std::string_view errors) {
+  if (run.began.role != Role::kCompile) return streams_.error(errors);
+  errors_ += errors;
+}
+
+// Of a compile that succeeded, nothing: `testberth report` has it.
+void CommandConsole::summarize(const RunRecord& run, const std::vector<Finding>& findings) {
+  if (run.began.role == Role::kStep || (run.began.role == Role::kCompile && !run.failed())) return;
+  for (const Finding& finding : findings)
+    streams_.error(printable(fmt::format("testberth: {}: {}: {} {}", name_of(finding.kind), finding.subject,
+                                         finding.what, finding.advice)) +
+                   "\n");
+}
+
+}  // namespace testberth::report

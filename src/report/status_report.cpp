@@ -1,0 +1,123 @@
+#include "report/status_report.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+#include "core/text.h"
+
+namespace testberth::report {
+namespace {
+
+struct Tenant {
+  const Peer& run;
+  const Stake& stake;
+  Stake::Share share;
+
+  [[nodiscard]] std::string_view state() const {
+    if (run.is_stopped) return "stopped";
+    if (stake.is_in_line) return "queued";
+    if (share.wanted > 0) return "held";
+    return stake.is_server ? "server" : "running";
+  }
+};
+
+struct PoolStatus {
+  std::vector<Tenant> tenants;
+  Bytes reserved = 0;
+  std::optional<Bytes> outsiders;
+};
+
+// A nested run draws on its parent's lease, and counts only for what it has beyond that.
+Stake::Share counted(const MachineStatus& status, const Stake& stake, PoolId pool) {
+  Stake::Share children;
+  for (const Peer& run : status.runs) {
+    for (const Stake& other : run.stakes) {
+      if (other.parent != stake.id) continue;
+      children.reserved += other.in(pool).reserved;
+      children.used += other.in(pool).used;
+    }
+  }
+  const Bytes used = std::max<Bytes>(stake.in(pool).used - children.used, 0);
+  return {std::max(stake.in(pool).reserved - children.reserved, used), used};
+}
+
+PoolStatus pool_status(const MachineStatus& status, PoolId pool) {
+  PoolStatus found{.outsiders = status.in_use[pool]};
+  for (const Peer& run : status.runs) {
+    for (const Stake& stake : run.stakes) {
+      const Stake::Share share = stake.in(pool);
+      if (share.reserved > 0 || share.wanted > 0 || share.seats > 0) found.tenants.push_back({run, stake, share});
+      const Stake::Share own = counted(status, stake, pool);
+      found.reserved += own.reserved;
+      if (found.outsiders) found.outsiders = std::max<Bytes>(*found.outsiders - own.used, 0);
+    }
+  }
+  return found;
+}
+
+Seconds waited(const MachineStatus& status, const Stake& stake) {
+  return std::max(status.now - stake.waiting_since.value_or(stake.since), 0.0);
+}
+
+std::string tenant_line(const MachineStatus& status, const Tenant& tenant) {
+  std::string figures;
+  if (!tenant.stake.is_in_line)
+    figures =
+        fmt::format("holds {} and uses {}, for {}", format_size(tenant.share.reserved), format_size(tenant.share.used),
+                    format_duration(std::max(status.now - tenant.stake.since, 0.0)));
+  if (tenant.share.wanted > 0)
+    figures = appended(figures, "; ",
+                       fmt::format("awaits {}, for {}", format_size(tenant.share.wanted),
+                                   format_duration(waited(status, tenant.stake))));
+  return printable(fmt::format("  {:<8} {} ({}): {}{}", tenant.state(), tenant.stake.name, tenant.run.label, figures,
+                               tenant.share.is_exclusive ? "; exclusive" : "")) +
+         "\n";
+}
+
+}  // namespace
+
+std::string status_text(const MachineStatus& status) {
+  std::string text;
+  for (PoolId pool = 0; pool < status.devices.size(); ++pool) {
+    const Device& device = status.devices[pool];
+    if (device.shares_host_memory) continue;
+    const PoolStatus found = pool_status(status, pool);
+    text += fmt::format("{}{}: {}, of which {} reserved; outsiders {}\n", text.empty() ? "" : "\n",
+                        printable(device.name), format_size(device.bytes), format_size(found.reserved),
+                        found.outsiders ? "use " + format_size(*found.outsiders) : "are not measured");
+    for (const Tenant& tenant : found.tenants) text += tenant_line(status, tenant);
+  }
+  return text;
+}
+
+std::string status_json(const MachineStatus& status) {
+  using Json = nlohmann::ordered_json;
+  Json report{{"format", 1}, {"pools", Json::array()}};
+  for (PoolId pool = 0; pool < status.devices.size(); ++pool) {
+    const Device& device = status.devices[pool];
+    if (device.shares_host_memory) continue;
+    const PoolStatus found = pool_status(status, pool);
+    Json leases = Json::array();
+    for (const Tenant& tenant : found.tenants) {
+      leases.push_back({{"name", tenant.stake.name},
+                        {"job", tenant.run.label},
+                        {"state", tenant.state()},
+                        {"reserved_bytes", tenant.share.reserved},
+                        {"used_bytes", tenant.share.used},
+                        {"wanted_bytes", tenant.share.wanted},
+                        {"exclusive", tenant.share.is_exclusive},
+                        {"seconds", std::max(status.now - tenant.stake.since, 0.0)},
+                        {"waiting_seconds", tenant.share.wanted > 0 ? waited(status, tenant.stake) : 0}});
+    }
+    report["pools"].push_back({{"id", device.id},
+                               {"name", device.name},
+                               {"bytes", device.bytes},
+                               {"reserved_bytes", found.reserved},
+                               {"outsiders_bytes", found.outsiders ? Json(*found.outsiders) : Json()},
+                               {"leases", leases}});
+  }
+  return report.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace testberth::report

@@ -1,0 +1,149 @@
+#include "report/time_summary.h"
+
+#include <algorithm>
+#include <functional>
+#include <map>
+
+#include "core/text.h"
+#include "report/console.h"
+
+namespace testberth::report {
+namespace {
+
+constexpr size_t kMostListed = 10;
+
+std::string hang_words(const Hang& hang) {
+  const char* doing = hang.activity == Activity::kComputing ? "computing"
+                      : hang.activity == Activity::kAsleep  ? "asleep"
+                                                            : "waiting on the GPU";
+  if (hang.stacks.empty()) return fmt::format("It was {}. There are no stacks: {}.", doing, hang.where);
+  return fmt::format("It was {}{}. Stacks: {}", doing, hang.where.empty() ? "" : ", in " + hang.where, hang.stacks);
+}
+
+std::vector<std::string> timing_notes(const Ended& end) {
+  std::vector<std::string> notes;
+  const Measurement& measured = end.measurement;
+  if (measured.was_starved())
+    notes.push_back(fmt::format("It waited for a CPU for {} of its {}.",
+                                format_duration(measured.cpu_wait_seconds.value_or(0)),
+                                format_duration(measured.seconds)));
+  if (end.output && end.has_output && end.output->longest_silence >= 1)
+    notes.push_back(fmt::format("Its longest silence was {}, from {} in.", format_duration(end.output->longest_silence),
+                                format_duration(end.output->silence_began)));
+  if (end.output && end.output->was_buffered)
+    notes.emplace_back(
+        "Its output came in buffered bursts, so its times are not those of its lines: try --capture pty.");
+  return notes;
+}
+
+std::string beside_usual(const std::string& figure, const std::string& usual) {
+  return usual.empty() ? figure : fmt::format("{} (usually {})", figure, usual);
+}
+
+template <class Figure>
+std::string compiles_by(const RunRecord& run, const Style& style, Figure figure) {
+  std::vector<const Compile*> measured;
+  for (const Compile& compile : run.compiles) {
+    if (compile.host_bytes) measured.push_back(&compile);
+  }
+  std::ranges::stable_sort(measured, std::greater(), figure);
+  measured.resize(std::min(measured.size(), kMostListed));
+  std::string lines;
+  for (const Compile* compile : measured) {
+    lines += style.wrap(
+        fmt::format("  {:>8} {:>7}  ", format_size(compile->host_bytes.value_or(0)), format_duration(compile->seconds)),
+        4,
+        printable(compile->source.empty() ? compile->product
+                                          : fmt::format("{} ({})", compile->source, compile->product)) +
+            (compile->succeeded ? "" : ", which failed"));
+  }
+  return lines;
+}
+
+}  // namespace
+
+std::string failure_causes(const RunRecord& run, const Style& style) {
+  std::string lines;
+  size_t listed = 0;
+  for (const TestRecord& test : run.tests) {
+    const Verdict verdict = run.verdict_of(test);
+    if (verdict.status != Status::kFailed || !test.decided) continue;
+    const std::optional<Ended>& end = run.attempts[test.decisive()].end;
+    if (!end || (end->evidence.cause != verdict.cause && !end->hang) || ++listed > 5 * kMostListed) continue;
+    const std::string why = end->hang ? hang_words(*end->hang) : end->evidence.text;
+    lines += style.wrap("  ", 4, printable(fmt::format("{}: {}: {}", test.listed.name, name_of(verdict.cause), why)));
+    for (const std::string& note : end->hang ? timing_notes(*end) : std::vector<std::string>())
+      lines += style.wrap("    ", 4, note);
+  }
+  return lines;
+}
+
+std::string starved_tests(const RunRecord& run, const Style& style) {
+  std::multimap<Seconds, std::string, std::greater<>> by_wait;
+  for (const TestRecord& test : run.tests) {
+    const Measurement& measured = run.measurement_of(test);
+    const Seconds waited = measured.cpu_wait_seconds.value_or(0);
+    const std::optional<Seconds> usual = run.usual_seconds_of(test);
+    if (!measured.was_starved() || waited < 1 || test.listed.case_number > 0 ||
+        measured.running_seconds() < 1.3 * usual.value_or(0))
+      continue;
+    by_wait.emplace(waited,
+                    fmt::format("{}: took {}, and waited for a CPU for {} of that", test.listed.name,
+                                beside_usual(format_duration(measured.seconds), usual ? format_duration(*usual) : ""),
+                                format_duration(waited)));
+  }
+  std::string lines;
+  size_t listed = 0;
+  for (const auto& [waited, text] : by_wait)
+    lines += ++listed > kMostListed ? "" : style.wrap("  ", 4, printable(text));
+  return lines;
+}
+
+std::string job_steps(const RunRecord& run, const Style& style) {
+  std::string lines;
+  for (const Step& step : run.began.steps) {
+    std::string text = fmt::format(
+        "{}: {}{}", step.name, step.has_ended ? "" : "not ended after ",
+        beside_usual(format_duration(step.seconds), step.usual_seconds ? format_duration(*step.usual_seconds) : ""));
+    if (step.output_bytes)
+      text += ", output " + beside_usual(format_size(*step.output_bytes),
+                                         step.usual_output_bytes ? format_size(*step.usual_output_bytes) : "");
+    if (step.exit_code != 0) text += fmt::format(", exit code {}", step.exit_code);
+    lines += style.wrap(fmt::format("  at {:>6}  ", format_duration(step.start - run.began.steps.front().start)), 4,
+                        printable(text));
+  }
+  return lines;
+}
+
+std::string heaviest_compiles(const RunRecord& run, const Style& style) {
+  return compiles_by(run, style, &Compile::host_bytes);
+}
+std::string slowest_compiles(const RunRecord& run, const Style& style) {
+  return compiles_by(run, style, &Compile::seconds);
+}
+
+Result<> print_timed_log(const AttemptRecord& attempt, const std::function<void(std::string_view)>& print) {
+  const OutputFacts facts = attempt.end ? attempt.end->output.value_or(OutputFacts()) : OutputFacts();
+  size_t offset = attempt.log_begin;
+  bool is_at_line_start = true;
+  TRY(read_log(attempt, [&](std::string_view piece) {
+    std::string text;
+    while (!piece.empty()) {
+      const auto later = std::ranges::upper_bound(facts.arrivals, offset, {}, &OutputFacts::Arrival::offset);
+      if (is_at_line_start)
+        text += later == facts.arrivals.begin() ? "[       ?] " : fmt::format("[{:8.2f}] ", (later - 1)->seconds);
+      const std::string_view line = piece.substr(0, std::min(piece.find('\n'), piece.size() - 1) + 1);
+      text += line;
+      is_at_line_start = line.ends_with('\n');
+      offset += line.size();
+      piece.remove_prefix(line.size());
+    }
+    print(text);
+  }));
+  if (!is_at_line_start) print("\n");
+  for (const std::string& note : attempt.end ? timing_notes(*attempt.end) : std::vector<std::string>())
+    print("testberth: " + note + "\n");
+  return {};
+}
+
+}  // namespace testberth::report

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ledger/ledger.h"
+#include "run/request.h"
+
+namespace testberth::run {
+
+// The run's side of the ledger: it tells the other runs what we hold, and us what they do, each in its own pools'
+// order. Without a ledger the run is on its own.
+class Commons {
+ public:
+  using Warn = std::function<void(const std::string& message)>;
+  Commons(const Request& request, Warn warn);
+
+  [[nodiscard]] std::string id() const { return ledger_ ? ledger_->id() : ""; }
+  [[nodiscard]] int fd() const { return ledger_ ? ledger_->fd() : -1; }
+
+  // A turn lasts from the look at the ledger until what was decided on it is published. False if ours lapsed.
+  void begin_turn();
+  bool end_turn();
+
+  // True if peers() has changed.
+  bool look(const std::vector<Device>& devices);
+  [[nodiscard]] const std::vector<Peer>& peers() const { return peers_; }
+  void publish(Peer own, const std::vector<Device>& devices);
+
+  // After a turn that lapsed, others may have reserved the same room. Waits until they have left it, or for `patience`.
+  void await_room(const Peer& own, const std::vector<Device>& devices, Seconds patience);
+
+ private:
+  [[nodiscard]] bool is_open() const { return ledger_ && !is_given_up_; }
+
+  Warn warn_;
+  std::string label_;
+  std::optional<ledger::Ledger> ledger_;
+  bool is_given_up_ = false;
+  std::vector<Peer> peers_;
+  size_t devices_known_ = 0;
+};
+
+// The sums of what they have in a pool.
+Stake::Share total_in(const std::vector<Peer>& peers, PoolId pool);
+
+// With its shares in the order of `devices`.
+Peer in_our_pools(const ledger::Page& page, const std::vector<Device>& devices);
+
+}  // namespace testberth::run
