@@ -6,6 +6,7 @@
 #include <ctime>
 #include "core/outcome.h"
 #include "core/text.h"
+#include <fmt/format.h>
 
 namespace testberth::history {
 namespace {

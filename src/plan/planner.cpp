@@ -42,6 +42,7 @@ std::vector<Action> Planner::step(Seconds now, const Event& event) {
     answer_requests(state_);
     admit(state_);  // a pool is not stuck if what starts now will end a server there
     if (free_stuck_pools(state_)) admit(state_);
+    note_strangers(state_);
     for (auto& [id, lease] : state_.leases) {
       lease.was_held |= !lease.requests.empty() || is_client_of_held_server(state_, lease.test);
     }

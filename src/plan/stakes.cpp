@@ -137,7 +137,7 @@ void discount_passing_outsiders(State& state, Pool& pool) {
 }
 
 void introduce(State& state, const Foreign& stake) {
-  if (stake.is_ancestor || stake.is_descendant) return;
+  if (stake.is_in_line || stake.is_ancestor || stake.is_descendant) return;
   for (auto& [id, lease] : state.leases) {
     if (lease.leftovers) continue;
     if (lease.strangers.size() < kMostStrangers) lease.strangers.insert(stake.title);
@@ -218,11 +218,13 @@ void weigh_peers(State& state) {
   mark_ancestors(state);
   discount_nesting(state);
   for (const Foreign& stake : state.foreign) {
-    if (stake.is_in_line) continue;
-    add_to_pools(state, stake);
-    introduce(state, stake);
+    if (!stake.is_in_line) add_to_pools(state, stake);
   }
   for (Pool& pool : state.pools) discount_passing_outsiders(state, pool);
+}
+
+void note_strangers(State& state) {
+  for (const Foreign& stake : state.foreign) introduce(state, stake);
 }
 
 }  // namespace testberth::plan

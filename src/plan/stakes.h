@@ -18,7 +18,10 @@ std::string shared_name_of(const State& state, const std::string& lock);
 // All that this run holds, and its place in line.
 Peer own_stakes(const State& state);
 
-// Works out `foreign` and each pool's part of it from `peers`, and notes who runs beside whom.
+// Works out `foreign` and each pool's part of it from `peers`.
 void weigh_peers(State& state);
+
+// Tells each running attempt who of other runs is beside it.
+void note_strangers(State& state);
 
 }  // namespace testberth::plan

@@ -54,7 +54,7 @@ class Run:
     def _findings(self, kind):
         """Most workloads here take their memory at once, so `preallocates` is left out unless it is asked for."""
         return [
-            one for one in self.report["findings"] if one["kind"] == kind or not kind and one["kind"] != "preallocates"
+            one for one in self.report["findings"] if one["kind"] == kind or not (kind or one["kind"] == "preallocates")
         ]
 
     def findings(self, kind=None):

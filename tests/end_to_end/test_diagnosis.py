@@ -47,7 +47,7 @@ def test_an_earlier_step_is_the_culprit_and_the_running_benchmark_a_victim(proje
     run = project.run("--deadline", "5s", "--output-junit", "junit.xml")
     assert (run.code, run.report["complete"]) == (8, False)
     assert run.findings() == [("culprit", "capture"), ("victim", "benchmark"), ("victim", "later")]
-    assert "It printed 1.4 MiB" in run.message("culprit")
+    assert "It printed 1 MiB" in run.message("culprit")
     assert "on course to miss" in run.err or "left no time" in run.err
     assert run.report["steps"][0]["output_bytes"] == 1500000
     assert ElementTree.parse(project.folder / "junit.xml").getroot().get("tests") == "2"

@@ -201,7 +201,7 @@ TEST(Peers, NothingStartsInAPoolWhileTheirRequestIsHeld) {
 TEST(Peers, ABareJobCountLeavesThemTheirPartOfTheCores) {
   Dialogue run(named("a b c d"), 4, {{"a", {}}, {"b", {}}, {"c", {}}, {"d", {}}}, {.shared_cores = 4});
   EXPECT_EQ(run.sees({}, {.wants_cores = true}), "start a, start b");
-  EXPECT_EQ(run.sees({{.cores = 1}}), "start c");
+  EXPECT_EQ(run.sees({{.id = "them:0", .cores = 1}}), "start c");
 }
 
 TEST(Reserve, AGuessedHostShareLapses) {
