@@ -1,0 +1,49 @@
+#include "cli/github_actions.h"
+
+#include <fcntl.h>
+
+#include <memory>
+
+#include "cli/terminal.h"
+#include "os/files.h"
+#include "report/github.h"
+
+namespace testberth::cli {
+namespace {
+
+bool is_github_actions(const Environment& environment) {
+  return value_of(environment, "GITHUB_ACTIONS") == "true";
+}
+
+// Other commands of the step may have written to it.
+Result<> append_to(const std::string& path, std::string_view text) {
+  const os::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  if (!file) return fail("{}", os::error_text());
+  return os::write_all(file.get(), text);
+}
+
+}  // namespace
+
+report::Streams without_workflow_commands(report::Streams streams, const Environment& environment) {
+  if (!is_github_actions(environment)) return streams;
+  for (auto* stream : {&streams.out, &streams.error}) {
+    *stream = [write = *stream, defuser = std::make_shared<report::CommandDefuser>()](std::string_view piece) {
+      write(defuser->defused(piece));
+    };
+  }
+  return streams;
+}
+
+void tell_github_actions(const Environment& environment, const RunRecord& run, const std::vector<Finding>& findings) {
+  if (!is_github_actions(environment)) return;
+  const report::Answer answer = report::answer_of(run, findings);
+  print(report::github_annotations(run, answer, value_of(environment, "GITHUB_WORKSPACE")));
+  const std::string summary = value_of(environment, "GITHUB_STEP_SUMMARY");
+  if (summary.empty()) return;
+  // Nobody asked for it, so it changes no exit code.
+  if (const auto written = append_to(summary, report::github_summary(run, answer)); !written)
+    print_error(
+        report::warning_line(fmt::format("cannot write the job summary {}: {}", summary, written.error().message)));
+}
+
+}  // namespace testberth::cli

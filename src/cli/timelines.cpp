@@ -1,0 +1,51 @@
+#include "cli/timelines.h"
+
+#include <filesystem>
+
+#include "cli/places.h"
+#include "cli/terminal.h"
+#include "history/history.h"
+#include "os/files.h"
+#include "report/page.h"
+#include "report/trace.h"
+#include "suite/build_tree.h"
+
+namespace testberth::cli {
+namespace {
+
+// Null for a journal from elsewhere: only the run's build folder says what its history is filed under.
+report::TrendOf trends_for(const Options& options, const RunRecord& run) {
+  constexpr Seconds kSavingTime = 2;  // after the run's end; later samples are of later runs
+  const std::filesystem::path file = state_file(options.environment, "history.db");
+  const auto tree = suite::open_build_tree(run.began.directory, options.configuration);
+  std::error_code ignored;
+  if (!tree || !std::filesystem::exists(file, ignored)) return nullptr;
+
+  const auto warn = [&](const std::string& message) {
+    if (options.command == Command::kReport) print_error(report::warning_line(message));  // a run has said it
+  };
+  return [samples = history::History(file, tree->project, tree->build_type, warn, run.began.role).samples(),
+          &run](const ListedTest& test) {
+    std::vector<report::TrendPoint> trend;
+    const auto found = samples.find({test.name, test.occurrence});
+    if (found == samples.end()) return trend;
+    for (auto sample = found->second.rbegin(); sample != found->second.rend(); ++sample) {
+      if (static_cast<Seconds>(sample->unix_time) <=
+          static_cast<Seconds>(run.began.unix_time) + run.seconds + kSavingTime)
+        trend.push_back({sample->seconds, sample->gpu, sample->host, sample->passed});
+    }
+    return trend;
+  };
+}
+
+}  // namespace
+
+Result<> write_timelines(const Options& options, const RunRecord& run, const std::vector<Finding>& findings) {
+  Result<> page;
+  if (!options.output_html.empty())
+    page = os::replace_file(options.output_html, report::page_report(run, findings, trends_for(options, run)));
+  if (!options.output_trace.empty()) TRY(os::replace_file(options.output_trace, report::trace_report(run)));
+  return page;
+}
+
+}  // namespace testberth::cli

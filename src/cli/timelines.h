@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/options.h"
+#include "core/finding.h"
+#include "core/run_record.h"
+
+namespace testberth::cli {
+
+// --output-html and --output-trace. One that fails does not keep the other from being written.
+Result<> write_timelines(const Options& options, const RunRecord& run, const std::vector<Finding>& findings);
+
+}  // namespace testberth::cli

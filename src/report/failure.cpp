@@ -1,0 +1,99 @@
+#include "report/failure.h"
+
+#include "core/text.h"
+#include "report/ctest_words.h"
+
+namespace testberth::report {
+namespace {
+
+struct CauseWords {
+  std::string what;
+  std::string_view advice;
+};
+
+CauseWords own_verdict_words(const Verdict& verdict) {
+  const std::string_view advice = "Read its output, or run it by itself.";
+  if (!verdict.reason.empty()) return {verdict.reason, advice};
+  if (verdict.exit_code == 0) return {"It exited with 0, which was not expected of it.", advice};
+  return {fmt::format("It exited with {}.", verdict.exit_code), advice};
+}
+
+CauseWords timeout_words(const Ended* end) {
+  std::string what = "It timed out";
+  if (end != nullptr) what += " after " + format_duration(end->measurement.running_seconds());
+  if (end != nullptr && end->hang) what += fmt::format(". {}", activity_words(end->hang->activity));
+  return {what + ".", "See where it was when its time ran out. If it is only slow, raise its TIMEOUT."};
+}
+
+CauseWords cause_words(const Verdict& verdict, const Ended* end) {
+  if (verdict.status == Status::kNotRun)
+    return {"It was not run. " + verdict.reason, "Build what it needs, or mend the test that it depends on."};
+  switch (verdict.cause) {
+    case Cause::kDeviceOom:
+      return {"It ran out of GPU memory.", "Make it smaller, or see what else uses the GPU."};
+    case Cause::kHostOom:
+      return {"It ran out of host memory.", "Make it smaller, or give the machine or container more memory."};
+    case Cause::kDeviceLost:
+      return {"It lost the GPU.", "Look for a kernel that hangs or faults, and for a reset in the system's log."};
+    case Cause::kDeviceBusy:
+      return {"The GPU was busy.", "See what else has the GPU open, and whether that is in an exclusive mode."};
+    case Cause::kDeviceFault:
+      return {"Its code faulted on the GPU.", "Run it under its API's memory checker or validation layer."};
+    case Cause::kNoDevice:
+      return {"It found no GPU.", "Check the driver: `testberth devices` shows what there is."};
+    case Cause::kUnsupported:
+      return {"The GPU or its driver lacks something that it needs.",
+              "Say what it requires in the settings, and it is skipped where that is missing."};
+    case Cause::kTimeout:
+      return timeout_words(end);
+    case Cause::kCrash:
+      return {verdict.signal == 0 ? "It crashed." : fmt::format("It crashed: {}.", status_word(verdict)),
+              "Run it under a debugger or a sanitizer."};
+    case Cause::kInterrupted:
+      return {"The run ended before it had a verdict.", "Run it again."};
+    default:
+      return own_verdict_words(verdict);
+  }
+}
+
+std::string rerun_command(const ListedTest& test) {
+  const std::string& name = test.case_number > 0 ? test.whole_name : test.name;
+  if (printable(name) != name) return fmt::format("testberth -I {0},{0} --output-on-failure", test.number);
+  std::string pattern;
+  for (const char c : name) {
+    if (std::string_view("\\^$.|?*+()[]").find(c) != std::string_view::npos) pattern += '\\';
+    pattern += c == '\'' ? "'\\''" : std::string(1, c);
+  }
+  return fmt::format("testberth -R '^{}$' --output-on-failure", pattern);
+}
+
+}  // namespace
+
+std::string_view activity_words(Activity activity) {
+  if (activity == Activity::kComputing) return "It was computing";
+  return activity == Activity::kWaitingOnGpu ? "It was waiting on the GPU" : "It was asleep";
+}
+
+Problem failure_of(const RunRecord& run, TestId id) {
+  const TestRecord& test = run.tests[id];
+  const Verdict verdict = run.verdict_of(test);
+  const Ended* end = nullptr;
+  if (!test.attempts.empty() && run.attempts[test.decisive()].end) end = &*run.attempts[test.decisive()].end;
+
+  const CauseWords words = cause_words(verdict, end);
+  const bool has_cause =
+      verdict.status == Status::kFailed && verdict.cause != Cause::kTest && verdict.cause != Cause::kNone;
+  Problem problem{.is_error = true,
+                  .kind = std::string(has_cause ? name_of(verdict.cause) : name_of(verdict.status)),
+                  .subject = printable(test.listed.name),
+                  .what = printable(trim(words.what)),
+                  .advice = std::string(words.advice),
+                  .command = run.began.role == Role::kTest ? rerun_command(test.listed) : "",
+                  .test = id,
+                  .is_verdict = true};
+  if (end != nullptr && end->evidence.cause == verdict.cause) problem.evidence = printable(end->evidence.text);
+  if (end != nullptr && end->hang) problem.evidence = printable(end->hang->where);
+  return problem;
+}
+
+}  // namespace testberth::report

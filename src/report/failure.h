@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/answer.h"
+
+namespace testberth::report {
+
+// A verdict that fails the run, in plain words.
+Problem failure_of(const RunRecord& run, TestId id);
+
+}  // namespace testberth::report
