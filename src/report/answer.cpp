@@ -110,6 +110,8 @@ void add_findings(std::vector<Problem>& problems, const RunRecord& run, const st
   for (const Finding& finding : findings) {
     const auto named = ids.find(finding.subject);
     const std::optional<TestId> test = named == ids.end() ? std::nullopt : named->second;
+    // Those that never started are listed together.
+    if (finding.kind == FindingKind::kVictim && test && run.verdict_of(run.tests[*test]).is_dropped()) continue;
     const auto failure = unexplained.find(test);
     if (failure != unexplained.end() && explains_a_failure(finding.kind)) {
       Problem& problem = problems[failure->second];
@@ -134,11 +136,12 @@ std::vector<Problem> problems_of(const RunRecord& run, const Tally& tally, const
     for (const TestId id : *group) problems.push_back(failure_of(run, id));
   }
   if (!tally.never_started.empty()) {
-    problems.push_back({.is_error = true,
-                        .kind = "never-started",
-                        .subject = count_of(tally.never_started.size(), name_of(run.began.role)),
-                        .what = printable(fmt::format("The run ended before {}.", some_of(tally.never_started))),
-                        .advice = "Nothing is known of them from this run."});
+    problems.push_back(
+        {.is_error = true,
+         .kind = "never-started",
+         .subject = count_of(tally.never_started.size(), name_of(run.began.role)),
+         .what = printable(fmt::format("The run ended before it could start {}.", some_of(tally.never_started))),
+         .advice = "Run again for a verdict."});
   }
   add_findings(problems, run, findings);
   for (const Step& step : run.began.steps) {
@@ -147,6 +150,14 @@ std::vector<Problem> problems_of(const RunRecord& run, const Tally& tally, const
                         .subject = printable(step.name),
                         .what = fmt::format("This step of the job exited with {}.", step.exit_code),
                         .advice = "Its output is in the job's log."});
+  }
+  for (const Compile& compile : run.compiles) {
+    if (compile.succeeded) continue;
+    problems.push_back({.is_error = run.tests.empty(),
+                        .kind = "compile",
+                        .subject = printable(compile.product),
+                        .what = "The last attempt to build it failed.",
+                        .advice = "The compiler's output is in the build's log."});
   }
   // What used up the time comes before the tests that paid for it.
   std::ranges::stable_sort(problems, {}, [](const Problem& problem) {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr size_t kMostAnnotations = 10;  // of each level; GitHub drops the others of a step
 constexpr size_t kMostInSummary = 50;
-constexpr size_t kSummaryBudget = 500'000;
+constexpr size_t kSummaryBudget = 300'000;
 constexpr size_t kShownLines = 20;
 constexpr size_t kSearchedLines = 100;
 constexpr size_t kRankedTests = 5;

@@ -14,30 +14,51 @@ function themeButton() {
 }
 
 function pageHeader() {
-  const when = run.unixTime && new Date(run.unixTime * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  const when =
+    run.unixTime && new Date(run.unixTime * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
   const place = [run.directory, run.site, run.job && `job ${run.job}`, when].filter(Boolean).join(" · ");
-  return element("header", {},
+  return element(
+    "header",
+    {},
     element("div.masthead", {}, element("b", {}, "testberth"), element("span", {}, place), themeButton()),
     element(`h1.${data.answer.tone}`, {}, data.answer.headline),
-    element("p.counts", {}, [data.answer.counts, run.gpus].filter(Boolean).join(", on ")));
+    element("p.counts", {}, [data.answer.counts, run.gpus].filter(Boolean).join(", on ")),
+  );
 }
 
 function lastLinesOf(test, count) {
   const passages = (test.decisive && logOf(test, test.decisive)) ?? [];
-  const afterGap = passages.slice(Math.max(0, passages.findLastIndex(([, , leftOut]) => leftOut > 0)));
-  return afterGap.map(([text]) => text).join("").trimEnd().split("\n").slice(-count).join("\n");
+  const afterGap = passages.slice(
+    Math.max(
+      0,
+      passages.findLastIndex(([, , leftOut]) => leftOut > 0),
+    ),
+  );
+  return afterGap
+    .map(([text]) => text)
+    .join("")
+    .trimEnd()
+    .split("\n")
+    .slice(-count)
+    .join("\n");
 }
 
 function problemCard(problem, { isOwn = false } = {}) {
   const subject = problem.test ? testLink(problem.test) : element("span.name", {}, problem.subject);
   const evidence = problem.evidence || (problem.isVerdict && !isOwn && lastLinesOf(problem.test, 4));
-  return element("li.problem", {},
+  return element(
+    "li.problem",
+    {},
     element("div.subject", {}, !isOwn && subject, badge(problem.kind, problem.isError ? "failed" : "warning")),
-    element("div", {},
+    element(
+      "div",
+      {},
       element("p", {}, problem.what),
       evidence && element("pre.evidence", {}, evidence),
       element("p.advice", {}, problem.advice),
-      isOwn && problem.command && element("pre.command", {}, problem.command)));
+      isOwn && problem.command && element("pre.command", {}, problem.command),
+    ),
+  );
 }
 
 function problemList(items) {
@@ -50,8 +71,16 @@ function answerSection() {
   const others = problems.filter((problem) => !problem.isError);
   const kinds = [...new Set(others.map((problem) => problem.kind))].join(", ");
   const title = `${others.length} ${errors.length ? "other " : ""}finding${others.length > 1 ? "s" : ""}`;
-  return element("section", { id: "answer", "aria-label": "Failures and findings" },
+  return element(
+    "section",
+    { id: "answer", "aria-label": "Failures and findings" },
     errors.length && problemList(errors),
-    others.length && element("details.findings", errors.length ? {} : { open: "" },
-      element("summary", {}, title, element("span.quiet", {}, ` ${kinds}`)), problemList(others)));
+    others.length &&
+      element(
+        "details.findings",
+        errors.length ? {} : { open: "" },
+        element("summary", {}, title, element("span.quiet", {}, ` ${kinds}`)),
+        problemList(others),
+      ),
+  );
 }

@@ -16,7 +16,12 @@ function groupsOf(numbers = [], size, convert) {
 
 const run = data.run;
 const [devices, tests, attempts, steps, compiles, problems] = [
-  data.devices, data.tests, data.attempts, data.steps, data.compiles, data.answer.problems,
+  data.devices,
+  data.tests,
+  data.attempts,
+  data.steps,
+  data.compiles,
+  data.answer.problems,
 ].map(objectsOf);
 const logs = new Map(data.logs.map(([test, attempt, passages]) => [`${test} ${attempt}`, passages]));
 const stacks = new Map(data.stacks);
@@ -24,8 +29,11 @@ const stacks = new Map(data.stacks);
 for (const attempt of attempts) {
   attempt.test = tests[attempt.test];
   attempt.held = sum(attempt.holds.map(([begin, end]) => end - begin));
-  attempt.curve = groupsOf(data.curves[attempt.index], 3, (seconds, host, gpu) => (
-    { time: attempt.begin + seconds, host: host * MIB, gpu: gpu * MIB }));
+  attempt.curve = groupsOf(data.curves[attempt.index], 3, (seconds, host, gpu) => ({
+    time: attempt.begin + seconds,
+    host: host * MIB,
+    gpu: gpu * MIB,
+  }));
 }
 for (const test of tests) {
   test.attempts = test.attempts.map((index) => attempts[index]).filter((attempt) => attempt.launched);
@@ -48,13 +56,19 @@ const deviceName = (index) => (gpuCount > 1 ? `GPU ${index - 1}: ` : "") + devic
 const logOf = (test, attempt) => logs.get(`${test.index} ${attempt.index}`);
 
 function trendOf(test) {
-  return groupsOf(data.trends[test.index], 4, (seconds, host, gpu, passed) => (
-    { seconds, host: host * MIB, gpu: gpu === null ? null : gpu * MIB, passed }));
+  return groupsOf(data.trends[test.index], 4, (seconds, host, gpu, passed) => ({
+    seconds,
+    host: host * MIB,
+    gpu: gpu === null ? null : gpu * MIB,
+    passed,
+  }));
 }
 
 function neighboursOf(attempt) {
-  const lists = ({ index, later }, other) => later.some(
-    (distance, i) => i % 2 === 0 && other.index >= index + distance && other.index < index + distance + later[i + 1]);
+  const lists = ({ index, later }, other) =>
+    later.some(
+      (distance, i) => i % 2 === 0 && other.index >= index + distance && other.index < index + distance + later[i + 1],
+    );
   const beside = attempts.filter((other) => lists(attempt, other) || lists(other, attempt));
   return [...new Set(beside.map((other) => other.test))];
 }

@@ -55,8 +55,10 @@ function memoryLane(device) {
       if (this.height > 100) this.levels.push({ y: y(ceiling / 2), label: formatSize(ceiling / 2) });
       if (ceiling === device.capacity) this.levels[0] &&= { ...this.levels[0], line: "capacity" };
       if (device.limit < 0.98 * ceiling) this.levels.push({ y: y(device.limit), line: "limit" });
-      return [...bands].map(([item, boxes]) => (
-        { item, boxes: boxes.map(({ left, right, low, high }) => ({ left, right, top: y(high), bottom: y(low) })) }));
+      return [...bands].map(([item, boxes]) => ({
+        item,
+        boxes: boxes.map(({ left, right, low, high }) => ({ left, right, top: y(high), bottom: y(low) })),
+      }));
     },
   };
 }
@@ -66,11 +68,17 @@ function rowLane(title, items, rowHeight) {
     title,
     height: rowHeight * (1 + largest(items.map((item) => item.slot))),
     rowHeight,
-    layOut: (view) => items.filter((item) => item.end >= view.begin && item.begin <= view.end).map((item) => {
-      const left = view.xOf(item.begin);
-      const top = item.slot * rowHeight;
-      return { item, boxes: [{ left, right: Math.max(view.xOf(item.end), left + 1), top, bottom: top + rowHeight }] };
-    }),
+    layOut: (view) =>
+      items
+        .filter((item) => item.end >= view.begin && item.begin <= view.end)
+        .map((item) => {
+          const left = view.xOf(item.begin);
+          const top = item.slot * rowHeight;
+          return {
+            item,
+            boxes: [{ left, right: Math.max(view.xOf(item.end), left + 1), top, bottom: top + rowHeight }],
+          };
+        }),
   };
 }
 
@@ -78,7 +86,7 @@ function stepLane() {
   const busyUntil = [];
   for (const step of [...steps].sort((a, b) => a.begin - b.begin)) {
     const free = busyUntil.findIndex((end) => end <= step.begin);
-    busyUntil[step.slot = free < 0 ? busyUntil.length : free] = step.end;
+    busyUntil[(step.slot = free < 0 ? busyUntil.length : free)] = step.end;
     step.outcome = step.hasEnded && step.exitCode !== 0 ? "failed" : "step";
   }
   return rowLane("Steps of the job", steps, 24);
@@ -89,6 +97,9 @@ function allLanes() {
   const lanes = steps.length ? [stepLane()] : [];
   if (!launched.length) return lanes;
   const gpus = devices.filter((device) => device.isShown);
-  return [...lanes, ...[...gpus, ...devices.slice(0, 1)].map(memoryLane),
-    { ...rowLane("Job slots", launched, clamp(Math.floor(180 / slots), 2, 20)), showsReruns: true }];
+  return [
+    ...lanes,
+    ...[...gpus, ...devices.slice(0, 1)].map(memoryLane),
+    { ...rowLane("Job slots", launched, clamp(Math.floor(180 / slots), 2, 20)), showsReruns: true },
+  ];
 }

@@ -1,6 +1,19 @@
 const details = detailsDialog();
-document.querySelector("main").replaceWith(element("main", {},
-  pageHeader(), answerSection(), timelineSection(), testSection(), stepSection(), compileSection(), details));
+document
+  .querySelector("main")
+  .replaceWith(
+    element(
+      "main",
+      {},
+      pageHeader(),
+      answerSection(),
+      timelineSection(),
+      testSection(),
+      stepSection(),
+      compileSection(),
+      details,
+    ),
+  );
 
 details.followAddress();
 addEventListener("hashchange", details.followAddress);

@@ -5,12 +5,15 @@ const AXIS_HEIGHT = 22;
 
 function ticksOf(view) {
   const rough = (view.end - view.begin) / Math.max(view.width / 90, 1);
-  const spacings = [0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800];
+  const spacings = [
+    0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800,
+  ];
   const spacing = spacings.find((one) => one >= rough) ?? 3600 * Math.ceil(rough / 3600);
   const decimals = Math.max(0, Math.ceil(-Math.log10(spacing) - 1e-9));
   const first = Math.ceil(view.begin / spacing);
-  return Array.from({ length: Math.floor(view.end / spacing) - first + 1 }, (_, i) => (first + i) * spacing)
-    .map((time) => ({ x: Math.round(view.xOf(time)), label: formatClock(time, decimals) }));
+  return Array.from({ length: Math.floor(view.end / spacing) - first + 1 }, (_, i) => (first + i) * spacing).map(
+    (time) => ({ x: Math.round(view.xOf(time)), label: formatClock(time, decimals) }),
+  );
 }
 
 function outlineOf(boxes) {
@@ -56,11 +59,15 @@ class Painter {
   }
 
   colour(name) {
-    return this.colours[name] ??= this.style.getPropertyValue(`--${name}`) || this.colour("skipped");
+    return (this.colours[name] ??= this.style.getPropertyValue(`--${name}`) || this.colour("skipped"));
   }
 
   text(words, x, y, { colour = "quiet", align = "left", font = "11px" } = {}) {
-    Object.assign(this.pen, { fillStyle: this.colour(colour), textAlign: align, font: `${font} ${this.style.fontFamily}` });
+    Object.assign(this.pen, {
+      fillStyle: this.colour(colour),
+      textAlign: align,
+      font: `${font} ${this.style.fontFamily}`,
+    });
     this.pen.fillText(words, x, y);
     return this.pen.measureText(words).width;
   }
@@ -106,7 +113,8 @@ class Painter {
     for (const { y, label, line } of lane.levels ?? []) {
       if (label) this.text(label, -8, y, { align: "right" });
       if (label) this.stroke(`M-4 ${Math.round(y) + 0.5}h4`, "line");
-      if (line) this.stroke(`M0 ${Math.round(y) + 0.5}H${view.width}`, "quiet", { dash: line === "limit" ? [4, 3] : [] });
+      if (line)
+        this.stroke(`M0 ${Math.round(y) + 0.5}H${view.width}`, "quiet", { dash: line === "limit" ? [4, 3] : [] });
       if (line === "limit") this.text(line, view.width - 2, y + 9, { align: "right" });
     }
     if (lane.lostAt != null) this.moment("device lost", lane.lostAt, -28, lane.height);
@@ -126,7 +134,8 @@ class Painter {
     const [left, right] = [begin, end].map((time) => clamp(this.view.xOf(time), 0, this.view.width));
     const area = `M${left} 0H${right}V${height}H${left}Z`;
     let stripes = "";
-    for (let x = left - (left % 7) - 7 * Math.ceil(height / 7); x < right; x += 7) stripes += `M${x} ${height}l${height} ${-height}`;
+    for (let x = left - (left % 7) - 7 * Math.ceil(height / 7); x < right; x += 7)
+      stripes += `M${x} ${height}l${height} ${-height}`;
     this.fill(area, "held");
     this.clippedTo(area, () => this.stroke(stripes, "held-stripe"));
   }
@@ -137,7 +146,11 @@ class Painter {
     const name = [...(item.test?.name ?? item.name)];
     const width = Math.min(room.right, this.view.width) - room.left - 9;
     this.pen.font = `11px ${this.style.fontFamily}`;
-    for (let kept = Math.min(name.length, Math.floor(width / 4)); kept >= Math.min(name.length, 7) && kept > 0; --kept) {
+    for (
+      let kept = Math.min(name.length, Math.floor(width / 4));
+      kept >= Math.min(name.length, 7) && kept > 0;
+      --kept
+    ) {
       const words = rerun + (kept < name.length ? "…" : "") + name.slice(-kept).join("");
       if (this.pen.measureText(words).width > width) continue;
       this.text(words, room.left + 5, (room.top + room.bottom) / 2 + 0.5, { colour: "ink" });
@@ -148,7 +161,8 @@ class Painter {
   // Above the lane, since an attempt may be held or fail before it has any height.
   marks(attempt) {
     const x = this.view.xOf(attempt.end);
-    for (const [begin, end] of attempt.holds) this.stroke(`M${this.view.xOf(begin)} -2H${this.view.xOf(end)}`, "held-mark", { width: 2 });
+    for (const [begin, end] of attempt.holds)
+      this.stroke(`M${this.view.xOf(begin)} -2H${this.view.xOf(end)}`, "held-mark", { width: 2 });
     if (attempt.outcome === "failed") this.stroke(`M${x - 3} -11l6 6m0 -6l-6 6`, "bad", { width: 1.6 });
     if (attempt.outcome === "evicted" || attempt.outcome === "void") this.fill(`M${x - 4} -11h8l-4 7Z`, "again");
   }
@@ -180,7 +194,8 @@ class Painter {
       this.pen.translate(0, lane.top);
       this.clippedTo(`M0 -2H${this.view.width}V${lane.height + 2}H0Z`, () => {
         for (const shape of lane.shapes)
-          if (shape.item === item || (item.test && shape.item.test === item.test)) this.stroke(outlineOf(shape.boxes), "ink", { width: 1.5 });
+          if (shape.item === item || (item.test && shape.item.test === item.test))
+            this.stroke(outlineOf(shape.boxes), "ink", { width: 1.5 });
       });
       this.pen.restore();
     }

@@ -14,7 +14,8 @@ function element(selector, attributes = {}, ...children) {
   return node;
 }
 
-const button = (label, onclick, attributes = {}) => element("button", { type: "button", onclick, ...attributes }, label);
+const button = (label, onclick, attributes = {}) =>
+  element("button", { type: "button", onclick, ...attributes }, label);
 const badge = (word, tone = word) => element(`span.badge.${tone}`, {}, word);
 const testLink = (test) => element("a.name", { href: `#test=${test.index}` }, test.name);
 

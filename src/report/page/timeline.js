@@ -11,18 +11,36 @@ function legendOf() {
     ["evicted", "evicted or void, to run again", has("evicted", "void")],
     ["skipped", "skipped", has("skipped")],
   ];
-  return element("ul.legend", {}, entries.map(([key, words, isUsed]) => isUsed && element(`li.${key}`, {}, words)));
+  return element(
+    "ul.legend",
+    {},
+    entries.map(([key, words, isUsed]) => isUsed && element(`li.${key}`, {}, words)),
+  );
 }
 
 function describe(item) {
   if (!item.test) {
-    return [element("b", {}, item.name), element("div", {}, formatTime(item.seconds),
-      item.usualSeconds !== null && `, usually ${formatTime(item.usualSeconds)}`)];
+    return [
+      element("b", {}, item.name),
+      element(
+        "div",
+        {},
+        formatTime(item.seconds),
+        item.usualSeconds !== null && `, usually ${formatTime(item.usualSeconds)}`,
+      ),
+    ];
   }
   const { length } = item.test.attempts;
-  return [element("b", {}, item.test.name),
-    element("div", {}, badge(item.outcome), length > 1 && ` attempt ${item.test.attempts.indexOf(item) + 1} of ${length}`),
-    ...figuresOf(item).map((figure) => element("div", {}, figure))];
+  return [
+    element("b", {}, item.test.name),
+    element(
+      "div",
+      {},
+      badge(item.outcome),
+      length > 1 && ` attempt ${item.test.attempts.indexOf(item) + 1} of ${length}`,
+    ),
+    ...figuresOf(item).map((figure) => element("div", {}, figure)),
+  ];
 }
 
 class Timeline {
@@ -44,17 +62,26 @@ class Timeline {
     this.canvas = element("canvas", { "aria-hidden": "true" });
     this.overlay = element("canvas.overlay", { "aria-hidden": "true" });
     this.tip = element("div.tip", { role: "status" });
-    this.node = element("div.plot", {
-      tabindex: 0, role: "application", "aria-label": "Timeline", "aria-describedby": "timeline-help",
-      style: `height: ${this.height}px`,
-      onkeydown: (event) => this.onKey(event),
-      onpointerdown: (event) => (this.drag = { x: event.clientX, range: this.range, hasMoved: false }),
-      onpointermove: (event) => this.onMove(event),
-      onpointerleave: () => this.point(null),
-      onblur: () => this.point(null),
-      onclick: (event) => this.drag?.hasMoved || this.open(this.itemAt(event)),
-      onwheel: (event) => this.onWheel(event),
-    }, this.canvas, this.overlay, this.tip);
+    this.node = element(
+      "div.plot",
+      {
+        tabindex: 0,
+        role: "application",
+        "aria-label": "Timeline",
+        "aria-describedby": "timeline-help",
+        style: `height: ${this.height}px`,
+        onkeydown: (event) => this.onKey(event),
+        onpointerdown: (event) => (this.drag = { x: event.clientX, range: this.range, hasMoved: false }),
+        onpointermove: (event) => this.onMove(event),
+        onpointerleave: () => this.point(null),
+        onblur: () => this.point(null),
+        onclick: (event) => this.drag?.hasMoved || this.open(this.itemAt(event)),
+        onwheel: (event) => this.onWheel(event),
+      },
+      this.canvas,
+      this.overlay,
+      this.tip,
+    );
     new ResizeObserver(() => this.draw()).observe(this.node);
     addEventListener("themechange", () => this.draw());
   }
@@ -70,7 +97,8 @@ class Timeline {
       lane.shapes = lane.layOut(this.view);
       painter.lane(lane);
     }
-    if (run.deadline) painter.moment(`deadline (${formatTime(run.deadline.length)})`, run.deadline.at, 6, this.height - AXIS_HEIGHT);
+    if (run.deadline)
+      painter.moment(`deadline (${formatTime(run.deadline.length)})`, run.deadline.at, 6, this.height - AXIS_HEIGHT);
     this.point(null);
   }
 
@@ -119,9 +147,10 @@ class Timeline {
 
   onMove(event) {
     const drag = event.buttons === 1 && this.drag;
-    if (!drag || !(drag.hasMoved ||= Math.abs(event.clientX - drag.x) > 3)) return this.point(this.itemAt(event), ...this.placeOf(event));
+    if (!drag || !(drag.hasMoved ||= Math.abs(event.clientX - drag.x) > 3))
+      return this.point(this.itemAt(event), ...this.placeOf(event));
     const length = drag.range[1] - drag.range[0];
-    this.show(drag.range[0] - (event.clientX - drag.x) / this.view.width * length, length);
+    this.show(drag.range[0] - ((event.clientX - drag.x) / this.view.width) * length, length);
   }
 
   // A plain wheel scrolls the page. A pinch comes as a wheel with Ctrl.
@@ -163,14 +192,29 @@ function timelineSection() {
   const lanes = allLanes();
   if (!lanes.length) return null;
   const timeline = new Timeline(lanes);
-  return element("section", { id: "timeline" },
-    element("div.heading", {}, element("h2", {}, "Timeline"), legendOf(), element("div.buttons", {},
-      steps.length && launched.length && button("This run", () => timeline.show(0, timeline.whole[1])),
-      button(steps.length ? "Whole job" : "Fit", () => timeline.show(-Infinity, Infinity)),
-      button("−", () => timeline.zoom(2), { "aria-label": "Zoom out" }),
-      button("+", () => timeline.zoom(0.5), { "aria-label": "Zoom in" }))),
+  return element(
+    "section",
+    { id: "timeline" },
+    element(
+      "div.heading",
+      {},
+      element("h2", {}, "Timeline"),
+      legendOf(),
+      element(
+        "div.buttons",
+        {},
+        steps.length && launched.length && button("This run", () => timeline.show(0, timeline.whole[1])),
+        button(steps.length ? "Whole job" : "Fit", () => timeline.show(-Infinity, Infinity)),
+        button("−", () => timeline.zoom(2), { "aria-label": "Zoom out" }),
+        button("+", () => timeline.zoom(0.5), { "aria-label": "Zoom in" }),
+      ),
+    ),
     element("div.panel.padded", {}, timeline.node),
-    element("p.help", { id: "timeline-help" },
+    element(
+      "p.help",
+      { id: "timeline-help" },
       timeline.isDeadlineFar && `The deadline was ${formatTime(run.deadline.at - run.seconds)} away at the end. `,
-      "Height is memory in use. Click an attempt to open it, drag to move, Ctrl and the wheel to zoom. Keys: ← → Enter + − 0."));
+      "Height is memory in use. Click an attempt to open it, drag to move, Ctrl and the wheel to zoom. Keys: ← → Enter + − 0.",
+    ),
+  );
 }
