@@ -1,5 +1,6 @@
 #include "cli/timelines.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "cli/places.h"
@@ -29,11 +30,12 @@ report::TrendOf trends_for(const Options& options, const RunRecord& run) {
     std::vector<report::TrendPoint> trend;
     const auto found = samples.find({test.name, test.occurrence});
     if (found == samples.end()) return trend;
-    for (auto sample = found->second.rbegin(); sample != found->second.rend(); ++sample) {
-      if (static_cast<Seconds>(sample->unix_time) <=
-          static_cast<Seconds>(run.began.unix_time) + run.seconds + kSavingTime)
-        trend.push_back({sample->seconds, sample->gpu, sample->host, sample->passed});
+    const Seconds end = static_cast<Seconds>(run.began.unix_time) + run.seconds + kSavingTime;
+    for (const history::Sample& sample : found->second) {
+      if (static_cast<Seconds>(sample.unix_time) <= end)
+        trend.push_back({sample.seconds, sample.gpu, sample.host, sample.passed});
     }
+    std::ranges::reverse(trend);
     return trend;
   };
 }

@@ -40,10 +40,10 @@ std::string problem_block(const RunRecord& run, const Problem& problem) {
   return html + "\n\n";
 }
 
-std::string folded_table(std::string_view title, std::string_view columns, const std::string& rows) {
+std::string folded_table(std::string_view title, const std::vector<std::string>& columns, const std::string& rows) {
   if (rows.empty()) return "";
   return fmt::format("<details><summary>{}</summary><table><tr><th>{}</th></tr>{}</table></details>\n\n", title,
-                     fmt::format("{}", fmt::join(split(columns, ','), "</th><th>")), rows);
+                     join(columns, "</th><th>"), rows);
 }
 
 std::string table_row(const std::string& name, const std::vector<std::string>& figures) {
@@ -70,7 +70,7 @@ std::string top_tests(const RunRecord& run, std::string_view title, const Rank& 
                       {format_duration(run.seconds_of(*test)),
                        measured.gpu() == 0 ? "none" : size_or_unknown(measured.gpu()), size_or_unknown(measured.host)});
   }
-  return folded_table(title, "Name,Time,GPU memory,Host memory", rows);
+  return folded_table(title, {"Name", "Time", "GPU memory", "Host memory"}, rows);
 }
 
 std::string steps_table(const RunRecord& run) {
@@ -81,7 +81,7 @@ std::string steps_table(const RunRecord& run) {
                                   step.usual_seconds ? format_duration(*step.usual_seconds) : "not known",
                                   size_or_unknown(step.output_bytes)});
   }
-  return folded_table("Steps", "Name,Time,Usual time,Output", rows);
+  return folded_table("Steps", {"Name", "Time", "Usual time", "Output"}, rows);
 }
 
 std::string command_text(std::string_view text, std::string_view special = "%\r\n") {

@@ -44,7 +44,8 @@ def pixels_coloured(browser, name):
     return browser.evaluate(f"""{{
         const canvas = document.querySelector("canvas");
         const wanted = parseInt(getComputedStyle(canvas).getPropertyValue("--{name}").slice(1) + "ff", 16);
-        const pixels = new DataView(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+        const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+        const pixels = new DataView(image.data.buffer);
         let count = 0;
         for (let at = 0; at < pixels.byteLength; at += 4) count += pixels.getUint32(at) == wanted;
         count }}""")
@@ -167,3 +168,11 @@ def test_a_killed_run_with_a_torn_journal_and_no_logs(project, browser):
     open_test(browser, "stuck")
     assert "3.0 GiB on GPU 1: Right" in browser.texts(".attempt summary")[0]
     assert "Its log was not there" in browser.texts(".attempt")[0]
+
+
+def test_a_run_that_was_killed_before_its_first_test(project, browser):
+    journal = late_job.write(project)
+    journal.write_text("".join(journal.read_text().splitlines(keepends=True)[:3]))
+    open_report(project, browser, "report", journal)
+    assert browser.texts(".counts") == ["5 never started, in 0.0s"]
+    open_test(browser, "steady")

@@ -16,11 +16,18 @@ function themeButton() {
 function pageHeader() {
   const when =
     run.unixTime && new Date(run.unixTime * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  const place = [run.directory, run.site, run.job && `job ${run.job}`, when].filter(Boolean).join(" · ");
+  const folder = run.directory.split("/").filter(Boolean).slice(-2).join("/");
+  const place = [folder, run.site, run.job && `job ${run.job}`, when].filter(Boolean).join(" · ");
   return element(
     "header",
     {},
-    element("div.masthead", {}, element("b", {}, "testberth"), element("span", {}, place), themeButton()),
+    element(
+      "div.masthead",
+      {},
+      element("b", {}, "testberth"),
+      element("span", { title: run.directory }, place),
+      themeButton(),
+    ),
     element(`h1.${data.answer.tone}`, {}, data.answer.headline),
     element("p.counts", {}, [data.answer.counts, run.gpus].filter(Boolean).join(", on ")),
   );

@@ -39,22 +39,28 @@ function memoryLane(device) {
   const isHost = device.index === 0;
   const users = launched.filter((attempt) => isHost || attempt.gpus.some(([index]) => index === device.index));
   const isOwnPool = !isHost && !device.sharesHostMemory;
-  const isMain = !isHost || gpuCount === 0;
+  const isMain = !isHost || users.every((attempt) => !attempt.gpus.length);
   return {
     title: isHost ? "Host memory" : deviceName(device.index),
-    note: `capacity ${formatSize(device.capacity)}${device.sharesHostMemory ? ", shared with the host" : ""}`,
-    height: !users.length ? 24 : !isMain ? 64 : gpuCount > 2 ? 110 : 190,
-    marked: isMain ? users : [],
+    note: [
+      `capacity ${formatSize(device.capacity)}`,
+      device.sharesHostMemory && "shared with the host",
+      !users.length && "no use was measured",
+    ]
+      .filter(Boolean)
+      .join(", "),
+    height: !users.length ? 0 : !isMain ? 64 : gpuCount > 2 ? 110 : 190,
+    marked: users.filter((attempt) => !isHost || !attempt.gpus.length),
     lostAt: device.lostAt,
     layOut(view) {
       const { bands, peak } = stackedBands(device, users, view);
       // Against all of a large host's memory, most suites would be a flat line.
       const ceiling = isOwnPool || peak > device.limit / 3 ? device.capacity : 2 ** Math.ceil(Math.log2(peak + 1));
       const y = (bytes) => this.height * (1 - bytes / Math.max(ceiling, peak, 1));
-      this.levels = peak > 0 || isOwnPool ? [{ y: y(ceiling), label: formatSize(ceiling) }] : [];
+      this.levels = peak > 0 || (isOwnPool && users.length) ? [{ y: y(ceiling), label: formatSize(ceiling) }] : [];
       if (this.height > 100) this.levels.push({ y: y(ceiling / 2), label: formatSize(ceiling / 2) });
       if (ceiling === device.capacity) this.levels[0] &&= { ...this.levels[0], line: "capacity" };
-      if (device.limit < 0.98 * ceiling) this.levels.push({ y: y(device.limit), line: "limit" });
+      if (users.length && device.limit < 0.98 * ceiling) this.levels.push({ y: y(device.limit), line: "limit" });
       return [...bands].map(([item, boxes]) => ({
         item,
         boxes: boxes.map(({ left, right, low, high }) => ({ left, right, top: y(high), bottom: y(low) })),

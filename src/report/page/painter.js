@@ -122,12 +122,19 @@ class Painter {
   }
 
   shape({ item, boxes }, lane) {
+    const colour = item.outcome === "passed" ? `passed-${item.index % 3}` : item.outcome;
+    if (boxes.at(-1).right - boxes[0].left < 4) return this.sliver(boxes, item.outcome === "failed" ? "bad" : colour);
     const outline = outlineOf(boxes);
-    this.fill(outline, item.outcome === "passed" ? `passed-${item.index % 3}` : item.outcome);
-    if (boxes.at(-1).right - boxes[0].left < 4) return;
+    this.fill(outline, colour);
     for (const [begin, end] of item.holds ?? []) this.clippedTo(outline, () => this.hold(begin, end, lane.height));
     if (!(lane.rowHeight < 5)) this.stroke(outline, "surface");
     for (const room of roomsForLabels(boxes)) this.label(item, room);
+  }
+
+  // A large suite is nearly all slivers, and rectangles cost far less than paths.
+  sliver(boxes, colour) {
+    this.pen.fillStyle = this.colour(colour);
+    for (const { left, right, top, bottom } of boxes) this.pen.fillRect(left, top, right - left, bottom - top);
   }
 
   hold(begin, end, height) {

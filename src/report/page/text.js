@@ -17,7 +17,8 @@ function element(selector, attributes = {}, ...children) {
 const button = (label, onclick, attributes = {}) =>
   element("button", { type: "button", onclick, ...attributes }, label);
 const badge = (word, tone = word) => element(`span.badge.${tone}`, {}, word);
-const testLink = (test) => element("a.name", { href: `#test=${test.index}` }, test.name);
+const breakable = (name) => name.split(/(?<=[/._])/).map((part, i) => [i > 0 && element("wbr"), part]);
+const testLink = (test) => element("a.name", { href: `#test=${test.index}` }, breakable(test.name));
 
 // A long list costs only what is shown of it.
 function growingList(parent, items, render, step) {
@@ -47,6 +48,7 @@ function formatSize(bytes) {
 }
 
 function formatTime(seconds) {
+  if (seconds > 0 && seconds < 0.0995) return `${Math.round(seconds * 1000)}ms`;
   if (seconds < 0.995) return `${seconds.toFixed(2)}s`;
   return seconds < 59.95 ? `${seconds.toFixed(1)}s` : formatClock(Math.round(seconds), 0);
 }

@@ -214,7 +214,8 @@ function timelineSection() {
       "p.help",
       { id: "timeline-help" },
       timeline.isDeadlineFar && `The deadline was ${formatTime(run.deadline.at - run.seconds)} away at the end. `,
-      "Height is memory in use. Click an attempt to open it, drag to move, Ctrl and the wheel to zoom. Keys: ← → Enter + − 0.",
+      "Height is memory in use. Click an attempt to open it, drag to move, Ctrl and the wheel to zoom. ",
+      "Keys: ← → Enter + − 0.",
     ),
   );
 }
