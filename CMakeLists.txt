@@ -3,6 +3,8 @@ project(testberth VERSION 0.1.0 DESCRIPTION "A ctest replacement that knows abou
 
 option(TESTBERTH_DEVELOP "Build the tests and the benchmarks, and make warnings errors" ${PROJECT_IS_TOP_LEVEL})
 set(TESTBERTH_SANITIZE "" CACHE STRING "A value for -fsanitize=, for all but the probe and the helpers")
+option(TESTBERTH_SELF_CONTAINED "Need no library at run time but the C library" OFF)
+option(TESTBERTH_UNITY "Compile each room as one file, which makes a clean build three times as fast" OFF)
 
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_STANDARD 20)
@@ -15,11 +17,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
-find_package(fmt 9 REQUIRED)
-find_package(nlohmann_json 3.11 REQUIRED)
-find_package(pugixml REQUIRED)
-find_package(tomlplusplus 3 REQUIRED)
-find_package(SQLite3 3.35 REQUIRED)
+include(cmake/libraries.cmake)
 find_package(tl-expected REQUIRED)
 find_package(Threads REQUIRED)
 find_path(ASIO_INCLUDE_DIR asio.hpp REQUIRED)

@@ -5,9 +5,16 @@ function(room name)
   list(TRANSFORM room_USES PREPEND testberth_)
   add_library(testberth_${name} STATIC ${room_SOURCES})
   target_link_libraries(testberth_${name} PUBLIC ${room_USES} ${room_LIBRARIES})
+  set_target_properties(testberth_${name} PROPERTIES UNITY_BUILD ${TESTBERTH_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
+include(embed.cmake)
 
-room(core LIBRARIES fmt::fmt tl::expected
+if(TESTBERTH_SELF_CONTAINED)
+  # Their symbols stay hidden, so that a driver which berth-survey loads keeps to its own C++ library.
+  add_link_options(-static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
+endif()
+
+room(core LIBRARIES lib::fmt tl::expected
   SOURCES regex.cpp regex_captures.cpp regex_matcher.cpp requirement.cpp run_record.cpp text.cpp units.cpp)
 target_include_directories(testberth_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 if(TESTBERTH_SANITIZE)
@@ -24,9 +31,8 @@ room(plan USES core
 room(judge USES core
   SOURCES activity.cpp blame.cpp cases.cpp cause_rules.cpp complaints.cpp evidence.cpp findings.cpp gpu_findings.cpp
           line_reader.cpp log_keeper.cpp log_marks.cpp log_reader.cpp output_match.cpp verdict.cpp word_index.cpp)
-include(judge/embed_rules.cmake)
-target_sources(testberth_judge PRIVATE ${BUILT_IN_RULES_SOURCE})
-room(suite USES os LIBRARIES nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus
+embed(judge built_in_rules.h built_in_rules causes.rules)
+room(suite USES os LIBRARIES nlohmann_json::nlohmann_json lib::toml
   SOURCES build_tree.cpp cmake_values.cpp compile_line.cpp condition.cpp ctest_reader.cpp declarations.cpp
           dependencies.cpp discovery.cpp expansion.cpp expression.cpp index_filter.cpp native_reader.cpp
           preset_graph.cpp presets.cpp properties.cpp resource_files.cpp script.cpp selection.cpp settings.cpp
@@ -39,15 +45,20 @@ room(ledger USES os
   SOURCES ledger.cpp page.cpp)
 room(process USES os LIBRARIES Threads::Threads
   SOURCES cpu_sampler.cpp event_loop.cpp shepherds.cpp stacks.cpp tree.cpp tree_sampler.cpp)
-room(history USES core LIBRARIES SQLite::SQLite3
+room(history USES core LIBRARIES lib::sqlite
   SOURCES database.cpp history.cpp sample.cpp)
 room(journal USES os LIBRARIES nlohmann_json::nlohmann_json
   SOURCES codec.cpp job_log.cpp journal.cpp)
-room(report USES os LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml
-  SOURCES command_console.cpp console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp device_report.cpp
-          explanation.cpp json_listing.cpp json_report.cpp junit.cpp kept_output.cpp listing.cpp live_console.cpp
-          live_frame.cpp memory_summary.cpp notices.cpp status_report.cpp style.cpp testing_files.cpp time_summary.cpp
-          xml.cpp)
+room(report USES os LIBRARIES nlohmann_json::nlohmann_json lib::xml
+  SOURCES answer.cpp command_console.cpp console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp
+          device_report.cpp explanation.cpp failure.cpp github.cpp json_listing.cpp json_report.cpp json_text.cpp
+          junit.cpp kept_output.cpp listing.cpp live_console.cpp live_frame.cpp log_excerpt.cpp memory_summary.cpp
+          notices.cpp page.cpp page_details.cpp spans.cpp status_report.cpp style.cpp testing_files.cpp
+          time_summary.cpp trace.cpp xml.cpp)
+embed(report page_files.h page_template page/page.html)
+embed(report page_files.h page_style page/page.css)
+embed(report page_files.h page_script page/text.js page/data.js page/answer.js page/lanes.js page/painter.js
+      page/timeline.js page/tables.js page/charts.js page/details.js page/main.js)
 room(attempt USES devices process judge suite
   SOURCES attempt.cpp attempts.cpp batch.cpp compile.cpp device_account.cpp diagnosis.cpp frameworks.cpp gpu_view.cpp
           launch.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp test_environment.cpp watched_use.cpp)
@@ -55,9 +66,9 @@ room(run USES attempt devices history journal ledger plan report suite
   SOURCES archive.cpp commons.cpp gpu_watch.cpp installation.cpp lesson.cpp machine.cpp run_folder.cpp runner.cpp
           throttle.cpp)
 room(cli USES run
-  SOURCES build_record.cpp commands.cpp explain.cpp flag_values.cpp flags.cpp hand_over.cpp job.cpp
+  SOURCES build_record.cpp commands.cpp explain.cpp flag_values.cpp flags.cpp github_actions.cpp hand_over.cpp job.cpp
           machine_commands.cpp options.cpp places.cpp preparation.cpp report_command.cpp reports.cpp terminal.cpp
-          wrappers.cpp)
+          timelines.cpp wrappers.cpp)
 configure_file(attempt/vk_layer_settings.txt ${TESTBERTH_LIB_DIR}/vulkan/vk_layer_settings.txt COPYONLY)
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(testberth_cli PRIVATE TESTBERTH_VERSION="${PROJECT_VERSION}")
@@ -66,7 +77,7 @@ target_compile_definitions(testberth_cli PRIVATE TESTBERTH_VERSION="${PROJECT_VE
 # and inherit its size as their least peak.
 add_executable(berth-shepherd process/shepherd_main.cpp process/tree.cpp os/files.cpp core/text.cpp)
 target_include_directories(berth-shepherd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(berth-shepherd PRIVATE fmt::fmt tl::expected)
+target_link_libraries(berth-shepherd PRIVATE lib::fmt tl::expected)
 
 add_executable(berth-survey devices/survey_main.cpp)
 target_link_libraries(berth-survey PRIVATE testberth_devices)

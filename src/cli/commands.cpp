@@ -24,6 +24,7 @@
 #include "report/memory_summary.h"
 #include "run/runner.h"
 #include "suite/presets.h"
+#include "cli/github_actions.h"
 
 namespace testberth::cli {
 namespace {
@@ -58,13 +59,6 @@ void list_tests(const Options& options, const suite::BuildTree& tree, const std:
                                             : report::listing(tests, options.console.verbose ? details : nullptr));
 }
 
-Result<suite::Settings> read_settings(Options& options, const suite::BuildTree& tree) {
-  const std::string& file = options.settings_file.empty() ? tree.settings_file : options.settings_file;
-  if (file.empty()) return suite::Settings();
-  TRY_LET(settings, suite::read_settings(file));
-  for (const suite::Setting& setting : settings.flags) TRY(apply_setting(options, setting));
-  return std::move(settings);
-}
 
 Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Suite& suite, history::History& history,
                  report::Console& console) {
@@ -152,6 +146,7 @@ Ending conclude(const RunRecord& run, const Options& options, report::Console* c
   std::ranges::stable_sort(findings, {}, &Finding::kind);
   const Result<> written = write_reports(options, run, findings);
   console != nullptr ? console->summarize(run, findings) : print(report::memory_summary(run, findings, {}));
+  tell_github_actions(options.environment, run, findings);
   if (!written) return refuse(written.error(), kExitFailure);
   const bool has_no_tests = std::ranges::all_of(
       run.tests, [&](const TestRecord& test) { return run.verdict_of(test).status == Status::kDisabled; });

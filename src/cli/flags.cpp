@@ -145,6 +145,16 @@ const std::vector<Flag>& all_flags() {
        "write verdicts, peaks and findings",
        SETS(assign(o.output_json, parse_path(v))),
        "TESTBERTH_OUTPUT_JSON"},
+      {{"--output-html"},
+       "FILE",
+       "write a page with the timeline and the logs",
+       SETS(assign(o.output_html, parse_path(v))),
+       "TESTBERTH_OUTPUT_HTML"},
+      {{"--output-trace"},
+       "FILE",
+       "write a trace for Perfetto",
+       SETS(assign(o.output_trace, parse_path(v))),
+       "TESTBERTH_OUTPUT_TRACE"},
       {{"--output-journal"},
        "FILE",
        "write every event, for `testberth report`",
@@ -240,8 +250,6 @@ const std::vector<Flag>& all_flags() {
       later("--history", "TESTBERTH_HISTORY"),
       later("--shard", "TESTBERTH_SHARD"),
       later("--slurm", "TESTBERTH_SLURM"),
-      later("--output-html", "TESTBERTH_OUTPUT_HTML"),
-      later("--output-trace", "TESTBERTH_OUTPUT_TRACE"),
   };
   return kFlags;
 }

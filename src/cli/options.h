@@ -81,6 +81,8 @@ struct Options {
   std::string output_json;
   std::string output_journal;
   std::string output_junit;
+  std::string output_html;
+  std::string output_trace;
   bool writes_test_xml = false;
   std::string dashboard_model = "Experimental";
 

@@ -129,4 +129,12 @@ Result<> run_hooks(const std::string& commands, const suite::BuildTree& tree, co
   return {};
 }
 
+Result<suite::Settings> read_settings(Options& options, const suite::BuildTree& tree) {
+  const std::string& file = options.settings_file.empty() ? tree.settings_file : options.settings_file;
+  if (file.empty()) return suite::Settings();
+  TRY_LET(settings, suite::read_settings(file));
+  for (const suite::Setting& setting : settings.flags) TRY(apply_setting(options, setting));
+  return std::move(settings);
+}
+
 }  // namespace testberth::cli

@@ -7,6 +7,9 @@
 
 namespace testberth::cli {
 
+// Sets the flags that the file has and the user has not given.
+Result<suite::Settings> read_settings(Options& options, const suite::BuildTree& tree);
+
 suite::Expectation expectation_of(const Test& test, history::History& history);
 
 // Applies CTestCustom's output limits to `options`, where no flag has set them.

@@ -4,6 +4,7 @@
 
 #include <fmt/chrono.h>
 
+#include "cli/timelines.h"
 #include "core/text.h"
 #include "os/capture.h"
 #include "os/files.h"
@@ -60,7 +61,8 @@ void write_last_test_log(const fs::path& path, const std::vector<Test>& tests, c
 
 Result<> check_reports(const Options& options) {
   std::error_code ignored;
-  for (const std::string& file : {options.output_json, options.output_journal, options.output_junit}) {
+  for (const std::string& file :
+       {options.output_json, options.output_journal, options.output_junit, options.output_html, options.output_trace}) {
     if (!file.empty()) TRY(os::check_replaceable(fs::absolute(file, ignored)));
   }
   return {};
@@ -69,9 +71,10 @@ Result<> check_reports(const Options& options) {
 Result<> write_reports(const Options& options, const RunRecord& run, const std::vector<Finding>& findings) {
   Result<> json;
   if (!options.output_json.empty()) json = os::replace_file(options.output_json, report::json_report(run, findings));
+  const Result<> timelines = write_timelines(options, run, findings);
   if (!options.output_junit.empty())
     TRY(os::replace_file(options.output_junit, report::junit_report(run, options.output_limits)));
-  return json;
+  return json ? timelines : json;
 }
 
 Result<> write_testing_folder(const Options& options, const suite::BuildTree& tree, const std::vector<Test>& tests,

@@ -6,6 +6,7 @@
 
 #include <climits>
 
+#include "cli/github_actions.h"
 #include "core/text.h"
 
 #include "os/files.h"
@@ -97,7 +98,7 @@ void print_error(std::string_view text) {
 
 std::unique_ptr<report::Console> make_console(const Options& options, const std::vector<Test>& tests) {
   const Environment& environment = options.environment;
-  const report::Streams streams{print, print_error};
+  const report::Streams streams = without_workflow_commands({print, print_error}, environment);
   const bool is_terminal =
       isatty(STDOUT_FILENO) != 0 && value_of(environment, "TERM") != "dumb" && options.output_log.empty();
   if (options.style == ConsoleStyle::kCtest || (options.style == ConsoleStyle::kByStream && !is_terminal)) {

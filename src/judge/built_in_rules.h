@@ -4,7 +4,7 @@
 
 namespace testberth::judge {
 
-// The text of causes.rules. embed_rules.cmake writes the definition.
+// The text of causes.rules. The build writes the definition.
 std::string_view built_in_rules();
 
 }  // namespace testberth::judge
