@@ -27,9 +27,11 @@ find_path(OPENCL_INCLUDE_DIR CL/cl_layer.h REQUIRED)
 # The program finds everything else in ../lib/testberth, in the build tree as in an installation.
 set(TESTBERTH_BIN_DIR ${PROJECT_BINARY_DIR}/bin)
 set(TESTBERTH_LIB_DIR ${PROJECT_BINARY_DIR}/lib/testberth)
+set(TESTBERTH_MANUAL_DIR ${PROJECT_BINARY_DIR}/manual)
 
 add_subdirectory(probes)
 add_subdirectory(src)
+include(cmake/packaging.cmake)
 
 if(TESTBERTH_DEVELOP)
   enable_testing()

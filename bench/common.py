@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import contextlib
 import os
 import subprocess
 import time
@@ -31,3 +32,13 @@ def print_header(*titles: str) -> None:
     print()
     print_row(*titles)
     print("|" + "---|" * len(titles))
+
+
+def processes_under(folder: Path) -> list[Path]:
+    """The /proc folders of the processes that work in `folder` or below it."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (process / "cwd").readlink().is_relative_to(folder):
+                found.append(process)
+    return found

@@ -66,12 +66,12 @@ room(run USES attempt devices history journal ledger plan report suite
   SOURCES archive.cpp commons.cpp gpu_watch.cpp installation.cpp lesson.cpp machine.cpp run_folder.cpp runner.cpp
           throttle.cpp)
 room(cli USES run
-  SOURCES build_record.cpp commands.cpp explain.cpp flag_values.cpp flags.cpp github_actions.cpp hand_over.cpp job.cpp
-          machine_commands.cpp options.cpp places.cpp preparation.cpp report_command.cpp reports.cpp terminal.cpp
-          timelines.cpp wrappers.cpp)
+  SOURCES build_record.cpp commands.cpp explain.cpp flag_values.cpp flags.cpp github_actions.cpp hand_over.cpp help.cpp
+          job.cpp machine_commands.cpp options.cpp places.cpp preparation.cpp report_command.cpp reports.cpp
+          subcommands.cpp terminal.cpp timelines.cpp wrappers.cpp)
 configure_file(attempt/vk_layer_settings.txt ${TESTBERTH_LIB_DIR}/vulkan/vk_layer_settings.txt COPYONLY)
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-target_compile_definitions(testberth_cli PRIVATE TESTBERTH_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(testberth_cli PUBLIC TESTBERTH_VERSION="${PROJECT_VERSION}")
 
 # From sources and not from the rooms, so that it is never sanitized: its children start on a stack of its own making,
 # and inherit its size as their least peak.
@@ -87,3 +87,8 @@ add_executable(testberth cli/main.cpp)
 target_link_libraries(testberth PRIVATE testberth_cli)
 set_target_properties(testberth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_BIN_DIR})
 add_dependencies(testberth berth-shepherd berth-survey testberth_probe)
+
+add_executable(berth-manual cli/manual_main.cpp)
+target_link_libraries(berth-manual PRIVATE testberth_cli)
+add_custom_command(TARGET berth-manual POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${TESTBERTH_MANUAL_DIR} COMMAND berth-manual ${TESTBERTH_MANUAL_DIR} VERBATIM)

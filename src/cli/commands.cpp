@@ -7,7 +7,9 @@
 #include "attempt/test_environment.h"
 #include "cli/explain.h"
 #include "cli/flags.h"
+#include "cli/github_actions.h"
 #include "cli/hand_over.h"
+#include "cli/help.h"
 #include "cli/job.h"
 #include "cli/machine_commands.h"
 #include "cli/places.h"
@@ -24,7 +26,6 @@
 #include "report/memory_summary.h"
 #include "run/runner.h"
 #include "suite/presets.h"
-#include "cli/github_actions.h"
 
 namespace testberth::cli {
 namespace {
@@ -58,7 +59,6 @@ void list_tests(const Options& options, const suite::BuildTree& tree, const std:
   print(options.listing == Listing::kLabels ? report::label_listing(tests)
                                             : report::listing(tests, options.console.verbose ? details : nullptr));
 }
-
 
 Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Suite& suite, history::History& history,
                  report::Console& console) {
@@ -174,7 +174,7 @@ Ending execute(const std::vector<std::string>& arguments, const Environment& env
   if (options->command == Command::kStep) return run_step(*options);
   if (options->command == Command::kExplain) return ending_of(explain(*options));
   if (options->command == Command::kListPresets) return list_presets(*options);
-  print(options->command == Command::kHelp ? help_text() : "testberth " TESTBERTH_VERSION "\n");
+  print(options->command == Command::kHelp ? help_text(*options) : "testberth " TESTBERTH_VERSION "\n");
   return {};
 }
 

@@ -21,6 +21,11 @@ Result<> set_jobs(run::Limits& limits, const std::string& text) {
   return {};
 }
 
+Result<> ask_for_help(Options& options, const std::string& topic) {
+  if (!topic.empty()) options.help_topic = topic;
+  return set(options.command, Command::kHelp);
+}
+
 Result<> set_key(Options& options, const char* key, const std::string& value) {
   options.command_keys.push_back({key, value});
   return {};
@@ -176,17 +181,22 @@ const std::vector<Flag>& all_flags() {
        SETS(assign(o.style,
                    parse_choice<ConsoleStyle>(v, {{"ctest", ConsoleStyle::kCtest}, {"rich", ConsoleStyle::kRich}}))),
        "TESTBERTH_STYLE"},
-      {{"-h", "--help"}, "", "show this", SETS(set(o.command, Command::kHelp))},
+      {{"-h", "--help"}, "[=all]", "show the help", SETS(ask_for_help(o, v))},
       {{"--version"}, "", "show the version", SETS(set(o.command, Command::kVersion))},
 
       // Only for commands.
-      {{"--json"}, "", "", SETS(set(o.as_json, true)), "", false},
-      {{"--log"}, "NAME", "", SETS(set(o.log_of, v)), "", false},
-      {{"--name"}, "NAME", "", SETS(set(o.command_name, v)), "", false},
-      {{"--gpu-memory"}, "SIZE", "", SETS(set_key(o, "gpu-memory", v)), "", false},
-      {{"--host-memory"}, "SIZE", "", SETS(set_key(o, "host-memory", v)), "", false},
-      {{"--gpus"}, "N", "", SETS(set_key(o, "gpus", v)), "", false},
-      {{"--exclusive"}, "", "", SETS(set_key(o, "exclusive", "true")), "", false},
+      {{"--json"}, "", "print JSON", SETS(set(o.as_json, true)), "", false},
+      {{"--log"}, "NAME", "print a test's log, with each line's time", SETS(set(o.log_of, v)), "", false},
+      {{"--name"}, "NAME", "to learn the command by (default: its words)", SETS(set(o.command_name, v)), "", false},
+      {{"--gpu-memory"}, "SIZE", "to reserve until it has been measured", SETS(set_key(o, "gpu-memory", v)), "", false},
+      {{"--host-memory"},
+       "SIZE",
+       "to reserve until it has been measured",
+       SETS(set_key(o, "host-memory", v)),
+       "",
+       false},
+      {{"--gpus"}, "N", "how many GPUs it needs, or all", SETS(set_key(o, "gpus", v)), "", false},
+      {{"--exclusive"}, "", "give it its GPU to itself", SETS(set_key(o, "exclusive", "true")), "", false},
 
       // The rest of ctest's test mode.
       {{"-I", "--tests-information"}, "RANGE", "", SETS(set(o.filters.indexes, v))},
@@ -255,23 +265,6 @@ const std::vector<Flag>& all_flags() {
 }
 
 #undef SETS
-
-std::string help_text() {
-  std::string text =
-      "testberth runs a CMake build's tests as ctest does, and never more of them at\n"
-      "once than fit in GPU and host memory.\n\n"
-      "  testberth -j8                      run the tests in this build folder\n"
-      "  testberth -j8 -L gpu --gpu-limit 50% --output-json report.json\n"
-      "  testberth report [JOURNAL]         show the last run here again\n"
-      "  testberth devices [--json]         the GPUs, and how each is measured\n\n";
-  for (const Flag& flag : all_flags()) {
-    if (flag.help.empty()) continue;
-    const std::string usage = fmt::format("{}{}{}", join({flag.names.begin(), flag.names.end()}, ", "),
-                                          flag.value.starts_with("[=") ? "" : " ", flag.value);
-    text += fmt::format("  {:<29}{}\n", usage, flag.help);
-  }
-  return text + "\nctest's other flags work too. Sizes are like 512M, 6GiB or 25%, times like 1h30m.\n";
-}
 
 Environment without_own_variables(Environment environment) {
   for (const Flag& flag : all_flags()) {

@@ -16,11 +16,10 @@ struct Flag {
   Result<> (*apply)(Options& options, const std::string& value) = nullptr;  // null: not supported yet
   std::string_view variable;                                                // that stands in for it
   bool is_for_runs = true;                                                  // otherwise only for commands
+  bool is_internal = false;
 };
 
 const std::vector<Flag>& all_flags();
-
-std::string help_text();
 
 // Without the variables that stand in for testberth's own flags, which tests do not inherit.
 Environment without_own_variables(Environment environment);

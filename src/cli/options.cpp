@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/flags.h"
+#include "cli/subcommands.h"
 #include "core/text.h"
 #include "suite/presets.h"
 #include "suite/test_keys.h"
@@ -11,34 +12,6 @@ namespace testberth::cli {
 namespace {
 
 using Words = std::vector<std::string>;
-
-struct Subcommand {
-  std::string_view name;
-  Command command;
-  size_t most_operands;
-  std::set<std::string_view> flags;  // by their last names
-  bool wraps_command = false;        // which begins at its first further word
-};
-
-const std::vector<Subcommand>& all_subcommands() {
-  static const std::vector<Subcommand> kSubcommands{
-      {"report",
-       Command::kReport,
-       1,
-       {"--test-dir", "--output-json", "--output-junit", "--output-on-failure", "--style", "--quiet", "--log", "--output-html", "--output-trace", "--settings", "--build-config"}},
-      {"devices", Command::kDevices, 0, {"--json"}},
-      {"explain", Command::kExplain, 1, {"--json", "--rules"}},
-      {"status", Command::kStatus, 0, {"--json"}},
-      {"exec",
-       Command::kExec,
-       0,
-       {"--name", "--gpu-memory", "--host-memory", "--gpus", "--exclusive", "--gpu-limit", "--enforce-gpu-limit",
-        "--host-limit", "--per-gpu", "--hold-limit", "--timeout", "--output-json", "--output-junit", "--output-journal", "--output-html", "--output-trace"}, true},
-      {"launch", Command::kLaunch, 0, {"--host-limit", "--hold-limit", "--rules"}, true},
-      {"step", Command::kStep, 1, {}, true},
-  };
-  return kSubcommands;
-}
 
 const Flag* find_flag(std::string_view name) {
   const auto has_name = [name](const Flag& flag) { return std::ranges::find(flag.names, name) != flag.names.end(); };
@@ -84,10 +57,8 @@ class Parser {
                                            : Result<>();
   }
 
-  [[nodiscard]] bool wraps_command() const { return subcommand_ != nullptr && subcommand_->wraps_command; }
-  [[nodiscard]] bool heeds(const Flag& flag) const {
-    return subcommand_ == nullptr || subcommand_->flags.contains(flag.names.back());
-  }
+  [[nodiscard]] bool wraps_command() const { return subcommand_ != nullptr && subcommand_->wraps_command(); }
+  [[nodiscard]] bool heeds(const Flag& flag) const { return subcommand_ == nullptr || subcommand_->takes(flag); }
 
  private:
   Result<> read_command(const std::string& word) {
@@ -97,6 +68,7 @@ class Parser {
     if (found == all_subcommands().end()) return read_operand(word);
     subcommand_ = &*found;
     options_.command = found->command;
+    options_.help_topic = found->name;
     return {};
   }
 
@@ -150,7 +122,7 @@ class Parser {
     const std::string_view known_as = flag.names.back();
     if (subcommand_ == nullptr)
       return flag.is_for_runs ? Result<>() : fail("{} does not apply to a run of tests", name);
-    return known_as == "--help" || subcommand_->flags.contains(known_as)
+    return known_as == "--help" || subcommand_->takes(flag)
                ? Result<>()
                : fail("{} does not apply to testberth {}", name, subcommand_->name);
   }

@@ -54,6 +54,7 @@ struct Options {
   std::vector<std::string> operands;
   bool as_json = false;
   std::string log_of;        // a test's name
+  std::string help_topic;    // a command, or "all"
   std::string command_name;  // these two for exec
   std::vector<suite::Setting> command_keys;
 

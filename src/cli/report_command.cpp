@@ -6,6 +6,7 @@
 
 #include "cli/build_record.h"
 #include "cli/job.h"
+#include "cli/preparation.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
 #include "core/text.h"
@@ -14,7 +15,6 @@
 #include "report/memory_summary.h"
 #include "report/time_summary.h"
 #include "run/run_folder.h"
-#include "cli/preparation.h"
 
 namespace testberth::cli {
 namespace {
@@ -44,7 +44,8 @@ Ending report_without_tests(const Options& options, const Error& why_none) {
 }  // namespace
 
 Ending report_run(Options options) {
-  const auto settings = read_settings(options, suite::open_build_tree(options.test_dir, "").value_or(suite::BuildTree()));
+  const auto settings =
+      read_settings(options, suite::open_build_tree(options.test_dir, "").value_or(suite::BuildTree()));
   if (!settings) return refuse(settings.error(), kExitUsage);
   options.output_journal.clear();
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);

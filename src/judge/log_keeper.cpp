@@ -9,7 +9,7 @@ namespace testberth::judge {
 namespace {
 
 constexpr Bytes kVerbatim = 64 * kKiB;
-constexpr size_t kLongestLine = 1 << 14;
+constexpr size_t kLongestFolded = 1 << 14;
 constexpr size_t kMostArrivals = 512;
 constexpr size_t kStdioBuffer = 4096;
 
@@ -57,12 +57,12 @@ std::string LogKeeper::take(std::string_view piece, Seconds age) {
     return std::exchange(ready_, {});
   }
   while (!piece.empty()) {
-    const size_t length = line_length(piece.substr(0, kLongestLine));
-    const std::string_view part = piece.substr(0, length > 0 ? length : kLongestLine);
+    const size_t length = line_length(piece.substr(0, kLongestFolded));
+    const std::string_view part = piece.substr(0, length > 0 ? length : kLongestFolded);
     piece.remove_prefix(part.size());
     if (length > 0 && unfinished_line_.empty()) {
       take_line(part);
-    } else if ((unfinished_line_ += part).size() >= kLongestLine || length > 0) {
+    } else if ((unfinished_line_ += part).size() >= kLongestFolded || length > 0) {
       take_line(std::exchange(unfinished_line_, {}));
     }
   }

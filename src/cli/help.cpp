@@ -1,0 +1,54 @@
+#include "cli/help.h"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "core/text.h"
+
+namespace testberth::cli {
+namespace {
+
+constexpr std::string_view kIntroduction =
+    "testberth runs a CMake build's tests as ctest does, and never more of them at\n"
+    "once than fit in GPU and host memory.\n"
+    "  testberth -j8                  run the tests in this build folder\n"
+    "  testberth -j8 -L gpu --gpu-limit 50% --output-html report.html\n"
+    "  testberth -j --deadline 55m --history tests.history\n\n";
+
+std::string flag_rows(const std::function<bool(const Flag&)>& is_listed) {
+  std::string rows;
+  for (const Flag& flag : all_flags()) {
+    if (!flag.help.empty() && is_listed(flag)) rows += fmt::format("  {:<29}{}\n", usage_of(flag), flag.help);
+  }
+  return rows;
+}
+
+}  // namespace
+
+std::string usage_of(const Flag& flag) {
+  return fmt::format("{}{}{}", join({flag.names.begin(), flag.names.end()}, ", "),
+                     flag.value.empty() || flag.value.starts_with("[=") ? "" : " ", flag.value);
+}
+
+std::string help_text(const Options& options) {
+  const auto command = std::ranges::find(all_subcommands(), options.help_topic, &Subcommand::name);
+  if (command != all_subcommands().end()) {
+    return fmt::format("testberth {}{} {}\n  {}\n\n{}", command->name, command->flags.empty() ? "" : " [FLAGS]",
+                       command->operands, command->help,
+                       flag_rows([&](const Flag& flag) { return command->takes(flag); }));
+  }
+  std::string text(kIntroduction);
+  if (options.help_topic == "all") {
+    return text + flag_rows([](const Flag& flag) { return flag.is_for_runs; }) +
+           "\nctest's other flags work too. Sizes are like 512M, 6GiB or 25%, times like 1h30m.\n";
+  }
+  for (const Subcommand& known : all_subcommands())
+    text += fmt::format("  {:<29}{}\n", fmt::format("{} {}", known.name, known.operands), known.help);
+  static const std::set<std::string_view> kChief{"--parallel",   "--select",   "--gpu-limit",
+                                                 "--host-limit", "--deadline", "--output-html"};
+  return text + "\n" + flag_rows([](const Flag& flag) { return kChief.contains(flag.names.back()); }) +
+         "ctest's flags work too. See --help=all, COMMAND --help, and the man page.\n";
+}
+
+}  // namespace testberth::cli

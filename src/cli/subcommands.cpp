@@ -1,0 +1,33 @@
+#include "cli/subcommands.h"
+
+#include <cstdint>
+
+#include "core/text.h"
+
+namespace testberth::cli {
+
+const std::vector<Subcommand>& all_subcommands() {
+  const auto flags = [](std::string_view names) { return split(names, ' '); };
+  static const std::vector<Subcommand> kSubcommands{
+      {"exec", Command::kExec, "-- CMD...", "run any command once its memory fits", 0,
+       flags("--name --gpu-memory --host-memory --gpus --exclusive --gpu-limit --enforce-gpu-limit --host-limit "
+             "--per-gpu --hold-limit --timeout --rules --output-json --output-junit --output-journal --output-html "
+             "--output-trace")},
+      {"launch", Command::kLaunch, "CMD...", "the same, as a compiler or linker launcher", 0,
+       flags("--host-limit --hold-limit --rules")},
+      {"step", Command::kStep, "NAME -- CMD...", "time one step of a CI job", 1, {}},
+      {"report", Command::kReport, "[JOURNAL...]", "show the last run or build here, or merge shards", 1,
+       flags("--test-dir --build-config --settings --history --log --output-on-failure --style --quiet --output-json "
+             "--output-junit --output-html --output-trace")},
+      {"explain", Command::kExplain, "[LOG]", "name the causes of failure in any log", 1, flags("--json --rules")},
+      {"history", Command::kHistory, "[ACTION]", "show, export, import, forget, prune, resources", SIZE_MAX,
+       flags("--test-dir --build-config --preset --settings --history")},
+      {"budget", Command::kBudget, "[accept|propose]", "check the budgets that need no test run", SIZE_MAX,
+       flags("--test-dir --build-config --preset --settings --history --output-json --quiet")},
+      {"devices", Command::kDevices, "", "the GPUs, and how each is measured", 0, flags("--json")},
+      {"status", Command::kStatus, "", "who holds and who awaits memory now", 0, flags("--json")},
+  };
+  return kSubcommands;
+}
+
+}  // namespace testberth::cli

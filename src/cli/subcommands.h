@@ -1,0 +1,29 @@
+// The one table of commands, beside that of flags.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+#include <vector>
+
+#include "cli/flags.h"
+
+namespace testberth::cli {
+
+struct Subcommand {
+  std::string_view name;
+  Command command;
+  std::string_view operands;  // as the help shows them
+  std::string_view help;
+  size_t most_operands;
+  std::vector<std::string_view> flags;  // by their last names
+
+  // Its command begins at its first further word.
+  [[nodiscard]] bool wraps_command() const { return operands.ends_with("CMD..."); }
+  [[nodiscard]] bool takes(const Flag& flag) const {
+    return std::ranges::find(flags, flag.names.back()) != flags.end();
+  }
+};
+
+const std::vector<Subcommand>& all_subcommands();
+
+}  // namespace testberth::cli
