@@ -1,12 +1,25 @@
-# A small GPU for a machine that has none. The tests, the demo and the benchmarks use it; the product knows nothing of it.
+# Small GPUs for a machine that has none. The tests, the demo and the benchmarks use them; the product knows nothing
+# of them.
 find_library(VULKAN_LOADER vulkan REQUIRED)
+find_library(OPENCL_LOADER OpenCL REQUIRED)
 set(folder ${PROJECT_BINARY_DIR}/stand_in)
+
+function(write_manifest name library)
+  file(GENERATE OUTPUT ${folder}/${name}.json CONTENT
+    "{\"file_format_version\": \"1.0.0\", \"ICD\": {\"library_path\": \"./${library}\", \"api_version\": \"1.3.0\"}}")
+endfunction()
 
 add_library(stand_in_driver MODULE driver.cpp)
 target_link_libraries(stand_in_driver PRIVATE ${CMAKE_DL_LIBS})
 target_link_options(stand_in_driver PRIVATE LINKER:-z,nodelete)
-file(GENERATE OUTPUT ${folder}/driver.json CONTENT
-  [[{"file_format_version": "1.0.0", "ICD": {"library_path": "./libstand_in_driver.so", "api_version": "1.3.0"}}]])
+write_manifest(driver libstand_in_driver.so)
+foreach(number 1 2)
+  add_custom_command(TARGET stand_in_driver POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:stand_in_driver> $<TARGET_FILE:stand_in_driver>.${number})
+  write_manifest(driver${number} libstand_in_driver.so.${number})
+endforeach()
+
+add_library(stand_in_opencl MODULE opencl_layer.cpp)
 
 add_library(stand_in_client INTERFACE)
 target_include_directories(stand_in_client INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -14,4 +27,25 @@ target_link_libraries(stand_in_client INTERFACE ${VULKAN_LOADER} Threads::Thread
 
 add_executable(workload workload.cpp)
 target_link_libraries(workload PRIVATE stand_in_client)
-set_target_properties(stand_in_driver workload PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder} RUNTIME_OUTPUT_DIRECTORY ${folder})
+add_executable(cuda_workload cuda_workload.cpp)
+target_link_libraries(cuda_workload PRIVATE Threads::Threads)
+add_executable(opencl_workload opencl_workload.cpp)
+target_link_libraries(opencl_workload PRIVATE ${OPENCL_LOADER})
+set_target_properties(stand_in_driver stand_in_opencl workload cuda_workload opencl_workload
+  PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder} RUNTIME_OUTPUT_DIRECTORY ${folder})
+
+# NVML's releases differ in the symbols that they lack.
+add_library(stand_in_nvml OBJECT nvml.cpp)
+set_target_properties(stand_in_nvml PROPERTIES POSITION_INDEPENDENT_CODE ON)
+function(add_nvml release lacks)
+  set(symbols ${CMAKE_CURRENT_BINARY_DIR}/nvml${release}.map)
+  file(GENERATE OUTPUT ${symbols} CONTENT "{ local: ${lacks}; };")
+  add_library(stand_in_nvml${release} MODULE $<TARGET_OBJECTS:stand_in_nvml>)
+  target_link_options(stand_in_nvml${release} PRIVATE LINKER:--version-script=${symbols})
+  set_target_properties(stand_in_nvml${release}
+    PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder}/nvml${release} OUTPUT_NAME nvidia-ml SUFFIX .so.1)
+  add_dependencies(cuda_workload stand_in_nvml${release})
+endfunction()
+add_nvml(580 "nvml*Processes")
+add_nvml(535 "nvml*Processes; nvml*DetailList")
+add_nvml(450 "nvml*Processes_v3; nvml*DetailList; nvml*ConfCompute*; nvml*MemoryInfo_v2; nvml*Mig*")

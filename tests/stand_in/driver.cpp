@@ -17,8 +17,20 @@ namespace {
 constexpr std::uint64_t kDeviceCost = 48U << 20U;
 constexpr std::uint32_t kHostType = 1;
 
+// Each GPU has a copy of this library, with its number at the end of the name.
+size_t own_gpu() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(own_gpu), &library);
+  const char last = std::string_view(library.dli_fname).back();
+  return std::isdigit(last) != 0 ? static_cast<size_t>(last - '0') : 0;
+}
+
+std::uint64_t heap_size() {
+  return capacity(own_gpu());
+}
+
 struct State {
-  SharedMemory memory;
+  SharedMemory memory{own_gpu()};
   std::mutex mutex;
   std::map<VkDevice, std::map<VkDeviceMemory, std::uint64_t>> allocations;
 };
@@ -52,14 +64,13 @@ Struct* find_in_chain(void* chain, VkStructureType type) {
 
 void disguise(VkPhysicalDeviceProperties& properties) {
   properties.deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
-  std::strncpy(properties.deviceName, setting("STAND_IN_GPU_NAME", "Stand-in GPU").c_str(),
-               VK_MAX_PHYSICAL_DEVICE_NAME_SIZE - 1);
+  std::strncpy(properties.deviceName, name_of(own_gpu()).c_str(), VK_MAX_PHYSICAL_DEVICE_NAME_SIZE - 1);
 }
 
 void disguise(VkPhysicalDeviceMemoryProperties& memory) {
   memory.memoryHeapCount = memory.memoryTypeCount = 2;
-  memory.memoryHeaps[0].size = capacity();
-  memory.memoryHeaps[1] = {4 * capacity(), 0};
+  memory.memoryHeaps[0].size = heap_size();
+  memory.memoryHeaps[1] = {4 * heap_size(), 0};
   memory.memoryTypes[kHostType] = {VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT, 1};
 }
 
@@ -73,8 +84,7 @@ void get_properties2(VkPhysicalDevice gpu, VkPhysicalDeviceProperties2* properti
   disguise(properties->properties);
   if (auto* id = find_in_chain<VkPhysicalDeviceIDProperties>(properties->pNext,
                                                              VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES)) {
-    const size_t identity = std::hash<std::string>()(setting("STAND_IN_GPU_FILE", ""));
-    std::memcpy(id->deviceUUID, &identity, sizeof identity);
+    std::ranges::copy(uuid_of(own_gpu()), id->deviceUUID);
   }
 }
 
@@ -90,7 +100,7 @@ void get_memory2(VkPhysicalDevice gpu, VkPhysicalDeviceMemoryProperties2* memory
       memory->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT);
   if (budget == nullptr || !has_budget()) return;
   const SharedMemory::Use use = state().memory.use();
-  *budget = {budget->sType, budget->pNext, {capacity() - use.all + use.own, 4 * capacity()}, {use.own}};
+  *budget = {budget->sType, budget->pNext, {heap_size() - use.all + use.own, 4 * heap_size()}, {use.own}};
 }
 
 VkResult list_extensions(VkPhysicalDevice gpu, const char* layer, std::uint32_t* count, VkExtensionProperties* list) {

@@ -1,42 +1,72 @@
 // An ordinary Vulkan program that takes memory as its arguments say, one step after the other. It opens the first
 // device when a step first needs one.
-#include <sys/mman.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
-#include <fstream>
-#include <functional>
-#include <iostream>
-#include <map>
 #include <optional>
-#include <thread>
 
 #include "first_device.h"
+#include "steps.h"
 
 namespace stand_in {
 namespace {
 
-using Value = const std::string&;
-
-VkDeviceSize mebibytes(Value number) {
-  return static_cast<VkDeviceSize>(std::stod(number) * (1U << 20U));
-}
-
-void sleep_for(double seconds) {
-  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+void print_name(VkPhysicalDevice gpu) {
+  VkPhysicalDeviceProperties properties{};
+  vkGetPhysicalDeviceProperties(gpu, &properties);
+  std::cout << properties.deviceName << std::endl;
 }
 
 class Workload {
  public:
-  void run(const std::string& step) {
-    const size_t colon = step.find(':');
-    steps_.at(step.substr(0, colon))(colon == std::string::npos ? "" : step.substr(colon + 1));
+  Steps steps() {
+    return {
+        {"vulkan-1.0", [this](Value) { api_version_ = VK_API_VERSION_1_0; }},
+        {"validate", [this](Value) { layers_.push_back("VK_LAYER_KHRONOS_validation"); }},
+        {"device", [this](Value index) { turn_to(index); }},  // what it has on the last one stays taken
+        {"list", [this](Value) { list(); }},
+        {"list-groups", [this](Value) { list_groups(); }},
+        {"size", [this](Value) { print_size(); }},
+        {"take", [this](Value size) { take(size, 0); }},
+        {"staging", [this](Value size) { take(size, 1); }},      // from the stand-in's host heap
+        {"try", [this](Value size) { attempt(size); }},          // prints the result and goes on
+        {"churn", [this](Value size) { churn(size); }},          // four threads each take and free it, many times
+        {"child", [this](Value size) { take_in_child(size); }},  // a fork takes it and is killed
+        {"free", [this](Value) { free_all(); }},
+        {"close", [this](Value) { close(); }},
+    };
   }
 
  private:
-  const FirstDevice& gpu() { return gpu_ ? *gpu_ : gpu_.emplace(api_version_, layers_); }
+  const FirstDevice& gpu() { return gpu_ ? *gpu_ : gpu_.emplace(api_version_, layers_, index_); }
+
+  void turn_to(Value index) {
+    index_ = static_cast<std::uint32_t>(std::stoul(index));
+    gpu_.reset();
+    held_.clear();
+  }
+
+  void list() const {
+    VkInstance instance = create_instance(api_version_, layers_);
+    for (VkPhysicalDevice listed : gpus_of(instance)) print_name(listed);
+    vkDestroyInstance(instance, nullptr);
+  }
+
+  void list_groups() const {
+    VkInstance instance = create_instance(api_version_, layers_);
+    std::uint32_t count = 0;
+    check(vkEnumeratePhysicalDeviceGroups(instance, &count, nullptr), "vkEnumeratePhysicalDeviceGroups");
+    std::vector<VkPhysicalDeviceGroupProperties> groups(count, {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GROUP_PROPERTIES});
+    check(vkEnumeratePhysicalDeviceGroups(instance, &count, groups.data()), "vkEnumeratePhysicalDeviceGroups");
+    for (const auto& group : groups) print_name(group.physicalDevices[0]);
+    vkDestroyInstance(instance, nullptr);
+  }
+
+  void print_size() {
+    VkPhysicalDeviceMemoryProperties memory{};
+    vkGetPhysicalDeviceMemoryProperties(gpu().gpu, &memory);
+    std::cout << (memory.memoryHeaps[0].size >> 20U) << " MiB" << std::endl;
+  }
 
   void take(Value size, std::uint32_t type) {
     check(gpu().allocate(mebibytes(size), type, &held_.emplace_back()), "vkAllocateMemory");
@@ -84,49 +114,16 @@ class Workload {
     wait(nullptr);
   }
 
-  static void fill_host(Value size) {
-    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE;
-    if (mmap(nullptr, mebibytes(size), PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED) throw std::bad_alloc();
-  }
-
-  static void await(Value file) {
-    while (!std::filesystem::exists(file)) sleep_for(0.005);
-  }
-
   std::uint32_t api_version_ = VK_API_VERSION_1_1;
   std::vector<const char*> layers_;
+  std::uint32_t index_ = 0;
   std::optional<FirstDevice> gpu_;
   std::vector<VkDeviceMemory> held_;
-
-  const std::map<std::string, std::function<void(Value)>> steps_{
-      {"vulkan-1.0", [this](Value) { api_version_ = VK_API_VERSION_1_0; }},
-      {"validate", [this](Value) { layers_.push_back("VK_LAYER_KHRONOS_validation"); }},
-      {"take", [this](Value size) { take(size, 0); }},
-      {"staging", [this](Value size) { take(size, 1); }},      // from the stand-in's host heap
-      {"try", [this](Value size) { attempt(size); }},          // prints the result and goes on
-      {"churn", [this](Value size) { churn(size); }},          // four threads each take and free it, many times
-      {"child", [this](Value size) { take_in_child(size); }},  // a fork takes it and is killed
-      {"free", [this](Value) { free_all(); }},
-      {"close", [this](Value) { close(); }},
-      {"host", fill_host},
-      {"fork", [](Value) { static_cast<void>(fork()); }},  // both go on with the steps
-      {"sleep", [](Value seconds) { sleep_for(std::stod(seconds)); }},
-      {"mark", [](Value file) { std::ofstream(file) << getpid(); }},
-      {"await", await},
-      {"fail", [](Value message) { throw std::runtime_error(message); }},
-  };
 };
 
 }  // namespace
 }  // namespace stand_in
 
 int main(int argc, char** argv) {
-  try {
-    stand_in::Workload workload;
-    for (const char* step : std::vector(argv + 1, argv + argc)) workload.run(step);
-    return 0;
-  } catch (const std::exception& error) {
-    std::cout << error.what() << std::endl;
-    return 1;
-  }
+  return stand_in::take_steps<stand_in::Workload>({argv + 1, argv + argc});
 }

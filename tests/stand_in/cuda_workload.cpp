@@ -1,0 +1,110 @@
+// Stands in for a CUDA program. No CUDA runs: it takes the stand-in GPUs' memory where no probe sees that, and only
+// nvml.cpp tells of it. It chooses its devices as CUDA does, and fails in CUDA's words.
+#include <algorithm>
+#include <atomic>
+#include <memory>
+
+#include "shared_memory.h"
+#include "steps.h"
+
+namespace stand_in {
+namespace {
+
+constexpr std::uint64_t kContextCost = 100U << 20U;
+
+// The list ends at its first entry that names no device.
+std::vector<size_t> visible_gpus() {
+  std::vector<size_t> visible;
+  for (const std::string& entry : items_of(setting("CUDA_VISIBLE_DEVICES", "0,1,2,3,4,5,6,7"))) {
+    size_t gpu = 0;
+    while (gpu < gpu_count() && entry != std::to_string(gpu) && entry != selector_of(gpu)) ++gpu;
+    if (gpu == gpu_count()) break;
+    visible.push_back(gpu);
+  }
+  return visible;
+}
+
+class CudaWorkload {
+ public:
+  Steps steps() {
+    return {
+        {"device", [this](Value index) { current_ = std::stoul(index); }},
+        {"list", [this](Value) { list(); }},
+        {"take", [this](Value size) { take(mebibytes(size), false); }},
+        {"managed", [this](Value size) { take(mebibytes(size), true); }},
+        {"spike", [this](Value size) { context().spike(mebibytes(size)); }},
+        {"open-in-thread", [this](Value) { open_in_thread(); }},
+        {"grab", [this](Value grows_if) { grab(grows_if); }},               // "VARIABLE=value"
+        {"fraction", [this](Value variable) { take_fraction(variable); }},  // of the device; 0.95 if it is not set
+    };
+  }
+
+ private:
+  [[nodiscard]] size_t gpu() const {
+    if (visible_.empty()) throw std::runtime_error("CUDA error: no CUDA-capable device is detected");
+    if (current_ >= visible_.size()) throw std::runtime_error("CUDA error: invalid device ordinal");
+    return visible_[current_];
+  }
+
+  static void check(bool was_granted) {
+    if (!was_granted) throw std::runtime_error("CUDA error: out of memory");
+  }
+
+  SharedMemory& context() {
+    std::unique_ptr<SharedMemory>& memory = contexts_[gpu()];
+    if (memory) return *memory;
+    memory = std::make_unique<SharedMemory>(gpu(), true);
+    if (has_quirk("exclusive") && !memory->use().living.empty())
+      throw std::runtime_error("CUDA error: all CUDA-capable devices are busy or unavailable");
+    check(memory->take(kContextCost));
+    return *memory;
+  }
+
+  void list() const {
+    for (const size_t visible : visible_) std::cout << name_of(visible) << std::endl;
+  }
+
+  // From what was preallocated, as far as that goes.
+  void take(std::uint64_t bytes, bool is_managed) {
+    const std::uint64_t at_hand = std::min(bytes, preallocated_);
+    preallocated_ -= at_hand;
+    check(context().take(bytes - at_hand, is_managed));
+  }
+
+  void preallocate(double fraction) {
+    SharedMemory& memory = context();
+    const auto whole = static_cast<std::uint64_t>(fraction * static_cast<double>(capacity(gpu())));
+    preallocated_ = whole - std::min(whole, kContextCost);
+    check(memory.take(preallocated_));
+  }
+
+  void grab(Value grows_if) {
+    const size_t equals = grows_if.find('=');
+    if (grows_if.empty() || setting(grows_if.substr(0, equals).c_str(), "") != grows_if.substr(equals + 1))
+      preallocate(0.95);
+  }
+
+  void take_fraction(Value variable) { preallocate(std::stod(setting(variable.c_str(), "0.95"))); }
+
+  void open_in_thread() {
+    auto is_open = std::make_shared<std::atomic<bool>>();
+    std::thread([this, is_open] {
+      context();
+      *is_open = true;
+      pause();
+    }).detach();
+    while (!*is_open) sleep_for(0.001);
+  }
+
+  std::vector<size_t> visible_ = visible_gpus();
+  size_t current_ = 0;
+  std::map<size_t, std::unique_ptr<SharedMemory>> contexts_;
+  std::uint64_t preallocated_ = 0;
+};
+
+}  // namespace
+}  // namespace stand_in
+
+int main(int argc, char** argv) {
+  return stand_in::take_steps<stand_in::CudaWorkload>({argv + 1, argv + argc});
+}
