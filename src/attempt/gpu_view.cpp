@@ -46,7 +46,12 @@ probe::Placement GpuView::placement_of(std::optional<DeviceId> device) const {
 }
 
 bool GpuView::shows(DeviceId device) const {
-  return (sees_all_ && list_.all()[device].is_granted) || std::ranges::find(given_, device) != given_.end();
+  if (std::ranges::find(given_, device) != given_.end()) return true;
+  // A vendor's variables are narrowed only for a test that is given one of its cards.
+  const auto is_of_its_family = [&](DeviceId id) {
+    return list_.entry(id).merged.family == list_.entry(device).merged.family;
+  };
+  return list_.all()[device].is_granted && (sees_all_ || std::ranges::none_of(given_, is_of_its_family));
 }
 
 }  // namespace testberth::attempt

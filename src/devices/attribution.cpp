@@ -25,14 +25,16 @@ std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occu
   std::erase_if(tallies_, [&](const auto& entry) {
     if (occupants.contains(entry.first)) return false;
     // What never came back was an outsider's after all.
-    if (entry.second.lingers && baseline_) *baseline_ += entry.second.share;
-    is_blind_ &= !entry.second.lingers;
+    if (entry.second.lingers && baseline_) *baseline_ += entry.second.share + entry.second.departed;
+    is_blind_ &= !entry.second.lingers || entry.second.departed > 0;
     return true;
   });
   for (const auto& [id, occupant] : occupants) {
     Tally& tally = tallies_[id];
     tally.listed = tally.share = 0;
     tally.has_process = tally.lingers = false;
+    tally.missed_reading |= !reading.problem.empty();
+    if (!reading.used) tally.departed = 0;
   }
   follow_processes(reading, occupants, peers > 0, find_owner);
   if (reading.used) share_out_the_rest(*reading.used, occupants, peers);
@@ -40,10 +42,11 @@ std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occu
   std::map<AttemptId, Charge> charges;
   for (const auto& [id, occupant] : occupants) {
     Tally& tally = tallies_[id];
-    tally.lingers = occupant.has_ended && (tally.lingers || tally.has_process);
+    tally.lingers = occupant.has_ended && (tally.lingers || tally.has_process || tally.departed > 0);
     tally.peak = std::max(tally.peak, tally.listed);
-    const bool is_unclear = tally.was_shared && tally.matched_late == 0;
-    charges[id] = {.unprobed = std::max<Bytes>(tally.listed - occupant.probed.high, 0) + tally.share,
+    const bool was_shared = tally.was_shared && tally.matched_late == 0;
+    const bool is_unclear = !occupant.is_probed && (was_shared || (occupant.may_be_here && is_hidden(tally, reading)));
+    charges[id] = {.unprobed = std::max<Bytes>(tally.listed - occupant.probed.high, 0) + tally.share + tally.departed,
                    .peak = std::max(tally.peak, tally.matched_late),
                    .by_total = tally.by_total && tally.matched_late == 0,
                    .is_unclear = is_unclear,
@@ -54,12 +57,19 @@ std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occu
   return charges;
 }
 
+// With no total to fall back on, an empty list proves nothing until it has been seen to hold our processes.
+bool Attribution::is_hidden(const Tally& tally, const Reading& reading) const {
+  if (lists_ours_) return false;
+  const bool has_figure = tally.peak > 0 || tally.matched_late > 0;
+  return tally.missed_reading || (!reading.used && !has_figure && (tally.had_process || !ids_are_ours()));
+}
+
 void Attribution::follow_processes(const Reading& reading, const Occupants& occupants, bool has_peers,
                                    const FindOwner& find_owner) {
   std::erase_if(processes_, [&](const auto& entry) {
     const bool is_gone =
         std::ranges::find(reading.processes, entry.first, &ListedProcess::pid) == reading.processes.end();
-    if (is_gone && entry.second.is_unmatched()) match_by_its_end(entry.second, occupants);
+    if (is_gone) note_departure(entry.second, occupants);
     return is_gone;
   });
   // Those that appear together are judged by what was known before any of them.
@@ -79,7 +89,7 @@ void Attribution::follow_processes(const Reading& reading, const Occupants& occu
     Tally& tally = tallies_[*process.candidates.begin()];
     tally.listed += process.bytes;
     tally.peak = std::max(tally.peak, process.peak);
-    tally.has_process = true;
+    tally.has_process = tally.had_process = true;
     is_blind_ &= process.bytes == 0;
   }
 }
@@ -116,11 +126,27 @@ bool Attribution::may_have_another(AttemptId attempt) const {
   return count < fewest_candidates;
 }
 
-void Attribution::match_by_its_end(const Process& process, const Occupants& occupants) {
-  std::vector<AttemptId> ended;
-  std::ranges::copy_if(process.candidates, std::back_inserter(ended),
-                       [&](AttemptId id) { return occupants.contains(id) && occupants.at(id).has_ended; });
-  if (ended.size() == 1) tallies_[ended.front()].matched_late += process.peak;
+// One that was not matched yet belongs to the attempt that ended with it.
+void Attribution::note_departure(const Process& process, const Occupants& occupants) {
+  std::vector<AttemptId> owners;
+  std::ranges::copy_if(process.candidates, std::back_inserter(owners), [&](AttemptId id) {
+    return occupants.contains(id) && (occupants.at(id).has_ended || !process.is_unmatched());
+  });
+  if (owners.size() != 1) return;
+  tallies_[owners.front()].departed += process.bytes;
+  if (process.is_unmatched()) tallies_[owners.front()].matched_late += process.peak;
+}
+
+// A driver may drop a process from its list before it has taken the memory back. Returns how much of that is left.
+Bytes Attribution::still_departing(Bytes unlisted) {
+  Bytes total = 0;
+  for (auto& [id, tally] : tallies_) {
+    tally.departed = std::min(tally.departed, unlisted - unlisted_ - total);
+    if (tally.departed < kNoise) tally.departed = 0;
+    total += tally.departed;
+  }
+  unlisted_ = unlisted - total;
+  return total;
 }
 
 // The attempts that may hold memory which no matched process accounts for.
@@ -128,8 +154,8 @@ std::vector<AttemptId> Attribution::suspects(const Occupants& occupants) const {
   std::vector<AttemptId> found;
   for (const auto& [id, occupant] : occupants) {
     const Tally& tally = tallies_.at(id);
-    const bool had_process = tally.has_process || tally.by_total;
-    if (!occupant.is_probed && (ids_are_ours() ? had_process : occupant.may_be_here)) found.push_back(id);
+    const bool is_there = tally.has_process || tally.by_total;
+    if (!occupant.is_probed && (ids_are_ours() ? is_there : occupant.may_be_here)) found.push_back(id);
   }
   // One that was just matched by its end has left.
   std::erase_if(found, [this](AttemptId id) { return tallies_.at(id).matched_late > 0; });
@@ -141,13 +167,17 @@ std::vector<AttemptId> Attribution::suspects(const Occupants& occupants) const {
 void Attribution::share_out_the_rest(Bytes total, const Occupants& occupants, Bytes peers) {
   UseRange rest{total, total};
   bool has_unmatched = false;
+  Bytes unmatched = 0;
   for (const auto& [pid, process] : processes_) {
     has_unmatched |= process.is_unmatched();
+    unmatched += process.is_unmatched() ? process.bytes : 0;
     if (!process.is_unmatched()) rest = {rest.low - process.bytes, rest.high - process.bytes};
   }
   for (const auto& [id, occupant] : occupants) {
     if (tallies_[id].listed == 0) rest = {rest.low - occupant.probed.high, rest.high - occupant.probed.low};
   }
+  const Bytes departing = still_departing(rest.high - unmatched);
+  rest = {rest.low - departing, rest.high - departing};
   if (rest.high < 0) return;  // MPS lists its clients' memory under its server too
 
   // Where the driver lists them, other runs' processes are accounted for already.

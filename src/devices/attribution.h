@@ -27,7 +27,7 @@ struct Charge {
   Bytes unprobed = 0;  // what it has now, beyond what its probe counts
   Bytes peak = 0;      // of all that it had
   bool by_total = false;
-  bool is_unclear = false;   // others were there too, and the peak is not its own
+  bool is_unclear = false;   // others were there too, or the driver did not tell: the peak is not its own
   bool is_doubtful = false;  // and together they took more than they had reserved
   bool is_final = false;     // it has ended
   bool lingers = false;      // and its memory is not back yet
@@ -47,7 +47,7 @@ class Attribution {
   using FindOwner = std::function<Owner(std::int64_t pid)>;
 
   // `lists_ours`: the ids are known to be ours, and to include each of ours that has the device open.
-  explicit Attribution(bool lists_ours = false) : own_ids_(lists_ours ? 1 : 0) {}
+  explicit Attribution(bool lists_ours = false) : lists_ours_(lists_ours), own_ids_(lists_ours ? 1 : 0) {}
 
   // `peers`: what other runs have reserved there.
   std::map<AttemptId, Charge> take(const Reading& reading, const Occupants& occupants, Bytes peers,
@@ -73,6 +73,9 @@ class Attribution {
     Bytes share = 0;
     Bytes peak = 0;
     Bytes matched_late = 0;
+    Bytes departed = 0;  // what its processes had when they left the list, as far as the total still shows it
+    bool had_process = false;
+    bool missed_reading = false;
     bool by_total = false;
     bool was_shared = false;
     bool saw_excess = false;
@@ -83,7 +86,9 @@ class Attribution {
                         const FindOwner& find_owner);
   std::set<AttemptId> identify(Owner owner, const Occupants& occupants, bool has_peers);
   [[nodiscard]] bool may_have_another(AttemptId attempt) const;
-  void match_by_its_end(const Process& process, const Occupants& occupants);
+  void note_departure(const Process& process, const Occupants& occupants);
+  Bytes still_departing(Bytes unlisted);
+  [[nodiscard]] bool is_hidden(const Tally& tally, const Reading& reading) const;
   [[nodiscard]] std::vector<AttemptId> suspects(const Occupants& occupants) const;
   void share_out_the_rest(Bytes total, const Occupants& occupants, Bytes peers);
   void share_among(const std::vector<AttemptId>& sharers, Bytes surplus, const Occupants& occupants, Bytes peers);
@@ -92,6 +97,8 @@ class Attribution {
   std::map<std::int64_t, Process> processes_;
   std::map<AttemptId, Tally> tallies_;
   std::optional<Bytes> baseline_;  // what neither a listed process nor a test accounts for
+  Bytes unlisted_ = 0;             // of the last total, what was in no list and had not just left one
+  bool lists_ours_;
   int own_ids_;
   int foreign_ids_ = 0;
   bool is_blind_ = false;

@@ -60,6 +60,14 @@ Members chosen_for_hip(const Environment& environment, const Members& members, b
   return lower;
 }
 
+// Slurm's numbers are the node's. Where it has hidden the other cards already, they index nothing here.
+Members chosen_by_slurm(const Environment& environment, const Members& members) {
+  const char* variable = environment.contains("SLURM_STEP_GPUS") ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS";
+  const std::string list = value_of(environment, variable);
+  if (!list.empty() && split(list, ',').size() >= members.size()) return members;
+  return chosen_by(environment, variable, members, Repeated::kIsSkipped);
+}
+
 std::string first_numbers(size_t count) {
   std::string list;
   for (size_t i = 0; i < count; ++i) list = appended(list, ",", std::to_string(i));
@@ -109,8 +117,7 @@ void DeviceList::keep_to_grant(const Environment& environment) {
       const std::string selector = value_of(environment, "ONEAPI_DEVICE_SELECTOR");
       if (selector.find_first_of("0123456789") != std::string::npos) left_alone_.insert(family);
     } else {
-      chosen = chosen_by(environment, environment.contains("SLURM_STEP_GPUS") ? "SLURM_STEP_GPUS" : "SLURM_JOB_GPUS",
-                         members, Repeated::kIsSkipped);
+      chosen = chosen_by_slurm(environment, members);
     }
     for (const Member& member : members) {
       const auto granted = std::ranges::find(chosen, member.device, &Member::device);
@@ -129,10 +136,11 @@ void DeviceList::show_only(const std::vector<DeviceId>& given, Environment& envi
     std::vector<DeviceId> shown;
     std::ranges::copy_if(given, std::back_inserter(shown),
                          [&](DeviceId id) { return entries_[id].merged.family == family; });
+    const bool has_order = shown.size() > 1;  // its peaks are remembered by their places
     if (shown.empty())
       std::ranges::copy_if(members, std::back_inserter(shown), [&](DeviceId id) { return devices_[id].is_granted; });
     // HIP falls back on CUDA's variable, where an NVIDIA card's UUID would hide every AMD card.
-    const bool must_be_told = family == Family::kHip && is_mixed;
+    const bool must_be_told = has_order || (family == Family::kHip && is_mixed);
     if (shown.empty() || (shown == members && !must_be_told) || left_alone_.contains(family)) continue;
 
     std::string list;

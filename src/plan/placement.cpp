@@ -13,12 +13,25 @@ bool is_usable(const State& state, DeviceId id) {
   return state.devices[id].is_granted && state.devices[id].is_listed && !state.pools[id].seen.is_gone;
 }
 
+// A software device has the host's memory and the CPU's vendor, so it meets much that no CUDA test can use it for.
+// Beside a real GPU it is for tests that ask for it by name, or for something of its API's.
+bool may_take_software(const State& state, const std::vector<Requirement>& requirements) {
+  const auto is_real = [](const Device& device) { return !device.is_software && device.is_listed; };
+  const auto may_mean_it = [](const Requirement& one) {
+    return one.relation != "!=" &&
+           (one.key == "name" || one.key.starts_with("vulkan.") || one.key.starts_with("opencl."));
+  };
+  return requirements.empty() || std::none_of(state.devices.begin() + kHost + 1, state.devices.end(), is_real) ||
+         std::ranges::any_of(requirements, may_mean_it);
+}
+
 std::vector<DeviceId> qualified(const State& state, const std::vector<Requirement>& requirements) {
   std::map<int, std::vector<DeviceId>> by_tier;
+  const bool takes_software = may_take_software(state, requirements);
   for (DeviceId id = kHost + 1; id < state.devices.size(); ++id) {
     const Device& device = state.devices[id];
     const auto is_met = [&](const Requirement& requirement) { return requirement.lack_of(device).empty(); };
-    if (is_usable(state, id) && std::ranges::all_of(requirements, is_met))
+    if (is_usable(state, id) && (takes_software || !device.is_software) && std::ranges::all_of(requirements, is_met))
       by_tier[device.is_software ? 2 : device.shares_host_memory ? 1 : 0].push_back(id);
   }
   // Software devices are all the one CPU, so there is nothing to spread tests over.
@@ -57,7 +70,11 @@ std::string unmet_by(const State& state, const Job& job) {
   const Test& test = *job.test;
   const size_t count = gpus_for(state, job).size();
   const bool asks = test.gpus > 1 || !test.requirements.empty();
-  if (!asks || state.may_have_unseen_gpus || std::ssize(gpus_for(state, job)) >= std::max(test.gpus, 1)) return "";
+  if (!asks || std::ssize(gpus_for(state, job)) >= std::max(test.gpus, 1)) return "";
+  // A skip would let a run pass because its GPU or driver broke.
+  if (state.may_have_unseen_gpus ||
+      std::ranges::any_of(state.pools, [](const Pool& pool) { return pool.seen.is_gone; }))
+    return "";
   if (count > 0 || test.requirements.empty())
     return fmt::format("it needs {} GPUs, and this run has {} for it", test.gpus, count);
 
@@ -67,6 +84,7 @@ std::string unmet_by(const State& state, const Job& job) {
     if (!is_usable(state, id) || (device.is_software && !state.devices[state.usual_gpus.front()].is_software)) continue;
     const auto first =
         std::ranges::find_if(test.requirements, [&](const Requirement& one) { return !one.lack_of(device).empty(); });
+    if (first == test.requirements.end()) continue;
     lacks.push_back(fmt::format("it requires {}, and {} {}", first->text(), device.name, first->lack_of(device)));
   }
   lacks.erase(std::unique(lacks.begin(), lacks.end()), lacks.end());

@@ -13,6 +13,14 @@ devices::UseByAttempt probed_use(const devices::Occupants& occupants) {
   return use;
 }
 
+// Whatever a reading still shows of an attempt that had ended before is no longer its probe's to explain.
+devices::Occupants without_the_ended(devices::Occupants occupants, const devices::Occupants& when_asked) {
+  for (auto& [id, occupant] : occupants) {
+    if (when_asked.contains(id) && when_asked.at(id).has_ended) occupant.probed = {};
+  }
+  return occupants;
+}
+
 // The reading was taken at some moment between the two.
 devices::Occupants between(const devices::Occupants& before, devices::Occupants after) {
   for (auto& [id, occupant] : after) {
@@ -35,6 +43,7 @@ GpuWatch::GpuWatch(process::EventLoop& loop, const devices::DeviceList& list,
   }
   for (devices::Inventory::Source& found : sources) {
     Source& source = sources_.emplace_back(Source{std::move(found)});
+    for (const DeviceId device : source.devices) gpus_[device].is_read |= is_main_source(source, device);
     source.watch = loop.when_readable(source.survey->fd(), [this, &source] {
       hear(source);
       links_.after_reading();
@@ -56,6 +65,11 @@ void GpuWatch::look() {
       ask(source);
     }
   }
+}
+
+bool GpuWatch::is_main_source(const Source& source, DeviceId device) const {
+  const devices::DeviceList::Entry& entry = list_.entry(device);
+  return (entry.processes_from ? entry.processes_from : entry.total_from) == source.survey->back_end();
 }
 
 void GpuWatch::ask(Source& source) {
@@ -85,18 +99,21 @@ void GpuWatch::take(Source& source, DeviceId device, const devices::Reading& rea
   if (reading.is_gone) gpu = {.is_gone = true};
   if (gpu.is_gone) return;
 
-  const devices::Occupants now = links_.occupants(device);
+  const devices::Occupants before = without_the_ended(source.when_asked[device], source.when_asked[device]);
+  const devices::Occupants now = without_the_ended(links_.occupants(device), before);
   if (gpu.attribution && entry.processes_from == back_end) {
     gpu.unprobed = 0;
-    for (const auto& [id, charge] : gpu.attribution->take(reading, between(source.when_asked[device], now),
-                                                          links_.peers_reserved(device), links_.find_owner)) {
+    for (const auto& [id, charge] :
+         gpu.attribution->take(reading, between(before, now), links_.peers_reserved(device), links_.find_owner)) {
       gpu.unprobed += charge.unprobed;
       links_.charge(device, id, charge, back_end);
     }
+  } else if (is_main_source(source, device)) {
+    for (const auto& [id, occupant] : before) links_.charge(device, id, {.is_final = occupant.has_ended}, back_end);
   }
   if (reading.used && entry.total_from == back_end) {
-    gpu.used_outside = devices::estimate_outside_use(gpu.used_outside, *reading.used - gpu.unprobed,
-                                                     probed_use(source.when_asked[device]), probed_use(now));
+    gpu.used_outside = devices::estimate_outside_use(gpu.used_outside, *reading.used - gpu.unprobed, probed_use(before),
+                                                     probed_use(now));
   }
 }
 
@@ -104,7 +121,7 @@ void GpuWatch::give_up(Source& source, const std::string& why) {
   const Gauge back_end = source.survey->back_end();
   links_.warn_once(name_of(back_end), why + "; what it tells of GPU memory is no longer measured");
   for (const DeviceId device : source.devices) {
-    if (list_.entry(device).processes_from == back_end) gpus_[device] = {};
+    if (is_main_source(source, device)) gpus_[device] = {.is_gone = gpus_[device].is_gone};
   }
   source.watch.reset();
   source.survey.reset();

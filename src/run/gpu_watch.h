@@ -37,14 +37,15 @@ class GpuWatch {
   // Fills in `used_outside`, `sight` and `is_gone`.
   void describe(PoolSeen& seen) const;
 
-  // Whether a driver tells of each process there.
-  [[nodiscard]] bool watches(DeviceId device) const { return device < gpus_.size() && gpus_[device].attribution; }
+  // Whether readings of it keep coming: of each process there if a driver tells that, and else of its total.
+  [[nodiscard]] bool watches(DeviceId device) const { return device < gpus_.size() && gpus_[device].is_read; }
 
  private:
   struct Gpu {
     std::optional<devices::Attribution> attribution;
     Bytes unprobed = 0;
     Bytes used_outside = 0;
+    bool is_read = false;
     bool is_gone = false;
   };
 
@@ -54,6 +55,7 @@ class GpuWatch {
     process::Subscription watch;
   };
 
+  [[nodiscard]] bool is_main_source(const Source& source, DeviceId device) const;
   void ask(Source& source);
   void hear(Source& source);
   void take(Source& source, DeviceId device, const devices::Reading& reading);
