@@ -1,7 +1,7 @@
 #include "devices/attribution.h"
 
 #include <algorithm>
-#include <limits>
+#include <utility>
 
 namespace testberth::devices {
 namespace {
@@ -16,6 +16,34 @@ bool is_expected(const Occupant& occupant) {
 // Those of `attempts` that pass, or all if none does.
 void prefer(std::vector<AttemptId>& attempts, auto passes) {
   if (std::ranges::any_of(attempts, passes)) std::erase_if(attempts, std::not_fn(passes));
+}
+
+using Candidates = std::set<AttemptId>;
+using Pairs = std::map<AttemptId, const Candidates*>;
+
+// Finds the process an attempt, if need be by finding another for the process that has it.
+bool pair_up(const Candidates* process, Pairs& pairs, Candidates& tried) {
+  return std::ranges::any_of(*process, [&](AttemptId id) {
+    if (!tried.insert(id).second || (pairs.contains(id) && !pair_up(pairs.at(id), pairs, tried))) return false;
+    pairs[id] = process;
+    return true;
+  });
+}
+
+// How many of the processes can each have an attempt of their own.
+size_t most_paired(const std::vector<const Candidates*>& processes, std::optional<AttemptId> without) {
+  Pairs pairs;
+  for (const Candidates* process : processes) {
+    Candidates tried = without ? Candidates{*without} : Candidates();
+    const auto free =
+        std::ranges::find_if(*process, [&](AttemptId id) { return id != without && !pairs.contains(id); });
+    if (free == process->end()) {
+      pair_up(process, pairs, tried);
+    } else {
+      pairs[*free] = process;
+    }
+  }
+  return pairs.size();
 }
 
 }  // namespace
@@ -36,6 +64,7 @@ std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occu
     tally.missed_reading |= !reading.problem.empty();
     if (!reading.used) tally.departed = 0;
   }
+  ++readings_;
   follow_processes(reading, occupants, peers > 0, find_owner);
   if (reading.used) share_out_the_rest(*reading.used, occupants, peers);
 
@@ -44,8 +73,11 @@ std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occu
     Tally& tally = tallies_[id];
     tally.lingers = occupant.has_ended && (tally.lingers || tally.has_process || tally.departed > 0);
     tally.peak = std::max(tally.peak, tally.listed);
-    const bool was_shared = tally.was_shared && tally.matched_late == 0;
-    const bool is_unclear = !occupant.is_probed && (was_shared || (occupant.may_be_here && is_hidden(tally, reading)));
+    const bool has_own_figure = tally.matched_late > 0 || (tally.had_process && tally.peak > 0 && !tally.by_total);
+    // A process that was matched by its timing, and outlives the attempt, may be an outsider's.
+    const bool is_outlived = occupant.has_ended && tally.has_process && !ids_are_ours();
+    const bool is_unclear = !occupant.is_probed && ((tally.was_shared && !has_own_figure) || tally.may_have_had_more ||
+                                                    is_outlived || (occupant.may_be_here && is_hidden(tally, reading)));
     charges[id] = {.unprobed = std::max<Bytes>(tally.listed - occupant.probed.high, 0) + tally.share + tally.departed,
                    .peak = std::max(tally.peak, tally.matched_late),
                    .by_total = tally.by_total && tally.matched_late == 0,
@@ -71,6 +103,13 @@ void Attribution::follow_processes(const Reading& reading, const Occupants& occu
         std::ranges::find(reading.processes, entry.first, &ListedProcess::pid) == reading.processes.end();
     if (is_gone) note_departure(entry.second, occupants);
     return is_gone;
+  });
+  for (const auto& [id, occupant] : occupants) {
+    if (occupant.has_ended && !std::exchange(tallies_[id].has_ended, true)) match_by_end(id);
+  }
+  std::erase_if(departures_, [&](const Departure& departure) {
+    return departure.explained > 0.999 ||
+           std::ranges::none_of(departure.process.candidates, [&](AttemptId id) { return occupants.contains(id); });
   });
   // Those that appear together are judged by what was known before any of them.
   std::map<std::int64_t, Process> appeared;
@@ -114,38 +153,61 @@ std::set<AttemptId> Attribution::identify(Owner owner, const Occupants& occupant
   return {candidates.begin(), candidates.end()};
 }
 
-// False if there are as many processes that may be the attempt's as there are attempts that they may belong to.
+// False if the processes so far, one for each attempt, cannot be explained as well without this attempt.
 bool Attribution::may_have_another(AttemptId attempt) const {
-  size_t count = 0;
-  size_t fewest_candidates = std::numeric_limits<size_t>::max();
-  for (const auto& [pid, process] : processes_) {
-    if (!process.candidates.contains(attempt)) continue;
-    ++count;
-    fewest_candidates = std::min(fewest_candidates, process.candidates.size());
-  }
-  return count < fewest_candidates;
+  std::vector<const Candidates*> all;
+  for (const auto& [pid, process] : processes_) all.push_back(&process.candidates);
+  return most_paired(all, attempt) == most_paired(all, std::nullopt);
 }
 
-// One that was not matched yet belongs to the attempt that ended with it.
 void Attribution::note_departure(const Process& process, const Occupants& occupants) {
-  std::vector<AttemptId> owners;
-  std::ranges::copy_if(process.candidates, std::back_inserter(owners), [&](AttemptId id) {
-    return occupants.contains(id) && (occupants.at(id).has_ended || !process.is_unmatched());
-  });
-  if (owners.size() != 1) return;
-  tallies_[owners.front()].departed += process.bytes;
-  if (process.is_unmatched()) tallies_[owners.front()].matched_late += process.peak;
+  if (process.is_unmatched()) {
+    departures_.push_back({process, readings_});
+    departed_unmatched_ += process.bytes;
+  } else if (!process.candidates.empty() && occupants.contains(*process.candidates.begin())) {
+    tallies_[*process.candidates.begin()].departed += process.bytes;
+  }
+}
+
+// A process that was not matched when it came is the attempt's if it has just left and no other can be. It may leave a
+// reading before its attempt is known to have ended, so others that left count against a match until they are
+// explained.
+void Attribution::match_by_end(AttemptId attempt) {
+  Tally& tally = tallies_[attempt];
+  std::vector<Departure*> possible;
+  for (Departure& departure : departures_) {
+    if (departure.process.candidates.contains(attempt)) possible.push_back(&departure);
+  }
+  for (Departure* departure : possible) departure->explained += 1.0 / static_cast<double>(possible.size());
+  if (possible.size() == 1 && !tally.had_process && readings_ - possible.front()->reading <= 1) {
+    tally.matched_late = possible.front()->process.peak;
+    tally.departed = std::min(possible.front()->process.bytes, departed_unmatched_);
+    departed_unmatched_ -= tally.departed;
+  } else if (!possible.empty()) {
+    tally.may_have_had_more = true;
+    if (possible.size() == 1) possible.front()->explained = 0;
+  }
+  if (!tally.had_process && possible.empty()) return;  // its process may be slow to leave the list
+  for (auto& [pid, process] : processes_) {
+    if (process.is_unmatched() && !(process.candidates.size() == 2 && process.candidates.contains(kStranger)))
+      process.candidates.erase(attempt);
+  }
 }
 
 // A driver may drop a process from its list before it has taken the memory back. Returns how much of that is left.
-Bytes Attribution::still_departing(Bytes unlisted) {
+// The memory of probed tests may be in the list or not, so it must show either way.
+Bytes Attribution::still_departing(Bytes unlisted, Bytes probed) {
+  const Bytes most = std::min(unlisted - unlisted_, unlisted - probed - unlisted_and_unprobed_);
   Bytes total = 0;
-  for (auto& [id, tally] : tallies_) {
-    tally.departed = std::min(tally.departed, unlisted - unlisted_ - total);
-    if (tally.departed < kNoise) tally.departed = 0;
-    total += tally.departed;
-  }
+  const auto keep = [&](Bytes& departed) {
+    departed = std::min(departed, most - total);
+    if (departed < kNoise) departed = 0;
+    total += departed;
+  };
+  for (auto& [id, tally] : tallies_) keep(tally.departed);
+  keep(departed_unmatched_);
   unlisted_ = unlisted - total;
+  unlisted_and_unprobed_ = unlisted_ - probed;
   return total;
 }
 
@@ -167,16 +229,18 @@ std::vector<AttemptId> Attribution::suspects(const Occupants& occupants) const {
 void Attribution::share_out_the_rest(Bytes total, const Occupants& occupants, Bytes peers) {
   UseRange rest{total, total};
   bool has_unmatched = false;
-  Bytes unmatched = 0;
+  Bytes listed = 0;
+  Bytes probed = 0;
   for (const auto& [pid, process] : processes_) {
     has_unmatched |= process.is_unmatched();
-    unmatched += process.is_unmatched() ? process.bytes : 0;
+    listed += process.bytes;
     if (!process.is_unmatched()) rest = {rest.low - process.bytes, rest.high - process.bytes};
   }
   for (const auto& [id, occupant] : occupants) {
+    probed += occupant.probed.low;
     if (tallies_[id].listed == 0) rest = {rest.low - occupant.probed.high, rest.high - occupant.probed.low};
   }
-  const Bytes departing = still_departing(rest.high - unmatched);
+  const Bytes departing = still_departing(total - listed, probed);
   rest = {rest.low - departing, rest.high - departing};
   if (rest.high < 0) return;  // MPS lists its clients' memory under its server too
 

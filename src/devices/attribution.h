@@ -67,6 +67,12 @@ class Attribution {
     [[nodiscard]] bool is_unmatched() const { return candidates.size() > 1; }
   };
 
+  struct Departure {
+    Process process;
+    std::int64_t reading = 0;  // the first without it
+    double explained = 0;      // by attempts that have ended, each of which had one of several
+  };
+
   struct Tally {
     Bytes listed = 0;
     bool has_process = false;
@@ -75,7 +81,9 @@ class Attribution {
     Bytes matched_late = 0;
     Bytes departed = 0;  // what its processes had when they left the list, as far as the total still shows it
     bool had_process = false;
+    bool may_have_had_more = false;
     bool missed_reading = false;
+    bool has_ended = false;
     bool by_total = false;
     bool was_shared = false;
     bool saw_excess = false;
@@ -87,7 +95,8 @@ class Attribution {
   std::set<AttemptId> identify(Owner owner, const Occupants& occupants, bool has_peers);
   [[nodiscard]] bool may_have_another(AttemptId attempt) const;
   void note_departure(const Process& process, const Occupants& occupants);
-  Bytes still_departing(Bytes unlisted);
+  void match_by_end(AttemptId attempt);
+  Bytes still_departing(Bytes unlisted, Bytes probed);
   [[nodiscard]] bool is_hidden(const Tally& tally, const Reading& reading) const;
   [[nodiscard]] std::vector<AttemptId> suspects(const Occupants& occupants) const;
   void share_out_the_rest(Bytes total, const Occupants& occupants, Bytes peers);
@@ -98,6 +107,10 @@ class Attribution {
   std::map<AttemptId, Tally> tallies_;
   std::optional<Bytes> baseline_;  // what neither a listed process nor a test accounts for
   Bytes unlisted_ = 0;             // of the last total, what was in no list and had not just left one
+  Bytes unlisted_and_unprobed_ = 0;
+  std::vector<Departure> departures_;  // of unmatched processes
+  Bytes departed_unmatched_ = 0;
+  std::int64_t readings_ = 0;
   bool lists_ours_;
   int own_ids_;
   int foreign_ids_ = 0;

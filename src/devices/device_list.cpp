@@ -18,6 +18,11 @@ std::string kind_of(const Device& device) {
   return fmt::format("{}, {}", device.name, format_size((device.capacity() + step / 2) / step * step));
 }
 
+std::string driver_of(const Description& described) {
+  const auto driver = described.properties.find("driver");
+  return driver == described.properties.end() ? "" : driver->second;
+}
+
 void merge(Description& into, const Description& from) {
   if (into.name.empty()) into.name = from.name;
   if (!has_uuid(into)) into.uuid = from.uuid;
@@ -32,10 +37,17 @@ void merge(Description& into, const Description& from) {
 DeviceList::DeviceList(Device host) : devices_{std::move(host)}, entries_(1) {}
 
 std::optional<DeviceId> DeviceList::find(Gauge back_end, const Description& described) const {
+  const auto is_described_already = [&](const Entry& known) {
+    return std::ranges::any_of(known.by_back_end, [&](const auto& one) {
+      const bool is_second_driver =
+          described.pci != 0 && described.pci == one.second.pci && driver_of(described) != driver_of(one.second);
+      return one.first == back_end && !is_second_driver;
+    });
+  };
   const auto first_that = [&](auto is_same) -> std::optional<DeviceId> {
     for (DeviceId id = kHost + 1; id < entries_.size(); ++id) {
       const Entry& known = entries_[id];
-      if (!known.merged.is_software && !known.by_back_end.contains(back_end) && is_same(known.merged)) return id;
+      if (!known.merged.is_software && !is_described_already(known) && is_same(known.merged)) return id;
     }
     return std::nullopt;
   };
@@ -53,19 +65,17 @@ std::optional<DeviceId> DeviceList::find(Gauge back_end, const Description& desc
 std::optional<DeviceId> DeviceList::find(const probe::DeviceFacts& facts) const {
   const Description wanted = description_of(facts);
 
-  std::vector<DeviceId> candidates;
+  std::optional<DeviceId> first;
   for (DeviceId id = kHost + 1; id < entries_.size(); ++id) {
-    const auto listed = entries_[id].by_back_end.find(gauge_of(facts.api));
-    if (listed == entries_[id].by_back_end.end() || listed->second.name != wanted.name) continue;
-    if (has_uuid(wanted) && has_uuid(listed->second) && listed->second.uuid != wanted.uuid) continue;
-    if (wanted.pci != 0 && listed->second.pci != 0 && listed->second.pci != wanted.pci) continue;
-    candidates.push_back(id);
+    for (const auto& [back_end, listed] : entries_[id].by_back_end) {
+      if (back_end != gauge_of(facts.api) || listed.name != wanted.name) continue;
+      if (has_uuid(wanted) && has_uuid(listed) && listed.uuid != wanted.uuid) continue;
+      if (wanted.pci != 0 && listed.pci != 0 && listed.pci != wanted.pci) continue;
+      if (listed.ordinal == static_cast<int>(facts.twin)) return id;
+      first = first.value_or(id);
+    }
   }
-  if (candidates.empty()) return find(gauge_of(facts.api), wanted);
-  const auto twin = std::ranges::find(candidates, static_cast<int>(facts.twin), [&](DeviceId id) {
-    return entries_[id].by_back_end.at(gauge_of(facts.api)).ordinal;
-  });
-  return twin == candidates.end() ? candidates.front() : *twin;
+  return first ? first : find(gauge_of(facts.api), wanted);
 }
 
 std::vector<DeviceId> DeviceList::add(Gauge back_end, const std::vector<Description>& listed) {
@@ -83,7 +93,7 @@ std::vector<DeviceId> DeviceList::add(Gauge back_end, const std::vector<Descript
     if (described.tells_processes) entry.processes_from = back_end;
     if (entry.merged.shares_host_memory) entry.total_from.reset();
     described.ordinal = twins[described.name]++;
-    entry.by_back_end[back_end] = std::move(described);
+    entry.by_back_end.emplace(back_end, std::move(described));
     devices_[id] = device_of(entry, id);
   }
   return ids;

@@ -15,9 +15,9 @@ class DeviceList {
  public:
   struct Entry {
     Description merged;
-    std::map<Gauge, Description> by_back_end;
-    std::optional<Gauge> total_from;      // the back end that is asked how full it is
-    std::optional<Gauge> processes_from;  // and the one that is asked by whom
+    std::multimap<Gauge, Description> by_back_end;  // an API may have two drivers for one card
+    std::optional<Gauge> total_from;                // the back end that is asked how full it is
+    std::optional<Gauge> processes_from;            // and the one that is asked by whom
   };
 
   explicit DeviceList(Device host);
@@ -30,7 +30,7 @@ class DeviceList {
 
   [[nodiscard]] std::optional<DeviceId> find(const probe::DeviceFacts& facts) const;
 
-  // The known card that `back_end` describes, if it has not described that before.
+  // The known card that `back_end` describes, if it has not described that before through the same driver.
   [[nodiscard]] std::optional<DeviceId> find(Gauge back_end, const Description& described) const;
 
   // Marks the devices that the variables of a container, of Slurm or of the user keep from the run.
