@@ -5,7 +5,17 @@ import xml.etree.ElementTree as ET
 
 import pytest
 
-from gpu_runs import cuda, forget_meetings, gpu_of, meeting, most_at_once, only_nvml, outsider, with_context, with_opencl
+from gpu_runs import (
+    cuda,
+    forget_meetings,
+    gpu_of,
+    meeting,
+    most_at_once,
+    only_nvml,
+    outsider,
+    with_context,
+    with_opencl,
+)
 from stand_in import MIB, lavapipe, pocl
 
 BOTH = "Stand-in GPU 0\nStand-in GPU 1\n"
@@ -74,7 +84,8 @@ def test_a_test_that_lacked_a_second_gpu_is_rerun_with_all_and_that_is_remembere
 
 
 @pytest.mark.parametrize(
-    ("grant", "seen"), [("1,2", {1, 2}), ("2", {2}), ("{uuid}", {1}), ("2,9,0", {2}), ("", set()), ("NoDevFiles", set())]
+    ("grant", "seen"),
+    [("1,2", {1, 2}), ("2", {2}), ("{uuid}", {1}), ("2,9,0", {2}), ("", set()), ("NoDevFiles", set())],
 )
 def test_tests_stay_inside_the_grant(project, grant, seen):
     project.gpu.nvml, project.gpu.others = "own", (1000, 1000)
