@@ -36,7 +36,7 @@ class Machine:
     def __init__(self, folder: Path, nvml: str, gpus: int) -> None:
         self.folder = folder
         self.gpu = Gpu(BUILD, folder / "gpu", GPU_MIB, others=(GPU_MIB,) * (gpus - 1), nvml=nvml, vulkan=not nvml)
-        self.environment = isolated(folder) | self.gpu.environment() | {"OCL_ICD_VENDORS": str(folder)}
+        self.environment = isolated(folder) | self.gpu.environment() | {"OCL_ICD_VENDORS": str(folder / "none")}
 
     def write(self, commands: dict[str, list[str]]) -> None:
         tests = "".join(declare_test(name, command, {}) for name, command in commands.items())
@@ -139,7 +139,7 @@ def sampling() -> bool:
     for title, nvml in {"Vulkan": "", "CUDA stand-in": "own"}.items():
         with new_machine(nvml) as machine:
             program = CUDA_WORKLOAD if nvml else str(WORKLOAD)
-            machine.write({f"t{i}": [program, "take:50", f"mark:{i}.ready", "await:end"] for i in range(tests)})
+            machine.write({f"t{i}": [program, "take:50", f"mark:{i}.ready", f"sleep:{seconds + 5}"] for i in range(tests)})
             command: list[str | Path] = [TESTBERTH, f"-j{tests}"]
             with subprocess.Popen(
                 command, cwd=machine.folder, env=machine.environment, stdout=subprocess.DEVNULL
@@ -149,7 +149,6 @@ def sampling() -> bool:
                 before = cpu_seconds(run.pid)
                 time.sleep(seconds)
                 shares = [100 * (now - then) / seconds for now, then in zip(cpu_seconds(run.pid), before, strict=True)]
-                (machine.folder / "end").touch()
         print_row(title, *(f"{share:.2f}" for share in (*shares, sum(shares))))
         sound &= run.returncode == 0
     return sound

@@ -38,6 +38,7 @@ ListingCache::ListingCache(std::filesystem::path folder, const SurveyFiles& file
                              [&, &variable = name](std::string_view prefix) { return variable.starts_with(prefix); }))
       continue;
     state += fmt::format("{}={};", name, value);
+    if (name.find("CACHE") != std::string::npos) continue;  // the driver itself writes there
     for (const std::string_view part : split(value, ':')) state += part.starts_with('/') ? stamp_of(part) : "";
   }
   fingerprint_ = fmt::format("{:016x}\n", std::hash<std::string>()(state));

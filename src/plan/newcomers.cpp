@@ -62,9 +62,21 @@ void watch_newcomer(State& state, AttemptId attempt) {
   }
 }
 
-void note_newcomers_end(State& state, const Lease& lease, const Measurement& measured) {
-  if (lease.is_unseen && lease.first_peak == 0 && !measured.doubtful_on)
-    let_in_more(state.pools[lease.need.gpus.front()]);
+void note_newcomers_end(State& state, const Lease& lease, const Ended& ended) {
+  if (!lease.need.is_newcomer) return;
+  const DeviceId gpu = lease.need.gpus.front();
+  Pool& pool = state.pools[gpu];
+  if (ended.evidence.cause == Cause::kDeviceOom) {
+    // It was seen with little or nothing, yet needs more than there was. Unless that counts, the whole queue follows
+    // it.
+    const Bytes had = lease.claim(gpu) + std::max<Bytes>(state.room(gpu), 0);
+    state.new_gpu_users = std::max(state.new_gpu_users, 1);
+    state.new_gpu_peaks =
+        std::max(state.new_gpu_peaks, state.new_gpu_users * std::min(had + had / 2, pool.space() / 2));
+    pool.newcomers_at_once = 1;
+  } else if (lease.is_unseen && lease.first_peak == 0 && !ended.measurement.doubtful_on) {
+    let_in_more(pool);
+  }
 }
 
 }  // namespace testberth::plan

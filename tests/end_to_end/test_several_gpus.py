@@ -250,3 +250,16 @@ def test_devices_tells_what_a_bug_report_needs_and_each_report_the_short_form(pa
 def test_the_self_check_notices_a_probe_that_does_not_load(project):
     project.variables["TESTBERTH_NO_VULKAN_PROBE"] = "1"
     assert json.loads(project.run("devices", "--json").out)["probes"]["vulkan"] == "does not load"
+
+
+def test_a_driver_is_not_loaded_again_until_something_has_changed(project):
+    project.gpu.nvml = "own"
+    project.variables |= pocl(project.root)
+    (project.root / "pocl").mkdir()
+    project.add("t", "true")
+    listed = project.run().report["devices"]
+    project.variables["STAND_IN_GPU_CRASHES"] = "1"  # shows whether the Vulkan driver is loaded
+    run = project.run()
+    assert (run.err, run.report["devices"]) == ("", listed)
+    project.variables["MESA_DEBUG"] = "silent"
+    assert "the Vulkan driver crashed" in project.run().err

@@ -96,6 +96,24 @@ TEST(Placement, SoftwareStandsInForARealGpuOnlyThroughItsApi) {
   EXPECT_EQ(first_starts({software_device()}, {requiring("memory >= 12G")}).at(0).gpus, Given{1});
 }
 
+TEST(Newcomers, DoNotFollowOneThatWasRefusedMemory) {
+  const std::vector<testberth::Test> tests(8);
+  Planner planner(tests, {.jobs = 8});
+  const auto starts_after = [&](const Event& event) {
+    return std::ranges::count_if(planner.step(0, event),
+                                 [](const Action& one) { return std::holds_alternative<Start>(one); });
+  };
+  starts_after(DeviceFound{{.bytes = 64 * kGiB}, 64 * kGiB});
+  starts_after(DeviceFound{card_of(8000), 8000 * kMiB});
+  starts_after(PoolSeen{.pool = 1, .sight = Sight::kByProcess});
+  ASSERT_EQ(starts_after(Tick{}), 1);
+  starts_after(Launched{0});
+  starts_after(Sampled{.attempt = 0, .used = {0, 3900 * kMiB}, .has_gpu_open = true, .is_unprobed = true});
+  ASSERT_EQ(starts_after(Tick{}), 1);
+  starts_after(Launched{1});
+  EXPECT_EQ(starts_after(Ended{.attempt = 1, .verdict = {Status::kFailed}, .evidence = {Cause::kDeviceOom}}), 0);
+}
+
 TEST(Placement, ABrokenGpuOrDriverSkipsNothing) {
   const auto unmet = [](const std::vector<Event>& news) {
     return first_starts({card_of(1000, "amd")}, {requiring("vendor = nvidia")}, news).at(0).unmet;
