@@ -54,16 +54,25 @@ GpuWatch::GpuWatch(process::EventLoop& loop, const devices::DeviceList& list,
 }
 
 void GpuWatch::look() {
+  for (Source& source : sources_) look_at(source);
+}
+
+void GpuWatch::sample() {
+  is_odd_sample_ = !is_odd_sample_;
   for (Source& source : sources_) {
-    if (!source.survey) continue;
-    if (source.survey->is_overdue()) {
-      hear(source);
-      links_.after_reading();
-    } else if (source.survey->is_asked()) {
-      source.is_wanted_again = true;
-    } else {
-      ask(source);
-    }
+    if (source.survey && (is_odd_sample_ || !is_probe(source.survey->back_end()))) look_at(source);
+  }
+}
+
+void GpuWatch::look_at(Source& source) {
+  if (!source.survey) return;
+  if (source.survey->is_overdue()) {
+    hear(source);
+    links_.after_reading();
+  } else if (source.survey->is_asked()) {
+    source.is_wanted_again = true;
+  } else {
+    ask(source);
   }
 }
 

@@ -34,6 +34,9 @@ class GpuWatch {
   // Asks each driver, at once or as soon as it has answered the last question.
   void look();
 
+  // The same at each tick. A driver that tells only a total shows only outsiders, and is asked half as often.
+  void sample();
+
   // Fills in `used_outside`, `sight` and `is_gone`.
   void describe(PoolSeen& seen) const;
 
@@ -56,6 +59,7 @@ class GpuWatch {
   };
 
   [[nodiscard]] bool is_main_source(const Source& source, DeviceId device) const;
+  void look_at(Source& source);
   void ask(Source& source);
   void hear(Source& source);
   void take(Source& source, DeviceId device, const devices::Reading& reading);
@@ -65,6 +69,7 @@ class GpuWatch {
   Links links_;
   std::vector<Gpu> gpus_;
   std::deque<Source> sources_;
+  bool is_odd_sample_ = false;
 };
 
 }  // namespace testberth::run
