@@ -139,7 +139,9 @@ def sampling() -> bool:
     for title, nvml in {"Vulkan": "", "CUDA stand-in": "own"}.items():
         with new_machine(nvml) as machine:
             program = CUDA_WORKLOAD if nvml else str(WORKLOAD)
-            machine.write({f"t{i}": [program, "take:50", f"mark:{i}.ready", f"sleep:{seconds + 5}"] for i in range(tests)})
+            machine.write(
+                {f"t{i}": [program, "take:50", f"mark:{i}.ready", f"sleep:{seconds + 5}"] for i in range(tests)}
+            )
             command: list[str | Path] = [TESTBERTH, f"-j{tests}"]
             with subprocess.Popen(
                 command, cwd=machine.folder, env=machine.environment, stdout=subprocess.DEVNULL

@@ -138,7 +138,7 @@ void* allocate_shared(cl_context context, cl_svm_mem_flags flags, size_t wanted,
   Counted* counted = count(*meter, size);
   const Guard guard;
   shared_virtual().insert(std::bit_cast<std::uint64_t>(memory), std::bit_cast<std::int64_t>(counted));
-  return memory;
+  return memory;  // NOLINT(clang-analyzer-unix.Malloc): the table has `counted`, as a number
 }
 
 Counted* take_shared(void* memory) {

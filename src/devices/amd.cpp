@@ -42,7 +42,7 @@ Bytes vram_of(const KfdNode& node) {
   for (int number = 0;; ++number) {
     const auto bank = os::read_file(node.folder / "mem_banks" / std::to_string(number) / "properties");
     if (!bank) return total;
-    const auto type = number_after(*bank, "heap_type ");
+    const std::int64_t type = number_after(*bank, "heap_type ").value_or(0);
     if (type == 1 || type == 2) total += number_after(*bank, "size_in_bytes ").value_or(0);
   }
 }

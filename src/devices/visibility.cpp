@@ -49,7 +49,7 @@ Members chosen_by(const Environment& environment, std::string_view variable, con
 
 // HIP's variables index what ROCr's has left.
 Members chosen_for_hip(const Environment& environment, const Members& members, bool has_cuda) {
-  const Members lower = chosen_by(environment, "ROCR_VISIBLE_DEVICES", members, Repeated::kEndsList);
+  Members lower = chosen_by(environment, "ROCR_VISIBLE_DEVICES", members, Repeated::kEndsList);
   for (const char* variable : {"HIP_VISIBLE_DEVICES", has_cuda ? "" : "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL"}) {
     // Slurm may set them all to the same list, which taken in turn would leave nothing.
     const bool repeats = environment.contains("ROCR_VISIBLE_DEVICES") &&

@@ -81,7 +81,7 @@ bool GpuWatch::is_main_source(const Source& source, DeviceId device) const {
   return (entry.processes_from ? entry.processes_from : entry.total_from) == source.survey->back_end();
 }
 
-void GpuWatch::ask(Source& source) {
+void GpuWatch::ask(Source& source) const {
   for (const DeviceId device : source.devices) source.when_asked[device] = links_.occupants(device);
   source.survey->ask(source.survey->back_end() == Gauge::kDrm ? links_.own_processes() : std::vector<std::int64_t>());
 }

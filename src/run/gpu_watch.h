@@ -60,7 +60,7 @@ class GpuWatch {
 
   [[nodiscard]] bool is_main_source(const Source& source, DeviceId device) const;
   void look_at(Source& source);
-  void ask(Source& source);
+  void ask(Source& source) const;
   void hear(Source& source);
   void take(Source& source, DeviceId device, const devices::Reading& reading);
   void give_up(Source& source, const std::string& why);

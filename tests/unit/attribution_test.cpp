@@ -36,7 +36,7 @@ class Watch : public testing::Test {
     }
   }
 
-  std::optional<Bytes> peak(AttemptId id) const {
+  [[nodiscard]] std::optional<Bytes> peak(AttemptId id) const {
     return charges.at(id).is_unclear ? std::nullopt : std::optional(charges.at(id).peak / kMiB);
   }
 
