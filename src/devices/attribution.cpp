@@ -1,7 +1,7 @@
 #include "devices/attribution.h"
 
 #include <algorithm>
-#include <limits>
+#include <utility>
 
 namespace testberth::devices {
 namespace {
@@ -18,6 +18,34 @@ void prefer(std::vector<AttemptId>& attempts, auto passes) {
   if (std::ranges::any_of(attempts, passes)) std::erase_if(attempts, std::not_fn(passes));
 }
 
+using Candidates = std::set<AttemptId>;
+using Pairs = std::map<AttemptId, const Candidates*>;
+
+// Finds the process an attempt, if need be by finding another for the process that has it.
+bool pair_up(const Candidates* process, Pairs& pairs, Candidates& tried) {
+  return std::ranges::any_of(*process, [&](AttemptId id) {
+    if (!tried.insert(id).second || (pairs.contains(id) && !pair_up(pairs.at(id), pairs, tried))) return false;
+    pairs[id] = process;
+    return true;
+  });
+}
+
+// How many of the processes can each have an attempt of their own.
+size_t most_paired(const std::vector<const Candidates*>& processes, std::optional<AttemptId> without) {
+  Pairs pairs;
+  for (const Candidates* process : processes) {
+    Candidates tried = without ? Candidates{*without} : Candidates();
+    const auto free =
+        std::ranges::find_if(*process, [&](AttemptId id) { return id != without && !pairs.contains(id); });
+    if (free == process->end()) {
+      pair_up(process, pairs, tried);
+    } else {
+      pairs[*free] = process;
+    }
+  }
+  return pairs.size();
+}
+
 }  // namespace
 
 std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occupants& occupants, Bytes peers,
@@ -25,25 +53,32 @@ std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occu
   std::erase_if(tallies_, [&](const auto& entry) {
     if (occupants.contains(entry.first)) return false;
     // What never came back was an outsider's after all.
-    if (entry.second.lingers && baseline_) *baseline_ += entry.second.share;
-    is_blind_ &= !entry.second.lingers;
+    if (entry.second.lingers && baseline_) *baseline_ += entry.second.share + entry.second.departed;
+    is_blind_ &= !entry.second.lingers || entry.second.departed > 0;
     return true;
   });
   for (const auto& [id, occupant] : occupants) {
     Tally& tally = tallies_[id];
     tally.listed = tally.share = 0;
     tally.has_process = tally.lingers = false;
+    tally.missed_reading |= !reading.problem.empty();
+    if (!reading.used) tally.departed = 0;
   }
+  ++readings_;
   follow_processes(reading, occupants, peers > 0, find_owner);
   if (reading.used) share_out_the_rest(*reading.used, occupants, peers);
 
   std::map<AttemptId, Charge> charges;
   for (const auto& [id, occupant] : occupants) {
     Tally& tally = tallies_[id];
-    tally.lingers = occupant.has_ended && (tally.lingers || tally.has_process);
+    tally.lingers = occupant.has_ended && (tally.lingers || tally.has_process || tally.departed > 0);
     tally.peak = std::max(tally.peak, tally.listed);
-    const bool is_unclear = tally.was_shared && tally.matched_late == 0;
-    charges[id] = {.unprobed = std::max<Bytes>(tally.listed - occupant.probed.high, 0) + tally.share,
+    const bool has_own_figure = tally.matched_late > 0 || (tally.had_process && tally.peak > 0 && !tally.by_total);
+    // A process that was matched by its timing, and outlives the attempt, may be an outsider's.
+    const bool is_outlived = occupant.has_ended && tally.has_process && !ids_are_ours();
+    const bool is_unclear = !occupant.is_probed && ((tally.was_shared && !has_own_figure) || tally.may_have_had_more ||
+                                                    is_outlived || (occupant.may_be_here && is_hidden(tally, reading)));
+    charges[id] = {.unprobed = std::max<Bytes>(tally.listed - occupant.probed.high, 0) + tally.share + tally.departed,
                    .peak = std::max(tally.peak, tally.matched_late),
                    .by_total = tally.by_total && tally.matched_late == 0,
                    .is_unclear = is_unclear,
@@ -54,13 +89,27 @@ std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occu
   return charges;
 }
 
+// With no total to fall back on, an empty list proves nothing until it has been seen to hold our processes.
+bool Attribution::is_hidden(const Tally& tally, const Reading& reading) const {
+  if (lists_ours_) return false;
+  const bool has_figure = tally.peak > 0 || tally.matched_late > 0;
+  return tally.missed_reading || (!reading.used && !has_figure && (tally.had_process || !ids_are_ours()));
+}
+
 void Attribution::follow_processes(const Reading& reading, const Occupants& occupants, bool has_peers,
                                    const FindOwner& find_owner) {
   std::erase_if(processes_, [&](const auto& entry) {
     const bool is_gone =
         std::ranges::find(reading.processes, entry.first, &ListedProcess::pid) == reading.processes.end();
-    if (is_gone && entry.second.is_unmatched()) match_by_its_end(entry.second, occupants);
+    if (is_gone) note_departure(entry.second, occupants);
     return is_gone;
+  });
+  for (const auto& [id, occupant] : occupants) {
+    if (occupant.has_ended && !std::exchange(tallies_[id].has_ended, true)) match_by_end(id);
+  }
+  std::erase_if(departures_, [&](const Departure& departure) {
+    return departure.explained > 0.999 ||
+           std::ranges::none_of(departure.process.candidates, [&](AttemptId id) { return occupants.contains(id); });
   });
   // Those that appear together are judged by what was known before any of them.
   std::map<std::int64_t, Process> appeared;
@@ -79,7 +128,7 @@ void Attribution::follow_processes(const Reading& reading, const Occupants& occu
     Tally& tally = tallies_[*process.candidates.begin()];
     tally.listed += process.bytes;
     tally.peak = std::max(tally.peak, process.peak);
-    tally.has_process = true;
+    tally.has_process = tally.had_process = true;
     is_blind_ &= process.bytes == 0;
   }
 }
@@ -104,23 +153,62 @@ std::set<AttemptId> Attribution::identify(Owner owner, const Occupants& occupant
   return {candidates.begin(), candidates.end()};
 }
 
-// False if there are as many processes that may be the attempt's as there are attempts that they may belong to.
+// False if the processes so far, one for each attempt, cannot be explained as well without this attempt.
 bool Attribution::may_have_another(AttemptId attempt) const {
-  size_t count = 0;
-  size_t fewest_candidates = std::numeric_limits<size_t>::max();
-  for (const auto& [pid, process] : processes_) {
-    if (!process.candidates.contains(attempt)) continue;
-    ++count;
-    fewest_candidates = std::min(fewest_candidates, process.candidates.size());
-  }
-  return count < fewest_candidates;
+  std::vector<const Candidates*> all;
+  for (const auto& [pid, process] : processes_) all.push_back(&process.candidates);
+  return most_paired(all, attempt) == most_paired(all, std::nullopt);
 }
 
-void Attribution::match_by_its_end(const Process& process, const Occupants& occupants) {
-  std::vector<AttemptId> ended;
-  std::ranges::copy_if(process.candidates, std::back_inserter(ended),
-                       [&](AttemptId id) { return occupants.contains(id) && occupants.at(id).has_ended; });
-  if (ended.size() == 1) tallies_[ended.front()].matched_late += process.peak;
+void Attribution::note_departure(const Process& process, const Occupants& occupants) {
+  if (process.is_unmatched()) {
+    departures_.push_back({process, readings_});
+    departed_unmatched_ += process.bytes;
+  } else if (!process.candidates.empty() && occupants.contains(*process.candidates.begin())) {
+    tallies_[*process.candidates.begin()].departed += process.bytes;
+  }
+}
+
+// A process that was not matched when it came is the attempt's if it has just left and no other can be. It may leave a
+// reading before its attempt is known to have ended, so others that left count against a match until they are
+// explained.
+void Attribution::match_by_end(AttemptId attempt) {
+  Tally& tally = tallies_[attempt];
+  std::vector<Departure*> possible;
+  for (Departure& departure : departures_) {
+    if (departure.process.candidates.contains(attempt)) possible.push_back(&departure);
+  }
+  for (Departure* departure : possible) departure->explained += 1.0 / static_cast<double>(possible.size());
+  if (possible.size() == 1 && !tally.had_process && readings_ - possible.front()->reading <= 1) {
+    tally.matched_late = possible.front()->process.peak;
+    tally.departed = std::min(possible.front()->process.bytes, departed_unmatched_);
+    departed_unmatched_ -= tally.departed;
+  } else if (!possible.empty()) {
+    tally.may_have_had_more = true;
+    if (possible.size() == 1) possible.front()->explained = 0;
+  }
+  if (!tally.had_process && possible.empty()) return;  // its process may be slow to leave the list
+  for (auto& [pid, process] : processes_) {
+    if (process.is_unmatched() && !(process.candidates.size() == 2 && process.candidates.contains(kStranger)))
+      process.candidates.erase(attempt);
+  }
+}
+
+// A driver may drop a process from its list before it has taken the memory back. Returns how much of that is left.
+// The memory of probed tests may be in the list or not, so it must show either way.
+Bytes Attribution::still_departing(Bytes unlisted, Bytes probed) {
+  const Bytes most = std::min(unlisted - unlisted_, unlisted - probed - unlisted_and_unprobed_);
+  Bytes total = 0;
+  const auto keep = [&](Bytes& departed) {
+    departed = std::min(departed, most - total);
+    if (departed < kNoise) departed = 0;
+    total += departed;
+  };
+  for (auto& [id, tally] : tallies_) keep(tally.departed);
+  keep(departed_unmatched_);
+  unlisted_ = unlisted - total;
+  unlisted_and_unprobed_ = unlisted_ - probed;
+  return total;
 }
 
 // The attempts that may hold memory which no matched process accounts for.
@@ -128,8 +216,8 @@ std::vector<AttemptId> Attribution::suspects(const Occupants& occupants) const {
   std::vector<AttemptId> found;
   for (const auto& [id, occupant] : occupants) {
     const Tally& tally = tallies_.at(id);
-    const bool had_process = tally.has_process || tally.by_total;
-    if (!occupant.is_probed && (ids_are_ours() ? had_process : occupant.may_be_here)) found.push_back(id);
+    const bool is_there = tally.has_process || tally.by_total;
+    if (!occupant.is_probed && (ids_are_ours() ? is_there : occupant.may_be_here)) found.push_back(id);
   }
   // One that was just matched by its end has left.
   std::erase_if(found, [this](AttemptId id) { return tallies_.at(id).matched_late > 0; });
@@ -141,13 +229,19 @@ std::vector<AttemptId> Attribution::suspects(const Occupants& occupants) const {
 void Attribution::share_out_the_rest(Bytes total, const Occupants& occupants, Bytes peers) {
   UseRange rest{total, total};
   bool has_unmatched = false;
+  Bytes listed = 0;
+  Bytes probed = 0;
   for (const auto& [pid, process] : processes_) {
     has_unmatched |= process.is_unmatched();
+    listed += process.bytes;
     if (!process.is_unmatched()) rest = {rest.low - process.bytes, rest.high - process.bytes};
   }
   for (const auto& [id, occupant] : occupants) {
+    probed += occupant.probed.low;
     if (tallies_[id].listed == 0) rest = {rest.low - occupant.probed.high, rest.high - occupant.probed.low};
   }
+  const Bytes departing = still_departing(total - listed, probed);
+  rest = {rest.low - departing, rest.high - departing};
   if (rest.high < 0) return;  // MPS lists its clients' memory under its server too
 
   // Where the driver lists them, other runs' processes are accounted for already.

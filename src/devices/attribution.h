@@ -27,7 +27,7 @@ struct Charge {
   Bytes unprobed = 0;  // what it has now, beyond what its probe counts
   Bytes peak = 0;      // of all that it had
   bool by_total = false;
-  bool is_unclear = false;   // others were there too, and the peak is not its own
+  bool is_unclear = false;   // others were there too, or the driver did not tell: the peak is not its own
   bool is_doubtful = false;  // and together they took more than they had reserved
   bool is_final = false;     // it has ended
   bool lingers = false;      // and its memory is not back yet
@@ -47,7 +47,7 @@ class Attribution {
   using FindOwner = std::function<Owner(std::int64_t pid)>;
 
   // `lists_ours`: the ids are known to be ours, and to include each of ours that has the device open.
-  explicit Attribution(bool lists_ours = false) : own_ids_(lists_ours ? 1 : 0) {}
+  explicit Attribution(bool lists_ours = false) : lists_ours_(lists_ours), own_ids_(lists_ours ? 1 : 0) {}
 
   // `peers`: what other runs have reserved there.
   std::map<AttemptId, Charge> take(const Reading& reading, const Occupants& occupants, Bytes peers,
@@ -67,12 +67,23 @@ class Attribution {
     [[nodiscard]] bool is_unmatched() const { return candidates.size() > 1; }
   };
 
+  struct Departure {
+    Process process;
+    std::int64_t reading = 0;  // the first without it
+    double explained = 0;      // by attempts that have ended, each of which had one of several
+  };
+
   struct Tally {
     Bytes listed = 0;
     bool has_process = false;
     Bytes share = 0;
     Bytes peak = 0;
     Bytes matched_late = 0;
+    Bytes departed = 0;  // what its processes had when they left the list, as far as the total still shows it
+    bool had_process = false;
+    bool may_have_had_more = false;
+    bool missed_reading = false;
+    bool has_ended = false;
     bool by_total = false;
     bool was_shared = false;
     bool saw_excess = false;
@@ -83,7 +94,10 @@ class Attribution {
                         const FindOwner& find_owner);
   std::set<AttemptId> identify(Owner owner, const Occupants& occupants, bool has_peers);
   [[nodiscard]] bool may_have_another(AttemptId attempt) const;
-  void match_by_its_end(const Process& process, const Occupants& occupants);
+  void note_departure(const Process& process, const Occupants& occupants);
+  void match_by_end(AttemptId attempt);
+  Bytes still_departing(Bytes unlisted, Bytes probed);
+  [[nodiscard]] bool is_hidden(const Tally& tally, const Reading& reading) const;
   [[nodiscard]] std::vector<AttemptId> suspects(const Occupants& occupants) const;
   void share_out_the_rest(Bytes total, const Occupants& occupants, Bytes peers);
   void share_among(const std::vector<AttemptId>& sharers, Bytes surplus, const Occupants& occupants, Bytes peers);
@@ -92,6 +106,12 @@ class Attribution {
   std::map<std::int64_t, Process> processes_;
   std::map<AttemptId, Tally> tallies_;
   std::optional<Bytes> baseline_;  // what neither a listed process nor a test accounts for
+  Bytes unlisted_ = 0;             // of the last total, what was in no list and had not just left one
+  Bytes unlisted_and_unprobed_ = 0;
+  std::vector<Departure> departures_;  // of unmatched processes
+  Bytes departed_unmatched_ = 0;
+  std::int64_t readings_ = 0;
+  bool lists_ours_;
   int own_ids_;
   int foreign_ids_ = 0;
   bool is_blind_ = false;

@@ -34,17 +34,21 @@ class GpuWatch {
   // Asks each driver, at once or as soon as it has answered the last question.
   void look();
 
+  // The same at each tick. A driver that tells only a total shows only outsiders, and is asked half as often.
+  void sample();
+
   // Fills in `used_outside`, `sight` and `is_gone`.
   void describe(PoolSeen& seen) const;
 
-  // Whether a driver tells of each process there.
-  [[nodiscard]] bool watches(DeviceId device) const { return device < gpus_.size() && gpus_[device].attribution; }
+  // Whether readings of it keep coming: of each process there if a driver tells that, and else of its total.
+  [[nodiscard]] bool watches(DeviceId device) const { return device < gpus_.size() && gpus_[device].is_read; }
 
  private:
   struct Gpu {
     std::optional<devices::Attribution> attribution;
     Bytes unprobed = 0;
     Bytes used_outside = 0;
+    bool is_read = false;
     bool is_gone = false;
   };
 
@@ -54,7 +58,9 @@ class GpuWatch {
     process::Subscription watch;
   };
 
-  void ask(Source& source);
+  [[nodiscard]] bool is_main_source(const Source& source, DeviceId device) const;
+  void look_at(Source& source);
+  void ask(Source& source) const;
   void hear(Source& source);
   void take(Source& source, DeviceId device, const devices::Reading& reading);
   void give_up(Source& source, const std::string& why);
@@ -63,6 +69,7 @@ class GpuWatch {
   Links links_;
   std::vector<Gpu> gpus_;
   std::deque<Source> sources_;
+  bool is_odd_sample_ = false;
 };
 
 }  // namespace testberth::run
