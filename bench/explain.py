@@ -4,7 +4,6 @@ import json
 import random
 import statistics
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -81,7 +80,3 @@ def main() -> bool:
             measure("A new error on every line", flood.encode(), 30, [None], Path(name)),
         ]
     return all(sound)
-
-
-if __name__ == "__main__":
-    sys.exit(0 if main() else 1)

@@ -1,21 +1,35 @@
-"""Runs the benchmarks, and prints the tables of docs/performance.md."""
+"""Prints the figures in docs/, each beside its peer from the same run."""
 
 import argparse
 import sys
 
+import explain
+import gpus
+import launch
+import opencl
 import overhead
 import packing
 import page
 import probe
+import sharing
 
 
 def main() -> int:
+    benchmarks = {
+        "explain": explain.main,
+        "gpus": lambda: gpus.main(min(options.seeds, 3)),
+        "launch": launch.main,
+        "opencl": opencl.main,
+        "overhead": overhead.main,
+        "packing": lambda: packing.main(options.seeds),
+        "page": page.main,
+        "probe": probe.main,
+        "sharing": sharing.main,
+    }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("only", nargs="?", choices=["overhead", "packing", "page", "probe"])
+    parser.add_argument("only", nargs="?", choices=benchmarks)
     parser.add_argument("--seeds", type=int, default=10, help="how many suites to pack, at about a minute each")
-    options = parser.parse_args()
-    benchmarks = {"overhead": overhead.main, "packing": lambda: packing.main(options.seeds), "probe": probe.main}
-    benchmarks["page"] = page.main
+    options: argparse.Namespace = parser.parse_args()
     sound = [benchmark() for name, benchmark in benchmarks.items() if options.only in (None, name)]
     return 0 if all(sound) else 1
 

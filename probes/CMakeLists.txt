@@ -11,7 +11,7 @@ target_link_libraries(device_facts PUBLIC probe_headers)
 # Both layers are one library, so that a process which uses both APIs counts in one place.
 add_library(testberth_probe MODULE meter.cpp
   opencl/contexts.cpp opencl/layer.cpp opencl/listing.cpp opencl/memory.cpp
-  vulkan/instance_view.cpp vulkan/layer.cpp vulkan/metered_device.cpp)
+  vulkan/instance_view.cpp vulkan/layer.cpp vulkan/metered_device.cpp vulkan/work.cpp)
 target_link_libraries(testberth_probe PRIVATE device_facts)
 # nodelete: the loader unloads its layers at each vkDestroyInstance, and the counters must outlive that.
 target_link_options(testberth_probe PRIVATE -static-libstdc++ -static-libgcc

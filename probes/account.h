@@ -21,6 +21,7 @@ struct Account {
     Counter driver;     // the driver's own share: measured, or else allowed for
     Counter measured;   // the part of `driver` that is measured
     Counter open_devices;
+    Counter waits;  // for the GPU, under way
   };
 
   Counter limit;  // on the total claimed; set by the runner
@@ -29,6 +30,7 @@ struct Account {
   Counter unmeasured_devices;  // logical devices whose driver never told its share
   Counter uncounted;           // processes that found no free slot
   Counter slots_used;
+  Counter longest_wait;  // in nanoseconds
   std::array<Slot, 1024> slots;
 
   [[nodiscard]] std::int64_t total(Counter Slot::*counter) const {
@@ -46,7 +48,7 @@ struct Account {
   bool take_slot(int fd, size_t index) {
     if (!set_lock(fd, index, F_WRLCK)) return false;
     Slot& slot = slots[index];
-    slot.claimed = slot.allocated = slot.driver = slot.measured = slot.open_devices = 0;
+    slot.claimed = slot.allocated = slot.driver = slot.measured = slot.open_devices = slot.waits = 0;
     return true;
   }
 

@@ -61,6 +61,13 @@ class Meter {
   void change_share(DriverShare from, DriverShare to);
   void closed(DriverShare share);
 
+  // Before and after a wait for the GPU.
+  void waiting() { ++slot().waits; }
+  void waited(std::int64_t nanoseconds) {
+    --slot().waits;
+    Account::raise(account_->longest_wait, nanoseconds);
+  }
+
   [[nodiscard]] bool fits(std::int64_t size) const {
     return account_->total(&Account::Slot::claimed) + size <= account_->limit;
   }

@@ -16,6 +16,7 @@ namespace testberth::probe {
 
 // Holds "<socket name>:<secret>", which names the runner and the attempt.
 constexpr const char* kTicketVariable = "TESTBERTH_PROBE";
+constexpr const char* kBarriersVariable = "TESTBERTH_FULL_BARRIERS";
 constexpr const char* kVulkanLayerName = "VK_LAYER_TESTBERTH_probe";
 constexpr std::uint32_t kProtocolVersion = 1;
 

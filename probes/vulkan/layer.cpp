@@ -7,6 +7,7 @@
 #include "probes/runtime.h"
 #include "probes/vulkan/instance_view.h"
 #include "probes/vulkan/metered_device.h"
+#include "probes/vulkan/work.h"
 
 namespace testberth::probe {
 namespace {
@@ -200,7 +201,9 @@ PFN_vkVoidFunction own_view_call(std::string_view name) {
 PFN_vkVoidFunction find_device_call(VkDevice handle, const char* name) {
   if (const auto own = own_device_call(name)) return own;
   const Device* device = handle == VK_NULL_HANDLE ? nullptr : lookup(devices, handle);
-  return device == nullptr ? nullptr : device->metered.next_call(name);
+  const PFN_vkVoidFunction next = device == nullptr ? nullptr : device->metered.next_call(name);
+  const PFN_vkVoidFunction own = next == nullptr ? nullptr : own_work_call(name);
+  return own == nullptr ? next : own;
 }
 
 PFN_vkVoidFunction find_instance_call(VkInstance handle, const char* name) {
@@ -217,6 +220,11 @@ PFN_vkVoidFunction find_instance_call(VkInstance handle, const char* name) {
 }
 
 }  // namespace
+
+MeteredDevice& device_of(const void* handle) {
+  return lookup(devices, handle)->metered;
+}
+
 }  // namespace testberth::probe
 
 // NOLINTNEXTLINE(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): Vulkan's name

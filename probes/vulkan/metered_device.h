@@ -28,6 +28,7 @@ class MeteredDevice {
   void free(VkDeviceMemory memory, const VkAllocationCallbacks* host);
   void destroy(const VkAllocationCallbacks* host);
   [[nodiscard]] PFN_vkVoidFunction next_call(const char* name) const { return find_(device_, name); }
+  [[nodiscard]] Meter* meter() const { return meter_; }
 
   // In the child of a fork: the memory is its parent's, and stays counted there.
   void disown();

@@ -41,7 +41,7 @@ tl::expected<Launch, Verdict> prepare_launch(const Site& site, const Test& test,
     launch.environment.try_emplace("PYTHONUNBUFFERED", "1");
   }
   if (site.validates) enable_validation(launch.environment, site.probe_files);
-  if (start.with_barriers) launch.environment["TESTBERTH_FULL_BARRIERS"] = "1";
+  if (start.with_barriers) launch.environment[probe::kBarriersVariable] = "1";
   return launch;
 }
 

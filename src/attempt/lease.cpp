@@ -34,7 +34,7 @@ Lease::Lease(Site& site, const Test& test, const Start& start)
       })),
       reserved_(start.reserved) {
   for (DeviceId device = kHost + 1; device < site.run.devices().all().size(); ++device) {
-    if (site.run.watches(device)) watched_devices_.push_back(device);
+    if (site.run.devices().entry(device).processes_from) watched_devices_.push_back(device);
   }
 }
 
@@ -212,6 +212,9 @@ devices::Occupant Lease::occupant(DeviceId device, bool has_ended) {
 }
 
 bool Lease::awaits_reading() const {
+  for (const auto& [device, account] : accounts_) {
+    if (site_.run.watches(device) && !watched_.is_final_on(device)) return true;
+  }
   return std::ranges::any_of(watched_devices_, [this](DeviceId device) {
     const bool may_have_been_there =
         watched_.peak_on(device) > 0 || (view_.shows(device) && (is_new_ || in_pool(reserved_, device) > 0));
@@ -222,6 +225,10 @@ bool Lease::awaits_reading() const {
 bool Lease::lingers() const {
   return std::ranges::any_of(
       watched_devices_, [this](DeviceId device) { return site_.run.watches(device) && watched_.lingers_on(device); });
+}
+
+bool Lease::is_waiting_on_gpu() const {
+  return std::ranges::any_of(accounts_, [](const auto& entry) { return entry.second.is_waiting(); });
 }
 
 Seconds Lease::held_seconds() const {
@@ -237,6 +244,8 @@ bool Lease::covers_all_that_is_loaded(bool is_watched) const {
 }
 
 void Lease::measure(Measurement& measured) const {
+  for (const auto& [device, account] : accounts_)
+    measured.longest_gpu_wait = std::max(measured.longest_gpu_wait, account.longest_wait());
   const auto is_still_watched = [this](DeviceId device) { return site_.run.watches(device) || !view_.shows(device); };
   const bool lost_sight = !std::ranges::all_of(watched_devices_, is_still_watched);
   if (missed_a_device_ || !std::ranges::all_of(accounts_, [](const auto& entry) { return entry.second.is_complete(); }))

@@ -32,7 +32,7 @@ class Lease {
   // Emits what has changed. `resident` is the host memory of the attempt's processes.
   void sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle);
   [[nodiscard]] Bytes reserved(PoolId pool) const { return in_pool(reserved_, pool); }
-  [[nodiscard]] bool is_waiting_on_gpu() const { return accounts_.size() > 99; }
+  [[nodiscard]] bool is_waiting_on_gpu() const;
   [[nodiscard]] Bytes resident() const { return resident_; }
 
   // What the watch over a device needs to know, and what it then finds.
@@ -84,7 +84,7 @@ class Lease {
   std::vector<Bytes> reserved_;
   std::map<DeviceId, DeviceAccount> accounts_;
   WatchedUse watched_;
-  std::vector<DeviceId> watched_devices_;  // at its start
+  std::vector<DeviceId> watched_devices_;  // those whose driver tells of each process, or did
   struct FirstMoment {
     Seconds began = 0;
     Bytes peak = 0;

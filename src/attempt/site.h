@@ -30,7 +30,7 @@ class Run {
   virtual DeviceId device_for(const probe::DeviceFacts& facts) = 0;
   [[nodiscard]] virtual const devices::DeviceList& devices() const = 0;
 
-  // Whether a driver tells of each process on the device, and a call for a reading of those that do.
+  // Whether a driver keeps telling how full the device is, and a call for a reading of those that do.
   [[nodiscard]] virtual bool watches(DeviceId device) const = 0;
   virtual void look_at_gpus() = 0;
 

@@ -1,6 +1,7 @@
 // What a back end tells of its devices.
 #pragma once
 
+#include <fmt/format.h>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -61,6 +62,9 @@ class BackEnd {
 
   // One for each device that was listed. `ours` are the processes of the run's tests.
   virtual std::vector<Reading> read(const std::vector<std::int64_t>& ours) = 0;
+
+  // Whether the listed device at this place takes work. Where none can be given, being listed must do.
+  virtual bool works(size_t /*place*/) { return true; }
 };
 
 // "nvidia", "amd", "intel", or else the number.
@@ -82,5 +86,10 @@ constexpr Gauge gauge_of(probe::Api api) {
 }
 
 Description description_of(const probe::DeviceFacts& facts);
+
+// What tells a device from the others of its back end, in another process too.
+inline std::string fingerprint_of(const Description& device) {
+  return fmt::format("{} {:02x} {}", device.name, fmt::join(device.uuid, ""), device.pci);
+}
 
 }  // namespace testberth::devices

@@ -1,8 +1,11 @@
 // berth-survey BACK_END PROBE_LIBRARY: lists one back end's devices, and tells how full they are when asked. It is a
 // process of its own so that a driver which crashes or hangs takes neither the run nor another back end with it.
+//
+// With a device's fingerprint as a third argument, it only exits with 0 if that device works.
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <memory>
@@ -28,6 +31,12 @@ std::unique_ptr<BackEnd> open_back_end(std::string_view name, const std::string&
   return name == name_of(Gauge::kOpenCl) ? open_opencl(probe_library) : open_vulkan(probe_library);
 }
 
+bool is_working(BackEnd& back_end, std::string_view fingerprint) {
+  const std::vector<Description> listed = back_end.list().devices;
+  const auto place = static_cast<size_t>(std::ranges::find(listed, fingerprint, fingerprint_of) - listed.begin());
+  return place < listed.size() && !back_end.read({}).at(place).is_gone && back_end.works(place);
+}
+
 [[noreturn]] void serve(int runner, const std::unique_ptr<BackEnd>& back_end) {
   send_text(runner, encode(back_end->list()));
   while (const auto ours = receive_pids(runner)) send_readings(runner, back_end->read(*ours));
@@ -38,7 +47,9 @@ std::unique_ptr<BackEnd> open_back_end(std::string_view name, const std::string&
 }  // namespace testberth::devices
 
 int main(int argc, char** argv) {
-  if (argc != 3) return 1;
+  if (argc != 3 && argc != 4) return 1;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  testberth::devices::serve(STDIN_FILENO, testberth::devices::open_back_end(argv[1], argv[2]));
+  const auto back_end = testberth::devices::open_back_end(argv[1], argv[2]);
+  if (argc == 4) _exit(testberth::devices::is_working(*back_end, argv[3]) ? 0 : 1);
+  testberth::devices::serve(STDIN_FILENO, back_end);
 }

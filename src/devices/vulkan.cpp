@@ -37,7 +37,9 @@ class Vulkan : public BackEnd {
     std::vector<VkPhysicalDevice> handles(count);
     if (calls_.devices(instance, &count, handles.data()) < VK_SUCCESS) return {};
     Listing listing{.probe_loaded = dlopen(probe_library_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr};
-    for (std::uint32_t i = 0; i < count; ++i) listing.devices.push_back(describe(handles[i]));
+    handles.resize(count);
+    for (VkPhysicalDevice handle : handles) listing.devices.push_back(describe(handle));
+    handles_ = std::move(handles);
     return listing;
   }
 
@@ -47,6 +49,23 @@ class Vulkan : public BackEnd {
       if (devices_[i].facts().has_budget) readings[i].used = devices_[i].budget().used_by_all;
     }
     return readings;
+  }
+
+  // The helper exits afterwards, which frees the device.
+  bool works(size_t place) override {
+    const float priority = 1;
+    const VkDeviceQueueCreateInfo first_queue{
+        .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &priority};
+    const VkDeviceCreateInfo info{
+        .sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pQueueCreateInfos = &first_queue};
+    VkDevice device = VK_NULL_HANDLE;
+    const VkResult created = call<PFN_vkCreateDevice>("vkCreateDevice")(handles_[place], &info, nullptr, &device);
+    if (created != VK_SUCCESS) return created == VK_ERROR_OUT_OF_DEVICE_MEMORY;  // full is not dead
+    VkQueue queue = VK_NULL_HANDLE;
+    const VkSubmitInfo nothing{VK_STRUCTURE_TYPE_SUBMIT_INFO};
+    call<PFN_vkGetDeviceQueue>("vkGetDeviceQueue")(device, 0, 0, &queue);
+    return call<PFN_vkQueueSubmit>("vkQueueSubmit")(queue, 1, &nothing, VK_NULL_HANDLE) == VK_SUCCESS &&
+           call<PFN_vkQueueWaitIdle>("vkQueueWaitIdle")(queue) == VK_SUCCESS;
   }
 
  private:
@@ -127,6 +146,7 @@ class Vulkan : public BackEnd {
   PFN_vkGetInstanceProcAddr find_ = nullptr;
   probe::InstanceCalls calls_;
   std::vector<probe::PhysicalDevice> devices_;
+  std::vector<VkPhysicalDevice> handles_;
 };
 
 }  // namespace

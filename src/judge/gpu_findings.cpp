@@ -113,9 +113,15 @@ void examine_lost_devices(const RunRecord& run, std::vector<Finding>& findings) 
                           "Look for a reset in the kernel's log. If it happens only beside others, try --per-gpu 1."});
     } else {
       findings.push_back({FindingKind::kCulprit, culprits.front(),
-                          fmt::format("{} It was lost again to {}, running alone.", what, some_of(culprits)),
+                          fmt::format("{} {} lost it with no neighbour.", what, some_of(culprits)),
                           "Look in that test for an access out of bounds or an endless loop; --validate may find it."});
     }
+    // Tests skip when they find no GPU, and a dead one must not make a run green that way.
+    findings.back().fails_the_run =
+        gpu.is_retired && std::ranges::any_of(run.attempts, [&](const AttemptRecord& attempt) {
+          return attempt.start > gpu.lost_at && attempt.end && attempt.end->verdict.status == Status::kSkipped;
+        });
+    if (findings.back().fails_the_run) findings.back().what += " Tests were skipped after that, so the run has failed.";
   }
 }
 

@@ -118,7 +118,7 @@ void settle(State& state, const Ended& ended) {
   for (const std::string& lock : job.test->resource_locks) state.locks.erase(lock);
   if (lease.need.is_guess && ended.measurement.host) improve_guess(state, *ended.measurement.host);
 
-  note_newcomers_end(state, lease, ended.measurement);
+  note_newcomers_end(state, lease, ended);
 
   state.last_end = state.now;
   Fate fate = fate_of(state, lease, ended, note_lost_device(state, lease, ended));

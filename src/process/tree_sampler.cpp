@@ -1,9 +1,11 @@
 #include "process/tree_sampler.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/text.h"
 #include "process/tree.h"
@@ -14,33 +16,44 @@ namespace {
 constexpr auto kUnprobedGpuLibraries = std::to_array<std::string_view>(
     {"/libcuda.so", "/libamdhip64.so", "/libhsa-runtime64.so", "/libze_loader.so", "/libGLX_", "/libEGL_"});
 
-Bytes resident_bytes(pid_t pid) {
-  static const Bytes kPageSize = sysconf(_SC_PAGESIZE);
-  const std::string statm = proc_file(pid, "statm");
-  const auto fields = split(statm, ' ');
-  return fields.size() < 2 ? 0 : parse_integer(fields[1]).value_or(0) * kPageSize;
-}
-
 }  // namespace
 
+// Opening the file costs several times as much as reading it, so it stays open unless descriptors may run short.
+TreeSampler::Sizes TreeSampler::sizes_of(pid_t pid) {
+  constexpr int kPlentyLeft = 256;
+  static const Bytes kPageSize = sysconf(_SC_PAGESIZE);
+  os::Descriptor& file = size_files_[pid];
+  if (!file) file = os::Descriptor(open(fmt::format("/proc/{}/statm", pid).c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 128> statm{};
+  const ssize_t length = pread(file.get(), statm.data(), statm.size() - 1, 0);
+  if (length <= 0 || file.get() >= kPlentyLeft) size_files_.erase(pid);
+  const auto fields = split(statm.data(), ' ');
+  if (fields.size() < 2) return {};
+  return {parse_integer(fields[0]).value_or(0) * kPageSize, parse_integer(fields[1]).value_or(0) * kPageSize};
+}
+
 Bytes TreeSampler::sample(Seconds age) {
-  // Listing and reading maps cost ten times as much as reading sizes, so a test that has settled gets less of them.
+  // Listing and reading maps cost far more than reading sizes, so a test that has settled gets less of them.
   if (age >= next_listing_) {
     processes_ = descendants_of(root_);
-    next_listing_ = age + std::min(age / 20, 0.25);
+    std::erase_if(size_files_, [this](const auto& file) { return std::ranges::count(processes_, file.first) == 0; });
+    next_listing_ = age + std::min(age / 3, 1.0);
   }
-  if (age >= next_library_check_) {
+  Bytes mapped = 0;
+  Bytes total = 0;
+  Bytes largest = 0;
+  const size_t ended = std::erase_if(processes_, [&](pid_t pid) {
+    const Sizes sizes = sizes_of(pid);
+    mapped += sizes.mapped;
+    total += sizes.resident;
+    largest = std::max(largest, sizes.resident);
+    return sizes.resident == 0;
+  });
+  if (ended > 0) next_listing_ = 0;  // a script has gone on to its next command
+  if (age >= next_library_check_ && std::exchange(mapped_then_, mapped) != mapped) {
     look_for_gpu_libraries();
     next_library_check_ = age + std::min(age / 2, 2.0);
   }
-  Bytes total = 0;
-  Bytes largest = 0;
-  std::erase_if(processes_, [&](pid_t pid) {
-    const Bytes resident = resident_bytes(pid);
-    total += resident;
-    largest = std::max(largest, resident);
-    return resident == 0;
-  });
   if (total - largest < 32 * kMiB) return total;
   return std::max(largest, total - shared_twice(age, total));
 }
@@ -56,7 +69,7 @@ Bytes TreeSampler::shared_twice(Seconds age, Bytes resident) {
     shared_twice_ += (number_after(rollup, "Rss:").value_or(0) - number_after(rollup, "Pss:").value_or(0)) * kKiB;
   }
   // A process that ends meanwhile hands its shares to those not yet read, which would count them again.
-  if (std::ranges::any_of(processes_, [](pid_t pid) { return resident_bytes(pid) == 0; })) {
+  if (std::ranges::any_of(processes_, [this](pid_t pid) { return sizes_of(pid).resident == 0; })) {
     processes_then_ = 0;
     return resident;
   }

@@ -2,10 +2,12 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <string>
 #include <vector>
 
 #include "core/units.h"
+#include "os/descriptor.h"
 
 namespace testberth::process {
 
@@ -31,13 +33,21 @@ class TreeSampler {
   [[nodiscard]] std::vector<std::string> names() const;
 
  private:
+  struct Sizes {
+    Bytes mapped = 0;
+    Bytes resident = 0;
+  };
+
+  Sizes sizes_of(pid_t pid);
   Bytes shared_twice(Seconds age, Bytes resident);
   void look_for_gpu_libraries();
 
   pid_t root_;
   std::vector<pid_t> processes_;
+  std::map<pid_t, os::Descriptor> size_files_;
   Seconds next_listing_ = 0;
   Seconds next_library_check_ = 0;
+  Bytes mapped_then_ = 0;
   GpuLibraries loaded_;
 
   Bytes shared_twice_ = 0;

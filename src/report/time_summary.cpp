@@ -75,7 +75,16 @@ std::string failure_causes(const RunRecord& run, const Style& style) {
     for (const std::string& note : end->hang ? timing_notes(*end) : std::vector<std::string>())
       lines += style.wrap("    ", 4, note);
   }
-  return lines;
+  const auto may_lack_a_barrier = [&](const TestRecord& test) {
+    const std::vector<DeviceUse>& used = run.measurement_of(test).devices;
+    return run.verdict_of(test).cause == Cause::kTest && !test.decided_by && !used.empty() &&
+           used.front().gauge == Gauge::kVulkan;
+  };
+  if (std::ranges::none_of(run.tests, may_lack_a_barrier)) return lines;
+  return lines +
+         style.wrap(
+             "  ", 2,
+             "If a Vulkan test got wrong results, see whether it lacks a barrier: --rerun-failed --try-barriers");
 }
 
 std::string starved_tests(const RunRecord& run, const Style& style) {

@@ -1,6 +1,7 @@
 #include "run/machine.h"
 
 #include <algorithm>
+#include "os/capture.h"
 #include "run/commons.h"
 
 namespace testberth::run {
@@ -36,7 +37,8 @@ std::set<Gauge> Machine::discover() {
   gpus_.emplace(loop_, list_, std::move(inventory.sources), links_.watch);
   std::set<Gauge> working;
   for (const auto& [api, is_loaded] : inventory.probe_loaded) {
-    if (is_loaded) working.insert(api);
+    // With a back end out of order, a test that no probe hears from may have used its GPUs.
+    if (is_loaded && inventory.problems.empty()) working.insert(api);
   }
   return working;
 }
@@ -90,7 +92,7 @@ DeviceId Machine::announce(DeviceId device) {
 }
 
 void Machine::look(const std::function<void()>& sample_attempts) {
-  look_at_gpus();
+  if (gpus_) gpus_->sample();
   const devices::UseByAttempt before = links_.own_host_use();
   const std::optional<Bytes> total = host_.used();
   sample_attempts();
@@ -127,10 +129,17 @@ std::vector<PoolSeen> Machine::changes(const std::vector<Peer>& peers) {
 }
 
 std::function<bool()> Machine::check_of(DeviceId device) const {
-  return [&installation = installation_, environment = request_.environment, host = host_.device(),
-          id = list_.all()[device].id] {
-    const devices::Inventory inventory = begin_stocktaking(installation, environment, "").finish(host);
-    return std::ranges::find(inventory.list.all(), id, &Device::id) != inventory.list.all().end();
+  std::vector<os::Command> checks;
+  for (const auto& [back_end, described] : list_.entry(device).by_back_end) {
+    if (list_.all()[device].is_listed)
+      checks.push_back({{installation_.survey, std::string(name_of(back_end)), installation_.probe.library,
+                         devices::fingerprint_of(described)},
+                        assignments_of(request_.environment)});
+  }
+  return [checks] {
+    return std::ranges::all_of(checks, [](const os::Command& check) {
+      return os::run_and_capture(check, devices::Survey::kPatience).value_or(os::Captured()).succeeded;
+    });
   };
 }
 

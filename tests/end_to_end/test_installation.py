@@ -72,7 +72,10 @@ def test_the_cmake_module_sets_the_launchers_and_adds_a_target(project, prefix):
         "add_executable(app main.c)\nadd_test(NAME app COMMAND app)\n"
         "testberth_add_test_target(check)\nadd_dependencies(check app)\n",
     )
-    for command in (["-S", "s", "-B", ".", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}"], ["--build", ".", "-t", "check"]):
+    for command in (
+        ["-S", "s", "-B", ".", "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}"],
+        ["--build", ".", "-t", "check"],
+    ):
         process = project.spawn("cmake", *command)
         assert (process.communicate(timeout=PATIENCE)[1], process.returncode) == ("", 0)
     run = project.run("report")

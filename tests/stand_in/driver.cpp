@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include <fstream>
+#include <utility>
 #include "shared_memory.h"
 
 namespace stand_in {
@@ -125,6 +127,9 @@ VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info, con
   VkDeviceCreateInfo known_to_lavapipe = *info;
   known_to_lavapipe.enabledExtensionCount = static_cast<std::uint32_t>(extensions.size());
   known_to_lavapipe.ppEnabledExtensionNames = extensions.data();
+  std::string fault;
+  std::ifstream(file_of(own_gpu()) + ".fault") >> fault;
+  if (fault == "lost") return VK_ERROR_DEVICE_LOST;
   if (!state().memory.take(kDeviceCost)) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   const VkResult result = real<create_device>(gpu, &known_to_lavapipe, host, device);
   if (result != VK_SUCCESS) state().memory.give_back(kDeviceCost);
@@ -161,6 +166,26 @@ void free_memory(VkDevice device, VkDeviceMemory memory, const VkAllocationCallb
   real<free_memory>(device, memory, host);
 }
 
+thread_local bool fill_is_under_way = false;
+
+// Where commands overlap, a fill that follows another with no barrier between is overwritten by it.
+void fill_buffer(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset, VkDeviceSize size,
+                 std::uint32_t value) {
+  const std::string sizes = setting("STAND_IN_GPU_MIB", "");
+  const bool overlaps = setting("STAND_IN_GPU_QUIRKS", "").find("last-overlaps") != std::string::npos &&
+                        own_gpu() == static_cast<size_t>(std::ranges::count(sizes, ','));
+  if (!std::exchange(fill_is_under_way, overlaps)) real<fill_buffer>(commands, buffer, offset, size, value);
+}
+
+void pipeline_barrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after,
+                      VkDependencyFlags flags, std::uint32_t memory_count, const VkMemoryBarrier* memory,
+                      std::uint32_t buffer_count, const VkBufferMemoryBarrier* buffers, std::uint32_t image_count,
+                      const VkImageMemoryBarrier* images) {
+  fill_is_under_way = false;
+  real<pipeline_barrier>(commands, before, after, flags, memory_count, memory, buffer_count, buffers, image_count,
+                         images);
+}
+
 PFN_vkVoidFunction find_device_call(VkDevice device, const char* name);
 
 template <auto kOurs>
@@ -182,6 +207,8 @@ PFN_vkVoidFunction intercept(std::string_view name, PFN_vkVoidFunction lavapipes
   if (name == "vkDestroyDevice") return in_place_of<destroy_device>(lavapipes);
   if (name == "vkAllocateMemory") return in_place_of<allocate_memory>(lavapipes);
   if (name == "vkFreeMemory") return in_place_of<free_memory>(lavapipes);
+  if (name == "vkCmdFillBuffer") return in_place_of<fill_buffer>(lavapipes);
+  if (name == "vkCmdPipelineBarrier") return in_place_of<pipeline_barrier>(lavapipes);
   return lavapipes;
 }
 

@@ -26,7 +26,7 @@ class Gpu:
     # unsupported.
     nvml: str = ""
     release: int = 580  # of NVML: 535 has longer list entries, and 450 only the oldest symbols
-    # Of accounting, both-lists, crowd, exclusive, first-prohibited, forbidden-card, mig and unified.
+    # Of accounting, both-lists, crowd, exclusive, first-prohibited, forbidden-card, last-overlaps, mig and unified.
     quirks: tuple[str, ...] = ()
 
     def environment(self) -> dict[str, str]:

@@ -7,6 +7,7 @@
 
 #include "first_device.h"
 #include "steps.h"
+#include "transfers.h"
 
 namespace stand_in {
 namespace {
@@ -34,6 +35,8 @@ class Workload {
         {"child", [this](Value size) { take_in_child(size); }},  // a fork takes it and is killed
         {"free", [this](Value) { free_all(); }},
         {"close", [this](Value) { close(); }},
+        {"race", [this](Value) { race(); }},
+        {"wait", [this](Value seconds) { wait_on_gpu(gpu(), std::stod(seconds)); }},
     };
   }
 
@@ -77,6 +80,10 @@ class Workload {
     const VkResult result = gpu().allocate(mebibytes(size), 0, &memory);
     if (result == VK_SUCCESS) held_.push_back(memory);
     std::cout << "result " << result << std::endl;
+  }
+
+  void race() {
+    if (fill_twice(gpu()) != 2) throw std::runtime_error("wrong result");
   }
 
   void free_all() {
