@@ -1,0 +1,273 @@
+#include "history/history_file.h"
+
+#include <charconv>
+#include <cmath>
+
+#include "core/outcome.h"
+#include "core/text.h"
+#include "os/files.h"
+
+namespace testberth::history {
+namespace {
+
+constexpr std::string_view kHeading = "testberth-history";
+constexpr int kTextFormat = 1;
+
+constexpr std::array<std::pair<std::string_view, bool Habits::*>, 4> kHabitWords{
+    {{"needs-all-gpus", &Habits::needs_all},
+     {"sampled", &Habits::is_sampled},
+     {"doubtful", &Habits::is_doubtful},
+     {"needs-quiet", &Habits::needs_quiet}}};
+
+// ---- Writing ----
+
+std::string as_word(std::string_view text) {
+  std::string escaped;
+  for (std::string_view rest = text; !rest.empty();) {
+    const size_t length = rest.front() == '\t' || rest.front() == '\n' ? 0 : printable_length(rest);
+    if (rest.front() == '"' || rest.front() == '\\') escaped += '\\';
+    escaped += length > 0 ? std::string(rest.substr(0, length))
+                          : fmt::format("\\x{:02x}", static_cast<unsigned char>(rest.front()));
+    rest.remove_prefix(std::max<size_t>(length, 1));
+  }
+  return escaped.empty() || escaped.find_first_of(" \\") != std::string::npos ? '"' + escaped + '"' : escaped;
+}
+
+std::string exact_size(Bytes bytes) {
+  if (bytes == 0 || bytes % kKiB != 0) return fmt::format("{}B", bytes);
+  return bytes % kMiB == 0 ? fmt::format("{}MiB", bytes / kMiB) : fmt::format("{}KiB", bytes / kKiB);
+}
+
+std::string exact_time(Seconds seconds) {
+  std::string text = fmt::format("{:.3f}", seconds);
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text + "s";
+}
+
+std::string figures_of(const Profile& profile) {
+  std::string text = fmt::format(" | time={} host-memory={}", exact_time(profile.seconds), exact_size(profile.host));
+  const Habits& habits = profile.habits;
+  if (profile.gpu) text += " gpu-memory=" + exact_size(*profile.gpu);
+  if (profile.gpu_overhead) text += " driver=" + exact_size(*profile.gpu_overhead);
+  for (size_t place = 0; place < habits.peaks.size(); ++place)
+    text += (place == 0 ? " peaks=" : ",") + exact_size(habits.peaks[place]);
+  if (habits.offered > 0) text += " offered=" + exact_size(habits.offered);
+  if (profile.output_bytes) text += " output=" + exact_size(*profile.output_bytes);
+  if (profile.cores) text += fmt::format(" cores={:.1f}", *profile.cores);
+  if (!profile.device_kind.empty()) text += " on=" + as_word(profile.device_kind);
+  if (!habits.own_device.empty()) text += " own-device=" + as_word(habits.own_device);
+  for (const auto& [word, habit] : kHabitWords) text += habits.*habit ? fmt::format(" {}", word) : "";
+  return text + (profile.lower_bound ? " never-passed" : "");
+}
+
+// ---- Reading ----
+
+Result<std::vector<std::string>> words_of(std::string_view line) {
+  std::vector<std::string> words(1);
+  bool is_quoted = false;
+  for (size_t at = 0; at < line.size(); ++at) {
+    if (line[at] == '"') {
+      is_quoted = !is_quoted;
+    } else if (!is_quoted && (line[at] == ' ' || line[at] == '\t')) {
+      if (line[at - 1] != ' ' && line[at - 1] != '\t') words.emplace_back();  // the line is trimmed
+    } else if (line[at] != '\\' || at + 1 == line.size()) {
+      words.back() += line[at];
+    } else if (line[++at] != 'x') {
+      words.back() += line[at];
+    } else {
+      const std::string_view digits = line.substr(at + 1, 2);
+      unsigned char byte = 0;
+      if (digits.size() < 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
+        return fail("\\x needs two hexadecimal digits");
+      words.back() += static_cast<char>(byte);
+      at += 2;
+    }
+  }
+  if (is_quoted) return fail("a quote is not closed");
+  return words;
+}
+
+// The bounds keep the planner's sums from overflowing.
+Result<Bytes> amount_in(std::string_view text) {
+  TRY_LET(size, parse_size(text));
+  if (size.is_share || size.value >= 0x1p52) return fail("'{}' is not a possible amount", text);
+  return size.of(0);
+}
+
+Result<double> time_in(std::string_view text) {
+  TRY_LET(seconds, parse_duration(text));
+  if (seconds >= 1e9) return fail("'{}' is too large", text);
+  return seconds;
+}
+
+Result<> read_figure(std::string_view key, std::string_view value, Profile& profile) {
+  const auto set = [](auto& target, const auto& parsed) { return parsed.map([&](auto read) { target = read; }); };
+  if (key == "time") return set(profile.seconds, time_in(value));
+  if (key == "host-memory") return set(profile.host, amount_in(value));
+  if (key == "gpu-memory") return set(profile.gpu, amount_in(value));
+  if (key == "driver") return set(profile.gpu_overhead, amount_in(value));
+  if (key == "offered") return set(profile.habits.offered, amount_in(value));
+  if (key == "output") return set(profile.output_bytes, amount_in(value));
+  if (key == "cores") return set(profile.cores, time_in(value));
+  const auto* habit = std::ranges::find(kHabitWords, key, &std::pair<std::string_view, bool Habits::*>::first);
+  if (key == "peaks") {
+    for (const std::string_view peak : split(value, ','))
+      TRY(set(profile.habits.peaks.emplace_back(), amount_in(peak)));
+  } else if (key == "on") {
+    profile.device_kind = value;
+  } else if (key == "own-device") {
+    profile.habits.own_device = value;
+  } else if (key == "never-passed") {
+    profile.lower_bound = true;
+    profile.passes = 0;
+  } else if (habit != kHabitWords.end()) {
+    profile.habits.*habit->second = true;
+  } else {
+    return fail("'{}' is not a figure", key);
+  }
+  return {};
+}
+
+Result<> read_accepted(const std::string& key, std::string_view value, Line& line) {
+  if (key == "time") return time_in(value).map([&](double seconds) { line.accepted[key] = seconds; });
+  if (key != "gpu-memory" && key != "host-memory" && key != "output" && key != "size")
+    return fail("'{}' is not a figure that a budget accepts", key);
+  return amount_in(value).map([&](Bytes bytes) { line.accepted[key] = static_cast<double>(bytes); });
+}
+
+Result<> read_line(const std::vector<std::string>& words, HistoryFile& file) {
+  const std::string kind = to_lower(words[0]);
+  const auto roles = names_of(Role());
+  if (kind != "file" && std::ranges::find(roles, kind) == roles.end())
+    return fail("a line begins with test, command, compile, step or file, and not with '{}'", words[0].substr(0, 40));
+  if (words.size() < 5 || words.back() == "|") return fail("the line is cut short");
+  LineKey key{words[1], kind, {words[2]}};
+  Line line;
+  bool is_accepted = false;
+  for (size_t at = 3; at < words.size(); ++at) {
+    const size_t equals = words[at].find('=');
+    const std::string name = to_lower(words[at].substr(0, equals));
+    const std::string value = equals == std::string::npos ? "" : words[at].substr(equals + 1);
+    if (name == "|") {
+      is_accepted = at + 1 < words.size() && to_lower(words[at + 1]) == "accepted";
+      if (is_accepted) ++at;
+      if (!is_accepted) line.profiles.push_back({.passes = 1});
+    } else if (is_accepted) {
+      TRY(read_accepted(name, value, line));
+    } else if (!line.profiles.empty()) {
+      TRY(read_figure(name, value, line.profiles.back()));
+    } else if (const auto number = parse_integer(value); name == "occurrence" && number > 0 && number < 1 << 30) {
+      key.test.occurrence = static_cast<int>(number.value_or(0));
+    } else {
+      return fail("'{}' stands where '|' should", words[at]);
+    }
+  }
+  merge_line(file[key], line);  // files that were joined end to end have a test twice
+  return {};
+}
+
+Result<> read_text_line(std::string_view text, bool& has_heading, HistoryFile& file) {
+  for (const std::string_view marker : {"<<<<<<<", "|||||||", "=======", ">>>>>>>"}) {
+    if (text.starts_with(marker))
+      return fail("this is a merge conflict marker; delete the markers, and the lines of both sides will be merged");
+  }
+  if (text.empty() || text.starts_with('#')) return {};
+  TRY_LET(words, words_of(text));
+  if (to_lower(words[0]) != kHeading)
+    return has_heading ? read_line(words, file) : fail("a history file begins with '{} {}'", kHeading, kTextFormat);
+  const std::int64_t format = parse_integer(words.back()).value_or(0);
+  if (format > kTextFormat)
+    return fail("this is format {}, from a newer testberth; this one reads format {}", format, kTextFormat);
+  if (format < 1) return fail("'{}' needs its format's number", kHeading);
+  has_heading = true;
+  return {};
+}
+
+void merge_profile(Profile& profile, const Profile& other) {
+  profile.gpu = std::max(profile.gpu, other.gpu);
+  profile.gpu_overhead = std::max(profile.gpu_overhead, other.gpu_overhead);
+  profile.host = std::max(profile.host, other.host);
+  profile.seconds = std::max(profile.seconds, other.seconds);
+  profile.cores = std::max(profile.cores, other.cores);
+  profile.output_bytes = std::max(profile.output_bytes, other.output_bytes);
+  profile.passes = std::max(profile.passes, other.passes);
+  profile.lower_bound &= other.lower_bound;
+  Habits& habits = profile.habits;
+  habits.peaks.resize(std::max(habits.peaks.size(), other.habits.peaks.size()));
+  std::ranges::transform(other.habits.peaks, habits.peaks, habits.peaks.begin(), std::ranges::max);
+  habits.offered = std::max(habits.offered, other.habits.offered);
+  habits.own_device = std::max(habits.own_device, other.habits.own_device);
+  for (const auto& [word, habit] : kHabitWords) habits.*habit |= other.habits.*habit;
+}
+
+}  // namespace
+
+Result<HistoryFile> read_history_file(const std::filesystem::path& path) {
+  constexpr size_t kLargestMib = 256;
+  std::error_code error;
+  if (!std::filesystem::exists(path, error) && !error) return HistoryFile();
+  std::string text;
+  TRY(os::read_pieces(path, [&](std::string_view piece) { return (text += piece).size() <= kLargestMib << 20U; }));
+  if (text.size() > kLargestMib << 20U) return fail("{} is larger than {} MiB", path.string(), kLargestMib);
+  return parse_history(text, path);
+}
+
+Result<HistoryFile> parse_history(std::string_view text, const std::string& file_name) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    return fail("{}:1: this is UTF-16; save it as UTF-8", file_name);
+  HistoryFile file;
+  bool has_heading = false;
+  const std::string clean = without_bom_and_crlf(text);
+  std::string_view rest = clean;
+  for (size_t number = 1; !rest.empty(); ++number) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    const Result<> read = read_text_line(trim(line), has_heading, file);
+    if (!read) return fail("{}:{}: {}", file_name, number, read.error().message);
+  }
+  return file;
+}
+
+std::string history_text(const HistoryFile& file) {
+  std::string text = fmt::format("{} {}\n", kHeading, kTextFormat);
+  for (const auto& [key, line] : file) {
+    if (line.profiles.empty() && line.accepted.empty()) continue;
+    text += fmt::format("{} {} {}", key.kind, as_word(key.configuration), as_word(key.test.name));
+    if (key.test.occurrence > 0) text += fmt::format(" occurrence={}", key.test.occurrence);
+    for (const Profile& profile : line.profiles) text += figures_of(profile);
+    if (!line.accepted.empty()) text += " | accepted";
+    for (const auto& [measure, figure] : line.accepted)
+      text += fmt::format(" {}={}", measure, measure == "time" ? exact_time(figure) : exact_size(std::llround(figure)));
+    text += '\n';
+  }
+  return text;
+}
+
+std::map<TestKey, std::vector<Profile>> profiles_in(const HistoryFile& file, const std::string& configuration,
+                                                    Role role) {
+  std::map<TestKey, std::vector<Profile>> profiles;
+  for (const auto& [key, line] : file) {
+    if (key.kind != name_of(role) || line.profiles.empty()) continue;
+    if (key.configuration == configuration || !profiles.contains(key.test)) profiles[key.test] = line.profiles;
+  }
+  return profiles;
+}
+
+void merge_line(Line& line, const Line& other) {
+  for (const Profile& profile : other.profiles) {
+    const auto same = std::ranges::find(line.profiles, profile.device_kind, &Profile::device_kind);
+    same == line.profiles.end() ? line.profiles.push_back(profile) : merge_profile(*same, profile);
+  }
+  // The order is the text's, so it must not depend on what ran last. Figures from a GPU come before those without.
+  std::ranges::sort(line.profiles, {}, [](const Profile& profile) {
+    return std::tuple<bool, bool, std::string_view>(profile.lower_bound, profile.device_kind.empty(),
+                                                    profile.device_kind);
+  });
+  for (const auto& [measure, figure] : other.accepted) {
+    double& kept = line.accepted.try_emplace(measure, figure).first->second;
+    kept = std::min(kept, figure);
+  }
+}
+
+}  // namespace testberth::history

@@ -1,0 +1,47 @@
+// The history as text, for a cache or a commit. After the line "testberth-history 1", each line is
+//
+//   KIND CONFIGURATION NAME [occurrence=N] { | FIGURE... } [ | accepted FIGURE... ]
+//
+// with one group of figures for each kind of device. A word with a space or the like in it is in double quotes.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/profile.h"
+#include "history/history.h"
+
+namespace testberth::history {
+
+struct LineKey {
+  std::string configuration;
+  std::string kind;  // a Role's name, or "file"
+  TestKey test;
+
+  auto operator<=>(const LineKey&) const = default;
+};
+
+struct Line {
+  std::vector<Profile> profiles;
+  std::map<std::string, double> accepted;  // what budgets compare with, in seconds or bytes, by the measure's name
+};
+
+using HistoryFile = std::map<LineKey, Line>;
+
+// A file that is missing or empty is an empty history. Any other error names the line.
+Result<HistoryFile> read_history_file(const std::filesystem::path& path);
+Result<HistoryFile> parse_history(std::string_view text, const std::string& file_name);
+
+// Figures are written as they are: rounding is for the caller.
+std::string history_text(const HistoryFile& file);
+
+// What is not known in this configuration is taken from another: it is a better guess than none.
+std::map<TestKey, std::vector<Profile>> profiles_in(const HistoryFile& file, const std::string& configuration,
+                                                    Role role = Role::kTest);
+
+// Of two opinions, the one that is safe to pack by, and the stricter for budgets.
+void merge_line(Line& line, const Line& other);
+
+}  // namespace testberth::history
