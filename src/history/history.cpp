@@ -6,46 +6,16 @@
 #include <ctime>
 #include "core/outcome.h"
 #include "core/text.h"
+#include "history/schema.h"
 
 namespace testberth::history {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kFormat = 1;
 constexpr int kLockPatienceMs = 10'000;
 constexpr std::int64_t kKeptSamples = 20;  // for each test and kind of device
-
-constexpr const char* kSchema = R"sql(
-  CREATE TABLE tests (
-    id INTEGER PRIMARY KEY,
-    project TEXT NOT NULL, configuration TEXT NOT NULL, name TEXT NOT NULL, occurrence INTEGER NOT NULL,
-    role TEXT NOT NULL DEFAULT 'test',
-    UNIQUE (project, configuration, role, name, occurrence));
-  CREATE TABLE samples (
-    test INTEGER NOT NULL REFERENCES tests, serial INTEGER NOT NULL,
-    unix_time INTEGER NOT NULL, device_kind TEXT NOT NULL, passed INTEGER NOT NULL, seconds REAL NOT NULL,
-    host_bytes INTEGER NOT NULL, gpu_bytes INTEGER, gpu_overhead_bytes INTEGER,
-    gpu_peaks TEXT NOT NULL DEFAULT '', own_device TEXT NOT NULL DEFAULT '', needs_all_gpus INTEGER NOT NULL DEFAULT 0,
-    gpu_is_sampled INTEGER NOT NULL DEFAULT 0, gpu_is_doubtful INTEGER NOT NULL DEFAULT 0,
-    needs_quiet INTEGER NOT NULL DEFAULT 0, offered_bytes INTEGER NOT NULL DEFAULT 0,
-    millicores INTEGER, output_bytes INTEGER, flaky INTEGER NOT NULL DEFAULT 0,
-    PRIMARY KEY (test, serial)) WITHOUT ROWID;
-)sql";
-
-// Two first runs may get here at once, so the version is read again once the write lock is held.
-void prepare_schema(Database& database) {
-  const auto version = [&] { return database.first_integer("PRAGMA user_version"); };
-  if (version() == 0) {
-    database.execute("BEGIN IMMEDIATE");
-    if (version() == 0) database.execute(fmt::format("{} PRAGMA user_version = {};", kSchema, kFormat));
-    database.execute("COMMIT");
-  }
-  if (version() != kFormat) {
-    throw DatabaseError(DatabaseError::Kind::kOther,
-                        fmt::format("it has format {}, from a newer testberth", version()));
-  }
-}
+constexpr std::int64_t kCompilesForEachPruning = 256;
 
 ino_t inode_of(const fs::path& file) {
   struct stat status {};
@@ -110,11 +80,23 @@ History::History(fs::path file, std::string project, std::string configuration, 
 const std::vector<Profile>& History::profiles_of(const TestKey& test) {
   const bool is_of_suite = role_ == Role::kTest;
   if (!profiles_ || !is_of_suite) {
-    if (!profiles_) profiles_.emplace();
-    for (const auto& [key, kept] : samples(is_of_suite ? std::nullopt : std::optional(test)))
-      (*profiles_)[key] = profiles_from(kept);
+    if (!profiles_) profiles_ = is_of_suite ? all_profiles() : Profiles();
+    if (!is_of_suite) (*profiles_)[test] = with_hearsay(profiles_from(samples(test)[test]), hearsay_[test]);
   }
   return (*profiles_)[test];
+}
+
+Profiles History::all_profiles() {
+  Profiles all;
+  for (const auto& [test, kept] : samples()) all[test] = profiles_from(kept);
+  for (const auto& [test, heard] : hearsay_) all[test] = with_hearsay(std::move(all[test]), heard);
+  std::erase_if(all, [](const auto& entry) { return entry.second.empty(); });
+  return all;
+}
+
+void History::start_from(Profiles profiles) {
+  hearsay_ = std::move(profiles);
+  profiles_.reset();
 }
 
 std::map<TestKey, std::vector<Sample>> History::samples(const std::optional<TestKey>& only) {
@@ -160,17 +142,73 @@ void History::save(IfBusy if_busy) {
         "(SELECT serial FROM samples WHERE test = ?1 AND device_kind = ?2 ORDER BY serial DESC LIMIT 1 OFFSET ?3) "
         "AND serial IS NOT (SELECT max(serial) FROM samples WHERE test = ?1 AND device_kind = ?2 AND gpu_bytes "
         "NOTNULL)");
+    bool may_prune = role_ != Role::kCompile && if_busy == IfBusy::kWait;
     for (const auto& [test, sample] : unsaved_) {
       add_test.with(project_, configuration_, role, test.name, std::int64_t{test.occurrence}).step();
       const std::optional<std::int64_t> id = add_test.integer(0);
       add_test.step();
       insert(add_sample, id, sample);
       prune.with(id, sample.device_kind, kKeptSamples).step();
+      may_prune |= role_ == Role::kCompile && id.value_or(1) % kCompilesForEachPruning == 0;
     }
+    if (may_prune) prune_if_due(database);
     database.execute("COMMIT");
     unsaved_.clear();
   });
   if (given_up_) unsaved_.clear();
+}
+
+void History::forget(const std::vector<TestKey>& tests) {
+  if (tests.empty()) return;
+  const std::string role(name_of(role_));
+  use(IfBusy::kWait, [&](Database& database) {
+    database.execute("BEGIN IMMEDIATE");
+    Statement drop_test = database.prepare(
+        "DELETE FROM tests WHERE project = ? AND configuration = ? AND role = ? AND name = ? AND occurrence = ? "
+        "RETURNING id");
+    Statement drop_samples = database.prepare("DELETE FROM samples WHERE test = ?");
+    for (const TestKey& test : tests) {
+      for (drop_test.with(project_, configuration_, role, test.name, std::int64_t{test.occurrence}); drop_test.step();)
+        drop_samples.with(drop_test.integer(0)).step();
+    }
+    database.execute("COMMIT");
+  });
+  profiles_.reset();
+}
+
+Baselines History::baselines() {
+  Baselines all;
+  use(IfBusy::kWait, [&](Database& database) {
+    all.clear();
+    Statement rows = database.prepare(
+        "SELECT kind, name, occurrence, measure, figure FROM baselines "
+        "WHERE project = ? AND configuration = ? AND figure BETWEEN 0 AND 1e15");
+    for (rows.with(project_, configuration_); rows.step();) {
+      const auto kind = value_named<Budgeted>(rows.text(0));
+      const auto measure = value_named<Measure>(rows.text(3));
+      if (!kind || !measure) continue;
+      all[{*kind, std::string(rows.text(1)), static_cast<int>(rows.integer(2).value_or(0)), *measure}] = rows.real(4);
+    }
+  });
+  return all;
+}
+
+void History::change_baselines(const Baselines& set, const std::vector<FigureKey>& dropped) {
+  if (set.empty() && dropped.empty()) return;
+  use(IfBusy::kWait, [&](Database& database) {
+    const auto run = [&](Statement& statement, const FigureKey& key, auto... figure) {
+      const std::string kind(name_of(key.kind));
+      const std::string measure(name_of(key.measure));
+      statement.with(project_, configuration_, kind, key.name, std::int64_t{key.occurrence}, measure, figure...).step();
+    };
+    database.execute("BEGIN IMMEDIATE");
+    Statement put = database.prepare("REPLACE INTO baselines VALUES (?, ?, ?, ?, ?, ?, ?)");
+    Statement drop = database.prepare(
+        "DELETE FROM baselines WHERE (project, configuration, kind, name, occurrence, measure) = (?, ?, ?, ?, ?, ?)");
+    for (const auto& [key, figure] : set) run(put, key, figure);
+    for (const FigureKey& key : dropped) run(drop, key);
+    database.execute("COMMIT");
+  });
 }
 
 void History::use(IfBusy if_busy, const std::function<void(Database&)>& work) {
@@ -199,7 +237,7 @@ Database& History::open() {
   database.wait_for_locks(kLockPatienceMs);
   // Compiles have a file of their own: a flush for each would cost more than losing them all in a power cut.
   database.execute(role_ == Role::kCompile ? "PRAGMA synchronous = OFF" : "PRAGMA synchronous = NORMAL");
-  prepare_schema(database);
+  migrate(database);
   return database;
 }
 

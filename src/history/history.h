@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "core/budget.h"
 #include "core/test.h"
 #include "history/database.h"
 #include "history/sample.h"
@@ -23,6 +24,8 @@ struct TestKey {
   auto operator<=>(const TestKey&) const = default;
 };
 
+using Profiles = std::map<TestKey, std::vector<Profile>>;
+
 // What earlier runs of one project in one configuration measured. It is only ever a help: whatever goes wrong with
 // it costs one warning, and never a test.
 class History {
@@ -35,6 +38,10 @@ class History {
 
   // For a suite, the whole file is read at the first call.
   const std::vector<Profile>& profiles_of(const TestKey& test);
+  Profiles all_profiles();
+
+  // Figures from a history file. They count where this machine has no pass of its own, and are not stored.
+  void start_from(Profiles profiles);
 
   // As they are stored now, the newest first. Of one test, or of all.
   std::map<TestKey, std::vector<Sample>> samples(const std::optional<TestKey>& only = std::nullopt);
@@ -44,6 +51,12 @@ class History {
   // If another run is writing: waits for it, or keeps the samples for the next call.
   enum class IfBusy { kWait, kPutOff };
   void save(IfBusy if_busy);
+
+  void forget(const std::vector<TestKey>& tests);
+
+  // Of every kind, whatever the role.
+  Baselines baselines();
+  void change_baselines(const Baselines& set, const std::vector<FigureKey>& dropped = {});
 
  private:
   void use(IfBusy if_busy, const std::function<void(Database&)>& work);
@@ -59,7 +72,8 @@ class History {
   std::optional<Database> database_;
   ino_t inode_ = 0;
   bool given_up_ = file_.empty();
-  std::optional<std::map<TestKey, std::vector<Profile>>> profiles_;
+  Profiles hearsay_;
+  std::optional<Profiles> profiles_;
   std::vector<std::pair<TestKey, Sample>> unsaved_;
 };
 

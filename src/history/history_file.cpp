@@ -61,6 +61,16 @@ std::string figures_of(const Profile& profile) {
   return text + (profile.lower_bound ? " never-passed" : "");
 }
 
+std::string figures_of(const Line& line) {
+  std::string text;
+  for (const Profile& profile : line.profiles) text += figures_of(profile);
+  if (!line.accepted.empty()) text += " | accepted";
+  for (const auto& [measure, figure] : line.accepted)
+    text += fmt::format(" {}={}", name_of(measure),
+                        measure == Measure::kTime ? exact_time(figure) : exact_size(std::llround(figure)));
+  return text;
+}
+
 // ---- Reading ----
 
 Result<std::vector<std::string>> words_of(std::string_view line) {
@@ -130,19 +140,19 @@ Result<> read_figure(std::string_view key, std::string_view value, Profile& prof
 }
 
 Result<> read_accepted(const std::string& key, std::string_view value, Line& line) {
-  if (key == "time") return time_in(value).map([&](double seconds) { line.accepted[key] = seconds; });
-  if (key != "gpu-memory" && key != "host-memory" && key != "output" && key != "size")
-    return fail("'{}' is not a figure that a budget accepts", key);
-  return amount_in(value).map([&](Bytes bytes) { line.accepted[key] = static_cast<double>(bytes); });
+  const auto measure = value_named<Measure>(key);
+  if (!measure) return fail("'{}' is not a figure that a budget accepts", key);
+  double& figure = line.accepted[*measure];
+  if (measure == Measure::kTime) return time_in(value).map([&](Seconds seconds) { figure = seconds; });
+  return amount_in(value).map([&](Bytes bytes) { figure = static_cast<double>(bytes); });
 }
 
 Result<> read_line(const std::vector<std::string>& words, HistoryFile& file) {
   const std::string kind = to_lower(words[0]);
-  const auto roles = names_of(Role());
-  if (kind != "file" && std::ranges::find(roles, kind) == roles.end())
+  if (!value_named<Budgeted>(kind) && !value_named<Role>(kind))
     return fail("a line begins with test, command, compile, step or file, and not with '{}'", words[0].substr(0, 40));
   if (words.size() < 5 || words.back() == "|") return fail("the line is cut short");
-  LineKey key{words[1], kind, {words[2]}};
+  LineKey key{to_lower(words[1]), kind, {words[2]}};
   Line line;
   bool is_accepted = false;
   for (size_t at = 3; at < words.size(); ++at) {
@@ -172,7 +182,7 @@ Result<> read_text_line(std::string_view text, bool& has_heading, HistoryFile& f
     if (text.starts_with(marker))
       return fail("this is a merge conflict marker; delete the markers, and the lines of both sides will be merged");
   }
-  if (text.empty() || text.starts_with('#')) return {};
+  if (text.empty()) return {};
   TRY_LET(words, words_of(text));
   if (to_lower(words[0]) != kHeading)
     return has_heading ? read_line(words, file) : fail("a history file begins with '{} {}'", kHeading, kTextFormat);
@@ -184,33 +194,21 @@ Result<> read_text_line(std::string_view text, bool& has_heading, HistoryFile& f
   return {};
 }
 
-void merge_profile(Profile& profile, const Profile& other) {
-  profile.gpu = std::max(profile.gpu, other.gpu);
-  profile.gpu_overhead = std::max(profile.gpu_overhead, other.gpu_overhead);
-  profile.host = std::max(profile.host, other.host);
-  profile.seconds = std::max(profile.seconds, other.seconds);
-  profile.cores = std::max(profile.cores, other.cores);
-  profile.output_bytes = std::max(profile.output_bytes, other.output_bytes);
-  profile.passes = std::max(profile.passes, other.passes);
-  profile.lower_bound &= other.lower_bound;
-  Habits& habits = profile.habits;
-  habits.peaks.resize(std::max(habits.peaks.size(), other.habits.peaks.size()));
-  std::ranges::transform(other.habits.peaks, habits.peaks, habits.peaks.begin(), std::ranges::max);
-  habits.offered = std::max(habits.offered, other.habits.offered);
-  habits.own_device = std::max(habits.own_device, other.habits.own_device);
-  for (const auto& [word, habit] : kHabitWords) habits.*habit |= other.habits.*habit;
-}
-
 }  // namespace
 
 Result<HistoryFile> read_history_file(const std::filesystem::path& path) {
+  TRY_LET(text, read_history_text(path));
+  return parse_history(text, path);
+}
+
+Result<std::string> read_history_text(const std::filesystem::path& path) {
   constexpr size_t kLargestMib = 256;
   std::error_code error;
-  if (!std::filesystem::exists(path, error) && !error) return HistoryFile();
+  if (!std::filesystem::exists(path, error) && !error) return "";
   std::string text;
   TRY(os::read_pieces(path, [&](std::string_view piece) { return (text += piece).size() <= kLargestMib << 20U; }));
   if (text.size() > kLargestMib << 20U) return fail("{} is larger than {} MiB", path.string(), kLargestMib);
-  return parse_history(text, path);
+  return text;
 }
 
 Result<HistoryFile> parse_history(std::string_view text, const std::string& file_name) {
@@ -235,23 +233,38 @@ std::string history_text(const HistoryFile& file) {
     if (line.profiles.empty() && line.accepted.empty()) continue;
     text += fmt::format("{} {} {}", key.kind, as_word(key.configuration), as_word(key.test.name));
     if (key.test.occurrence > 0) text += fmt::format(" occurrence={}", key.test.occurrence);
-    for (const Profile& profile : line.profiles) text += figures_of(profile);
-    if (!line.accepted.empty()) text += " | accepted";
-    for (const auto& [measure, figure] : line.accepted)
-      text += fmt::format(" {}={}", measure, measure == "time" ? exact_time(figure) : exact_size(std::llround(figure)));
-    text += '\n';
+    text += figures_of(line) + '\n';
   }
   return text;
 }
 
-std::map<TestKey, std::vector<Profile>> profiles_in(const HistoryFile& file, const std::string& configuration,
-                                                    Role role) {
-  std::map<TestKey, std::vector<Profile>> profiles;
+Profiles profiles_in(const HistoryFile& file, const std::string& configuration, Role role) {
+  Profiles profiles;
+  const std::string wanted = to_lower(configuration);
   for (const auto& [key, line] : file) {
-    if (key.kind != name_of(role) || line.profiles.empty()) continue;
-    if (key.configuration == configuration || !profiles.contains(key.test)) profiles[key.test] = line.profiles;
+    if (key.configuration == wanted && key.kind == name_of(role) && !line.profiles.empty())
+      profiles[key.test] = line.profiles;
   }
   return profiles;
+}
+
+Baselines baselines_in(const HistoryFile& file, const std::string& configuration) {
+  Baselines baselines;
+  for (const auto& [key, line] : file) {
+    const auto kind = value_named<Budgeted>(key.kind);
+    if (key.configuration != configuration || !kind) continue;
+    for (const auto& [measure, figure] : line.accepted)
+      baselines[{*kind, key.test.name, key.test.occurrence, measure}] = figure;
+  }
+  return baselines;
+}
+
+LineKey line_of(const FigureKey& figure, const std::string& configuration) {
+  return {configuration, std::string(name_of(figure.kind)), {figure.name, figure.occurrence}};
+}
+
+bool is_written_alike(const Line& one, const Line& other) {
+  return figures_of(one) == figures_of(other);
 }
 
 void merge_line(Line& line, const Line& other) {

@@ -25,21 +25,24 @@ struct LineKey {
 
 struct Line {
   std::vector<Profile> profiles;
-  std::map<std::string, double> accepted;  // what budgets compare with, in seconds or bytes, by the measure's name
+  std::map<Measure, double> accepted;  // its baselines
 };
 
 using HistoryFile = std::map<LineKey, Line>;
 
 // A file that is missing or empty is an empty history. Any other error names the line.
 Result<HistoryFile> read_history_file(const std::filesystem::path& path);
+Result<std::string> read_history_text(const std::filesystem::path& path);
 Result<HistoryFile> parse_history(std::string_view text, const std::string& file_name);
 
 // Figures are written as they are: rounding is for the caller.
 std::string history_text(const HistoryFile& file);
 
-// What is not known in this configuration is taken from another: it is a better guess than none.
-std::map<TestKey, std::vector<Profile>> profiles_in(const HistoryFile& file, const std::string& configuration,
-                                                    Role role = Role::kTest);
+Profiles profiles_in(const HistoryFile& file, const std::string& configuration, Role role = Role::kTest);
+Baselines baselines_in(const HistoryFile& file, const std::string& configuration);
+LineKey line_of(const FigureKey& figure, const std::string& configuration);
+
+bool is_written_alike(const Line& one, const Line& other);
 
 // Of two opinions, the one that is safe to pack by, and the stricter for budgets.
 void merge_line(Line& line, const Line& other);

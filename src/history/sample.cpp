@@ -1,6 +1,7 @@
 #include "history/sample.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace testberth::history {
 namespace {
@@ -68,6 +69,52 @@ std::vector<Profile> profiles_from(const std::vector<Sample>& samples) {
     }
   }
   return profiles;
+}
+
+Sample sample_like(const Profile& profile) {
+  return {profile.device_kind,  profile.gpu,    profile.gpu_overhead, profile.host,        profile.seconds,
+          !profile.lower_bound, profile.habits, profile.cores,        profile.output_bytes};
+}
+
+void merge_profile(Profile& profile, const Profile& other) {
+  profile.gpu = std::max(profile.gpu, other.gpu);
+  profile.gpu_overhead = std::max(profile.gpu_overhead, other.gpu_overhead);
+  profile.host = std::max(profile.host, other.host);
+  profile.seconds = std::max(profile.seconds, other.seconds);
+  profile.cores = std::max(profile.cores, other.cores);
+  profile.output_bytes = std::max(profile.output_bytes, other.output_bytes);
+  profile.passes = std::max(profile.passes, other.passes);
+  profile.lower_bound &= other.lower_bound;
+  Habits& habits = profile.habits;
+  habits.peaks.resize(std::max(habits.peaks.size(), other.habits.peaks.size()));
+  std::ranges::transform(other.habits.peaks, habits.peaks, habits.peaks.begin(), std::ranges::max);
+  habits.offered = std::max(habits.offered, other.habits.offered);
+  habits.own_device = std::max(habits.own_device, other.habits.own_device);
+  habits.is_sampled |= other.habits.is_sampled;
+  habits.is_doubtful |= other.habits.is_doubtful;
+  add_lasting_habits(habits, other.habits);
+}
+
+std::vector<Profile> with_hearsay(std::vector<Profile> own, const std::vector<Profile>& heard) {
+  for (const Profile& other : heard) {
+    const auto same = std::ranges::find(own, other.device_kind, &Profile::device_kind);
+    if (same == own.end()) {
+      own.push_back(other);
+    } else if (same->lower_bound) {
+      merge_profile(*same, other);
+    } else {
+      add_lasting_habits(same->habits, other.habits);
+      if (same->gpu || !other.gpu) continue;
+      // A device may show a test's figure only now and then.
+      same->gpu = other.gpu;
+      same->gpu_overhead = other.gpu_overhead;
+      same->habits.peaks = other.habits.peaks;
+      same->habits.offered = other.habits.offered;
+      same->habits.is_sampled = other.habits.is_sampled;
+    }
+  }
+  if (!heard.empty()) std::ranges::stable_partition(own, std::not_fn(&Profile::lower_bound));
+  return own;
 }
 
 }  // namespace testberth::history

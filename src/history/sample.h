@@ -26,4 +26,13 @@ struct Sample {
 // One profile for each kind of device in a test's samples, which come newest first.
 std::vector<Profile> profiles_from(const std::vector<Sample>& samples);
 
+// A sample that gives this profile.
+Sample sample_like(const Profile& profile);
+
+// Makes `profile` safe to pack by if either is right.
+void merge_profile(Profile& profile, const Profile& other);
+
+// A test's own profiles, and those from elsewhere for the kinds of device on which it has not passed here.
+std::vector<Profile> with_hearsay(std::vector<Profile> own, const std::vector<Profile>& heard);
+
 }  // namespace testberth::history

@@ -1,9 +1,11 @@
 #include "suite/settings.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include <toml++/toml.h>
 
+#include "suite/budget_keys.h"
 #include "suite/input_file.h"
 #include "suite/test_keys.h"
 
@@ -17,7 +19,6 @@ std::string place_of(const toml::source_region& region) {
 Result<Setting> setting_of(const toml::key& key, const toml::node& node) {
   Setting setting{.key = to_lower(key.str()), .place = place_of(key.source())};
   std::ranges::replace(setting.key, '_', '-');
-  if (setting.key == "budgets") return fail("{}: {} is not supported yet", setting.place, key.str());
   if (setting.key == "requires" && node.is_array()) {
     for (const toml::node& item : *node.as_array()) {
       if (!item.is_string()) return fail("{}: requires is a list of strings", place_of(item.source()));
@@ -31,7 +32,7 @@ Result<Setting> setting_of(const toml::key& key, const toml::node& node) {
     setting.value = fmt::format("{}", node.value_or(0.0));
   } else {
     return fail("{}: {} must be a string, a number, true or false{}", setting.place, key.str(),
-                suggestion(key.str(), {"tests", "env"}));
+                suggestion(key.str(), {"tests", "budgets", "env"}));
   }
   return setting;
 }
@@ -73,18 +74,42 @@ Result<TestSettings> entry_of(const toml::table& table) {
   return entry;
 }
 
-Result<Settings> settings_of(const toml::table& file) {
+Result<Budget> budget_of(const toml::table& table, const std::filesystem::path& file) {
+  std::vector<Setting> keys;
+  for (const auto& [key, node] : table) {
+    if (to_lower(key.str()) != "growth" || !node.is_table()) {
+      TRY_LET(setting, setting_of(key, node));
+      keys.push_back(std::move(setting));
+      continue;
+    }
+    for (const auto& [measure, share] : *node.as_table()) {
+      TRY_LET(setting, setting_of(measure, share));
+      keys.push_back({"growth." + setting.key, setting.value, setting.place});
+    }
+  }
+  return budget_from(keys, fmt::format("{}:{}", file.filename().string(), table.source().begin.line));
+}
+
+Result<Settings> settings_of(const toml::table& file, const std::filesystem::path& path) {
   Settings settings;
   for (const auto& [key, node] : file) {
-    if (key != "tests") {
+    const std::string name = to_lower(key.str());
+    if (name != "tests" && name != "budgets") {
       TRY_LET(setting, setting_of(key, node));
+      // It is committed beside the settings, and must be found from every build folder.
+      if (setting.key == "history" && !setting.value.empty()) setting.value = path.parent_path() / setting.value;
       settings.flags.push_back(std::move(setting));
       continue;
     }
-    if (!node.is_array_of_tables()) return fail("{}: write [[tests]], with two brackets", place_of(key.source()));
+    if (!node.is_array_of_tables()) return fail("{}: write [[{}]], with two brackets", place_of(key.source()), name);
     for (const toml::node& table : *node.as_array()) {
-      TRY_LET(entry, entry_of(*table.as_table()));
-      settings.tests.push_back(std::move(entry));
+      if (name == "tests") {
+        TRY_LET(entry, entry_of(*table.as_table()));
+        settings.tests.push_back(std::move(entry));
+      } else {
+        TRY_LET(budget, budget_of(*table.as_table(), path));
+        settings.budgets.push_back(std::move(budget));
+      }
     }
   }
   return settings;
@@ -95,7 +120,7 @@ Result<Settings> settings_of(const toml::table& file) {
 Result<Settings> read_settings(const std::string& file) {
   TRY_LET(text, read_input_file(file));
   try {
-    return settings_of(toml::parse(text, std::string_view(file)));
+    return settings_of(toml::parse(text, std::string_view(file)), file);
   } catch (const toml::parse_error& error) {
     return fail("{}: {}", place_of(error.source()), error.description());
   }
@@ -112,6 +137,20 @@ Result<> apply_settings(const Settings& settings, const Expect& expect, std::vec
     }
   }
   return {};
+}
+
+std::vector<std::string> idle_budgets(const Settings& settings, const Expect& expect, const std::vector<Test>& tests) {
+  std::vector<std::string> warnings;
+  for (const Budget& budget : settings.budgets) {
+    if (budget.kind != Budgeted::kTest || !budget.configuration.empty()) continue;
+    const auto expression = Expression::parse(budget.pattern);
+    if (expression && std::ranges::any_of(tests, [&](const Test& test) { return expression->selects(test, expect); }))
+      continue;
+    warnings.push_back(fmt::format(
+        "{}: the budget for tests = '{}' is on no test; a bare word is a label, and name(REGEX) selects by name",
+        budget.place, budget.pattern));
+  }
+  return warnings;
 }
 
 }  // namespace testberth::suite

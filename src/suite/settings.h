@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/budget.h"
 #include "suite/expression.h"
 
 namespace testberth::suite {
@@ -24,11 +25,15 @@ struct TestSettings {
 struct Settings {
   std::vector<Setting> flags;  // the keys at the top, each named like its flag
   std::vector<TestSettings> tests;
+  std::vector<Budget> budgets;
 };
 
 Result<Settings> read_settings(const std::string& file);
 
 // Later entries win, and all win over the tests' own properties.
 Result<> apply_settings(const Settings& settings, const Expect& expect, std::vector<Test>& tests);
+
+// A warning for each budget on tests that is on none of these.
+std::vector<std::string> idle_budgets(const Settings& settings, const Expect& expect, const std::vector<Test>& tests);
 
 }  // namespace testberth::suite

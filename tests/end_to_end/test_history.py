@@ -4,6 +4,8 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+import pytest
+
 from stand_in import MIB
 
 SAMPLES = Path(__file__).parents[1] / "samples"
@@ -93,12 +95,83 @@ def test_an_unusable_history_and_ledger_cost_a_warning_each(project):
     assert "cannot open the ledger" in run.err
 
 
-def test_a_history_of_format_1_is_read(project):
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_history_of_each_format_is_read_and_brought_up_to_date(project, version):
     (project.root / "state").mkdir()
     with sqlite3.connect(project.root / "state/history.db") as history:
-        history.executescript((SAMPLES / "history-1.sql").read_text())
+        history.executescript((SAMPLES / f"history-{version}.sql").read_text())
     name_project(project)
     project.workload("older", "take:900")
     run = project.run()
     assert (run.err, run["older"]["gpu_bytes"]) == ("", 900 * MIB)
     assert "from 700 MiB to 900 MiB" in run.message()
+    with sqlite3.connect(project.root / "state/history.db") as history:
+        assert history.execute("PRAGMA user_version").fetchone() == (2,)
+    assert ("lib/geo.so" in project.run("history", "show", ".").out) == (version == 2)
+
+
+def test_show_ranks_the_tests_and_gives_a_trend(project):
+    project.workload("small", "take:10")
+    project.workload("c++ (large)", "take:100")
+    project.run()
+    project.workload("c++ (large)", "take:300")
+    project.run()
+    largest = project.run("history").out.split("Largest tests:")[1].split("Slowest tests:")[0]
+    assert largest.index("c++ (large)") < largest.index("small")
+    trend = project.run("history", "show", "c++ (large)").out
+    assert trend.index("100 MiB") < trend.index("300 MiB")
+    assert "small" not in trend
+
+    with sqlite3.connect(project.root / "state/history.db") as history:
+        history.execute("UPDATE samples SET flaky = 1 WHERE gpu_bytes = ? AND serial = 1", (10 * MIB,))
+    assert "small, 1 of 2 passes only when repeated" in project.run("history").out.split("Flakiest tests:")[1]
+
+
+def test_forget_and_prune_clear_the_database_and_the_file(project):
+    for name in ("kept", "unwanted", "removed"):
+        project.add(name, "true")
+    project.variables["TESTBERTH_HISTORY"] = "h.txt"
+    project.run()
+    del project.tests["removed"]
+    project.add("kept", "true")
+    assert project.run("history", "forget", "^unw").out == "Forgot unwanted.\n"
+    assert project.run("history", "prune").out == "Forgot removed.\n"
+    for text in (project.run("history", "export", "-").out, (project.folder / "h.txt").read_text()):
+        assert [line.split()[2] for line in text.splitlines()[1:]] == ["kept"]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("shwo", "did you mean show"),
+        ("show nobody", "matches 'nobody'"),
+        ("forget", "needs names"),
+        ("import", "needs a file"),
+        ("import gone.txt", "gone.txt: there is no such file"),
+        ("export a b", "unexpected word 'b'"),
+        ("export CTestTestfile.cmake", "CTestTestfile.cmake:1: a history file begins"),
+        ("export --test-dir ..", "is not a build folder"),
+        ("resources", "has a history yet"),
+    ],
+)
+def test_a_mistake_in_a_history_command_is_named(project, words, message):
+    project.add("t", "true")
+    run = project.run("history", *words.split())
+    assert (run.code, message in run.err) == (1, True), run
+
+
+def test_exported_resource_groups_let_plain_ctest_pass(project):
+    for i, size in enumerate((700, 600, 400, 300, 100)):
+        project.workload(f"t{i} ]=] ${{x}}", f"take:{size} sleep:0.2")
+    assert project.run("-j8").code == 0
+    project.workload("new", "take:800 sleep:0.2")
+    assert "whole GPU: new" in project.run("history", "resources", "groups").out
+    refusals = project.gpu.refusals()
+    ctest = project.spawn("ctest", "-j8", "--test-dir", "groups")
+    assert "0 tests failed out of 6" in ctest.communicate()[0]
+    assert project.gpu.refusals() == refusals
+    assert 'RESOURCE_GROUPS "gpu_mib:149,' in (project.folder / "groups/resources.cmake").read_text()
+
+    before = (project.folder / "CTestTestfile.cmake").read_text()
+    assert "is in the way" in project.run("history", "resources", ".").err
+    assert (project.folder / "CTestTestfile.cmake").read_text() == before

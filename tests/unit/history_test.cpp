@@ -103,6 +103,31 @@ TEST_F(Stored, IsSetAsideWholeIfCorrupt) {
   EXPECT_THAT(others, ElementsAre(damaged));
 }
 
+TEST_F(Stored, FallsBackOnAFileWhereItHasNoPass) {
+  store(passed(10), {"own"});
+  store({"card", 5, 0, 1, 0.1, false}, {"failed"});
+  History history = open();
+  const std::vector<Profile> heard = profiles_from({passed(70)});
+  history.start_from({{{"own"}, heard}, {{"failed"}, heard}, {{"new"}, heard}});
+  EXPECT_EQ(history.profiles_of({"own"}).at(0).gpu, 10);
+  EXPECT_EQ(history.profiles_of({"failed"}).at(0).gpu, 70);
+  EXPECT_EQ(history.profiles_of({"new"}).at(0).gpu, 70);
+}
+
+TEST_F(Stored, DropsWhatHasNotRunForHalfAYearButNoBaseline) {
+  const Baselines baselines{{{Budgeted::kTest, "gone", 0, Measure::kTime}, 3}};
+  for (const char* name : {"gone", "rare", "a"}) store(passed(10), {name});
+  open().change_baselines(baselines);
+  Database(file).execute("UPDATE samples SET unix_time = unix_time - 86400 * iif(test = 2, 170, 190)");
+  store(passed(10));
+  EXPECT_EQ(open().samples().size(), 3U) << "it has looked today already";
+  Database(file).execute("UPDATE upkeep SET pruned_at = pruned_at - 86400");
+  store(passed(10));
+  EXPECT_THAT(open().samples(), ElementsAre(testing::Key(TestKey{"a"}), testing::Key(TestKey{"rare"})));
+  EXPECT_EQ(Database(file).first_integer("SELECT count(*) FROM samples"), 4);
+  EXPECT_EQ(open().baselines(), baselines);
+}
+
 TEST_F(Stored, IsLeftAloneIfANewerVersionWroteIt) {
   store(passed(10));
   Database(file).execute("PRAGMA user_version = 99");

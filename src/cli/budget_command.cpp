@@ -1,0 +1,145 @@
+#include "cli/budget_command.h"
+
+#include <algorithm>
+#include <span>
+
+#include "cli/budget_check.h"
+#include "cli/build_record.h"
+#include "cli/name_choice.h"
+#include "cli/preparation.h"
+#include "cli/terminal.h"
+#include "core/text.h"
+#include "journal/journal.h"
+#include "os/files.h"
+#include "report/budget_proposal.h"
+#include "report/json_report.h"
+#include "report/memory_summary.h"
+#include "run/run_folder.h"
+
+namespace testberth::cli {
+namespace {
+
+// A run of no tests, which has the job's steps so far.
+RunRecord job_so_far(const Records& records) {
+  return {.began = {.steps = records.with_usual_figures(steps_of_job(records.options().environment)),
+                    .configuration = records.tree().build_type},
+          .ended = true};
+}
+
+Result<Ending> check_budgets(std::vector<Budget> budgets, Records& records) {
+  const Options& options = records.options();
+  std::error_code ignored;
+  if (!options.output_json.empty()) TRY(os::check_replaceable(std::filesystem::absolute(options.output_json, ignored)));
+  const size_t on_tests = std::erase_if(budgets, [](const Budget& budget) { return budget.kind == Budgeted::kTest; });
+  RunRecord run = job_so_far(records);
+  judge::BudgetVerdict verdict = try_budgets(budgets, run, compiles_in(records.tree().directory), records);
+  const size_t checked = verdict.checked;
+  run.budgets = record_verdict(std::move(verdict), records);
+  const std::vector<Finding>& findings = run.budgets.findings;
+  if (records.can_update_file()) {
+    if (const auto updated = update_history_file(options, run); !updated) records.warn(updated.error().message);
+  }
+  const auto failures = static_cast<size_t>(std::ranges::count_if(findings, &Finding::fails_the_run));
+  print(fmt::format("{} checked: {}, {}.\n", count_of(checked, "figure"), count_of(failures, "failure"),
+                    count_of(findings.size() - failures, "warning")));
+  if (on_tests > 0) print(fmt::format("Left for a run of the tests: {}.\n", count_of(on_tests, "budget")));
+  print(report::memory_summary(run, findings, report::Style()));
+  if (!options.output_json.empty()) TRY(os::replace_file(options.output_json, report::json_report(run, findings)));
+  return Ending{failures > 0 ? kExitFailure : kExitSuccess};
+}
+
+// The journals that are named, or else the last run here and this job's steps.
+Result<std::vector<RunRecord>> runs_to_accept(std::vector<std::string> journals, const Records& records) {
+  const bool are_named = !journals.empty();
+  const auto last = run::RunFolder::last_journal_in(records.tree().directory);
+  if (!are_named && last) journals.push_back(*last);
+  std::vector<RunRecord> runs;
+  for (const std::string& path : journals) {
+    TRY_LET(run, journal::read_journal(path, [](const RunRecord& /*so_far*/, const Event& /*event*/) {}));
+    if (run.began.configuration == records.tree().build_type) {
+      runs.push_back(std::move(run));
+    } else if (are_named) {
+      return fail("{} is of the configuration '{}'; give that with -C", path, run.began.configuration);
+    }
+  }
+  if (!are_named) runs.push_back(job_so_far(records));
+  return runs;
+}
+
+Result<Ending> accept_figures(const std::vector<Budget>& budgets, Records& records, const Result<>& trouble) {
+  std::vector<std::string> journals;
+  std::vector<std::string> names;
+  for (const std::string& word : std::span(records.options().operands).subspan(1))
+    (word.ends_with(".jsonl") ? journals : names).push_back(word);
+  TRY_LET(runs, runs_to_accept(journals, records));
+  const std::vector<Compile> compiles = compiles_in(records.tree().directory);
+  Baselines accepted;
+  for (const RunRecord& run : runs) {
+    for (const auto& [key, figure] : try_budgets(budgets, run, compiles, records).acceptable) accepted[key] = figure;
+  }
+  if (!names.empty()) {
+    std::set<std::string> candidates;
+    for (const auto& [key, figure] : accepted) candidates.insert(key.name);
+    TRY_LET(chosen, choose_names(names, candidates, "that has a new figure to accept"));
+    std::erase_if(accepted, [&](const auto& entry) { return !chosen.contains(entry.first.name); });
+  }
+  const Baselines before = records.baselines();
+  TRY(records.change_baselines(accepted));
+  if (!trouble) return fail("{}", trouble.error().message);
+  for (const auto& [key, figure] : accepted) {
+    print(fmt::format("Accepted {} {}: {} {}{}\n", name_of(key.kind), printable(key.name), name_of(key.measure),
+                      judge::format_figure(key.measure, figure),
+                      before.contains(key) ? ", was " + judge::format_figure(key.measure, before.at(key)) : ""));
+  }
+  if (accepted.empty())
+    print("Nothing to accept. What is over a fixed limit needs that limit raised, and what failed needs a pass.\n");
+  return Ending();
+}
+
+Result<Ending> propose_budgets(Records& records, const suite::Settings& settings) {
+  report::KnownFigures known{.compiles = compiles_in(records.tree().directory)};
+  const suite::Expect expect = [&](const Test& test) { return expectation_of(test, records.history()); };
+  // A folder may have compiles and no tests.
+  const auto suite = suite::load_suite(records.tree(), {}, records.options().environment, settings, expect);
+  const history::Profiles profiles = records.history().all_profiles();
+  for (const Test& test : suite ? suite->tests : std::vector<Test>()) {
+    const auto found = profiles.find({test.name, test.occurrence});
+    if (found != profiles.end()) known.tests.push_back({test.labels, found->second});
+  }
+  for (const auto& [step, usual] : records.history(Role::kStep).all_profiles()) known.steps[step.name] = usual;
+  const std::string proposal = report::budget_proposal(known);
+  if (proposal.empty())
+    return fail("nothing has passed in {} yet, so there is nothing to propose", records.tree().directory);
+  print(proposal);
+  return Ending();
+}
+
+Result<Ending> try_budget_command(Options& options) {
+  const std::string action = options.operands.empty() ? "" : options.operands.front();
+  if (!action.empty() && action != "accept" && action != "propose")
+    return fail("testberth budget can accept or propose, but not '{}'{}", action,
+                suggestion(action, {"accept", "propose"}));
+  if (action == "propose" && options.operands.size() > 1)
+    return fail("unexpected word '{}' for testberth budget propose", options.operands[1]);
+  TRY_LET(tree, suite::open_build_tree(options.test_dir, options.configuration, {}, false));
+  TRY_LET(settings, read_settings(options, tree));
+  if (action != "propose" && settings.budgets.empty())
+    return fail("there are no [[budgets]] in the settings of {}; `testberth budget propose` suggests some",
+                tree.directory);
+  Result<> trouble;
+  Records records(options, tree, [&](const std::string& message) {
+    if (action != "accept") print_error(report::warning_line(message));
+    trouble = fail("{}", message);
+  });
+  if (action == "propose") return propose_budgets(records, settings);
+  return action.empty() ? check_budgets(settings.budgets, records) : accept_figures(settings.budgets, records, trouble);
+}
+
+}  // namespace
+
+Ending budget_command(Options options) {
+  const Result<Ending> ending = try_budget_command(options);
+  return ending ? *ending : refuse(ending.error(), kExitUsage);
+}
+
+}  // namespace testberth::cli

@@ -1,0 +1,132 @@
+#include "cli/history_transfer.h"
+
+#include <algorithm>
+
+#include "cli/places.h"
+#include "cli/preparation.h"
+#include "core/text.h"
+#include "history/file_update.h"
+#include "history/rounding.h"
+#include "os/files.h"
+#include "report/ctest_resources.h"
+#include "run/machine.h"
+
+namespace testberth::cli {
+namespace {
+
+// As one sample for each profile, and only where that tells the database something new.
+void store_lines(const history::HistoryFile& file, const std::string& configuration, const Records& records) {
+  for (const Role role : kAllRoles) {
+    const history::Profiles heard = history::profiles_in(file, configuration, role);
+    if (heard.empty()) continue;
+    history::History database = records.database(role, configuration);
+    history::Profiles own = database.all_profiles();
+    for (const auto& [test, profiles] : heard) {
+      history::Line known;
+      revise(known, own[test]);
+      for (size_t place = profiles.size(); place-- > 0;) {
+        if (revise(known, {profiles[place]})) database.add(test, history::sample_like(profiles[place]));
+      }
+    }
+    database.save(history::History::IfBusy::kWait);
+  }
+  records.database(Role::kTest, configuration).change_baselines(history::baselines_in(file, configuration));
+}
+
+// Those of its cases too, in case it was run with --split.
+std::vector<Profile> profiles_with_cases(const Test& test, const history::Profiles& all) {
+  history::Line line;
+  if (const auto own = all.find({test.name, test.occurrence}); own != all.end()) return own->second;
+  const std::string prefix = test.name + "/";
+  for (auto next = all.lower_bound({prefix}); next != all.end() && next->first.name.starts_with(prefix); ++next)
+    merge_line(line, {next->second});
+  return line.profiles;
+}
+
+}  // namespace
+
+Result<std::string> export_history(const Operands& files, Records& records) {
+  const std::string& configuration = records.tree().build_type;
+  const std::string target = files.empty() ? records.options().history_file : files.front();
+  size_t lines = 0;
+  const auto add_database = [&](history::HistoryFile& file) {
+    // Not commands: they are the whole machine's, and named by their arguments, which may be private.
+    for (const Role role : {Role::kTest, Role::kStep, Role::kCompile}) {
+      for (const auto& [test, profiles] : records.database(role, configuration).all_profiles())
+        revise(file[{configuration, std::string(name_of(role)), test}], profiles);
+    }
+    for (const auto& [key, figure] : records.history().baselines())
+      file[history::line_of(key, configuration)].accepted[key.measure] = figure;
+    lines = file.size();
+  };
+  if (target.empty() || target == "-") {
+    history::HistoryFile file;
+    add_database(file);
+    return history::history_text(file);
+  }
+  TRY(history::change_file(target, add_database));
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(target, ignored) || target.starts_with("/dev/")) return "";
+  return fmt::format("{} has {}.\n", printable(target), count_of(lines, "line"));
+}
+
+Result<std::string> import_history(const Operands& files, Records& records, bool into_database) {
+  const std::string& base = records.options().history_file;
+  if (files.empty() && base.empty()) return fail("testberth history import needs a file");
+  std::vector<history::HistoryFile> copies;
+  for (const std::string& name : files.empty() ? Operands{base} : files) {
+    const std::string path = name == "-" ? "/dev/stdin" : name;
+    std::error_code ignored;
+    if (!std::filesystem::exists(path, ignored)) return fail("cannot read {}: there is no such file", path);
+    TRY_LET(copy, history::read_history_file(path));
+    copies.push_back(std::move(copy));
+  }
+  history::HistoryFile all = history::merged({}, copies);
+  if (!base.empty() && !files.empty())
+    TRY(history::change_file(base, [&](history::HistoryFile& file) { all = file = history::merged(file, copies); }));
+  if (into_database && state_folder(records.options().environment).empty())
+    return fail("HOME is not set, so there is no history to import into; set TESTBERTH_STATE_DIR");
+  std::set<std::string> configurations;
+  for (const auto& [key, line] : all) configurations.insert(key.configuration);
+  for (const std::string& configuration : configurations) {
+    if (into_database) store_lines(all, configuration, records);
+  }
+  return fmt::format("Imported {}.\n", count_of(all.size(), "line"));
+}
+
+Result<std::string> export_resources(const Operands& folders, Records& records, const suite::Settings& settings) {
+  const suite::BuildTree& tree = records.tree();
+  const Environment& environment = records.options().environment;
+  const suite::Expect expect = [&](const Test& test) { return expectation_of(test, records.history()); };
+  TRY_LET(suite, suite::load_suite(tree, {}, environment, settings, expect));
+  const history::Profiles profiles = records.history().all_profiles();
+  if (profiles.empty()) return fail("no test in {} has a history yet; run testberth there first", tree.directory);
+  std::vector<report::MeasuredTest> tests;
+  for (const Test& test : suite.tests) tests.push_back({&test, profiles_with_cases(test, profiles)});
+
+  TRY_LET(installation, run::Installation::locate());
+  const devices::Inventory inventory =
+      run::begin_stocktaking(installation, environment, "").finish(devices::HostMemory().device());
+  std::error_code ignored;
+  const std::filesystem::path folder =
+      std::filesystem::absolute(folders.empty() ? tree.directory + "/resources-for-ctest" : folders.front(), ignored);
+  TRY_LET(resources, report::ctest_resources(tests, inventory.list.all(), tree.directory, folder));
+  for (const auto& [name, text] : resources.files) {
+    const Result<std::string> old = os::read_file(folder / name);
+    if (old && old->find(report::kResourcesMark) == std::string::npos)
+      return fail("{} is in the way; name a folder that is only for these files", (folder / name).string());
+    TRY(os::check_replaceable(folder / name));
+  }
+  for (const auto& [name, text] : resources.files) TRY(os::replace_file(folder / name, text));
+  return fmt::format(
+      "Wrote RESOURCE_GROUPS for {}, and a spec file for this machine.\n{}"
+      "To try them:   ctest -j8 --test-dir {}\n"
+      "To keep them:  add_subdirectory() that folder, after all others\n",
+      count_of(tests.size(), "test"),
+      resources.unmeasured.empty()
+          ? ""
+          : printable("Not measured, so given the whole GPU: " + some_of(resources.unmeasured)) + "\n",
+      printable(folder.string()));
+}
+
+}  // namespace testberth::cli

@@ -1,0 +1,84 @@
+#include "history/file_update.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "os/files.h"
+
+namespace testberth::history {
+namespace {
+
+// Through a link, the file itself is replaced.
+std::filesystem::path real_path_of(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  return error ? path : real;
+}
+
+Result<std::string> changeable_text(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_other(path, ignored)) return "";  // a pipe or a terminal, which is only written to
+  TRY_LET(text, read_history_text(path));
+  const size_t crlf = text.find("\r\n");
+  if (crlf == std::string::npos) return std::move(text);
+  return fail(
+      "{}:{}: this line ends in CRLF, so the file is read but not changed; convert it to LF, and in git give it eol=lf "
+      "in .gitattributes",
+      path.string(), 1 + std::ranges::count(std::string_view(text).substr(0, crlf), '\n'));
+}
+
+// The folder and not the file, which is replaced. Where there are no locks, or one is never let go, it goes without.
+os::Descriptor lock_folder_of(const std::filesystem::path& file) {
+  constexpr int kPatienceMs = 10'000;
+  os::Descriptor folder(open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  for (int waited = 0; waited < kPatienceMs; waited += 10) {
+    if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
+    usleep(10'000);
+  }
+  return folder;
+}
+
+Result<> check_permitted(const std::filesystem::path& path) {
+  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT)
+    return fail("cannot write {}: {}", path.string(), os::error_text());
+  return os::check_replaceable(real_path_of(path));
+}
+
+}  // namespace
+
+Result<> check_changeable(const std::filesystem::path& path) {
+  TRY(changeable_text(path));
+  return check_permitted(path);
+}
+
+Result<> change_file(const std::filesystem::path& path, const std::function<void(HistoryFile&)>& change) {
+  TRY(check_permitted(path));
+  const std::filesystem::path real = real_path_of(path);
+  const os::Descriptor lock = lock_folder_of(real);
+  TRY_LET(text, changeable_text(path));
+  TRY_LET(file, parse_history(text, path));
+  const std::string before = history_text(file);
+  change(file);
+  const std::string after = history_text(file);
+  return after == before && !text.empty() ? Result<>() : os::replace_file(real, after);
+}
+
+HistoryFile merged(const HistoryFile& base, const std::vector<HistoryFile>& copies) {
+  HistoryFile changes;
+  for (const HistoryFile& copy : copies) {
+    for (const auto& [key, line] : copy) {
+      const auto old = base.find(key);
+      if (old == base.end() || !is_written_alike(old->second, line)) merge_line(changes[key], line);
+    }
+  }
+  for (const auto& [key, old] : base) {
+    Line& line = changes[key];
+    // A copy that did not begin as `base` must not take away what it never knew.
+    line.accepted.insert(old.accepted.begin(), old.accepted.end());
+    if (line.profiles.empty()) line.profiles = old.profiles;
+  }
+  return changes;
+}
+
+}  // namespace testberth::history

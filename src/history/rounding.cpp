@@ -1,0 +1,105 @@
+#include "history/rounding.h"
+
+#include <bit>
+#include <cmath>
+
+namespace testberth::history {
+namespace {
+
+// How one kind of size is written down.
+struct Scale {
+  Bytes least_step;
+  Bytes steps;   // in each doubling
+  Bytes leeway;  // 1/n of a figure may be taken on top of it: the planner's margin covers that
+  Bytes noise;
+
+  [[nodiscard]] Bytes rounded_up(Bytes bytes) const {
+    const auto power = static_cast<Bytes>(std::bit_floor(static_cast<std::uint64_t>(std::max<Bytes>(bytes, 0))));
+    const Bytes step = std::max(least_step, power / steps);
+    return (bytes + step - 1) / step * step;
+  }
+
+  // An attempt that did not pass may have been cut short, so it can only raise a figure.
+  void revise(Bytes& kept, Bytes fresh, bool may_fall) const {
+    const bool has_risen = fresh > kept + kept / leeway + noise || (kept == 0 && fresh > noise / 16);
+    if (has_risen || (may_fall && fresh < kept - kept / 4 - 2 * noise - least_step)) kept = rounded_up(fresh);
+  }
+
+  void revise(std::optional<Bytes>& kept, std::optional<Bytes> fresh, bool may_fall) const {
+    if (fresh && kept) revise(*kept, *fresh, may_fall);
+    if (fresh && !kept) kept = rounded_up(*fresh);
+  }
+};
+
+constexpr Scale kProbed{kMiB, 256, 256, 0};
+constexpr Scale kSampled{4 * kMiB, 64, 32, 16 * kMiB};
+constexpr Scale kResident{8 * kMiB, 16, 8, 4 * kMiB};
+constexpr Scale kOutput{kKiB, 4, 1, 16 * kKiB};
+
+Seconds rounded_time(Seconds seconds) {
+  if (seconds < 0.05) return 0.02;
+  const double step = std::max(0.1, std::pow(10, std::floor(std::log10(seconds)) - 1));
+  return std::round(std::round(seconds / step) * step * 1000) / 1000;
+}
+
+bool is_far(double kept, double fresh, double noise) {
+  return std::abs(kept - fresh) > std::max(noise, std::min(kept, fresh) / 2);
+}
+
+void revise_gpu_use(Profile& kept, const Profile& fresh, bool may_fall) {
+  Habits& habits = kept.habits;
+  habits.is_doubtful = fresh.habits.is_doubtful || (habits.is_doubtful && !fresh.gpu);
+  if (!fresh.gpu) return;
+  if (may_fall || !kept.gpu) habits.is_sampled = fresh.habits.is_sampled;
+  const Scale& scale = habits.is_sampled ? kSampled : kProbed;
+  scale.revise(kept.gpu, fresh.gpu, may_fall);
+  kSampled.revise(kept.gpu_overhead, fresh.gpu_overhead, may_fall);
+  const std::vector<Bytes>& peaks = fresh.habits.peaks;
+  if (may_fall || peaks.size() > habits.peaks.size()) habits.peaks.resize(peaks.size());
+  for (size_t place = 0; place < peaks.size(); ++place) scale.revise(habits.peaks[place], peaks[place], may_fall);
+  // Downward, since a test that takes all it is offered would otherwise grow with each run.
+  if (std::abs(fresh.habits.offered - habits.offered) > habits.offered / 8)
+    habits.offered = fresh.habits.offered / kMiB * kMiB;
+}
+
+void revise_profile(Profile& kept, const Profile& fresh) {
+  const bool passed = !fresh.lower_bound;
+  if (passed && kept.lower_bound) kept.seconds = rounded_time(fresh.seconds);
+  const bool tells_time = passed || (kept.lower_bound && fresh.seconds > kept.seconds);
+  if (tells_time && is_far(kept.seconds, fresh.seconds, 1)) kept.seconds = rounded_time(fresh.seconds);
+  kept.lower_bound &= !passed;
+  kResident.revise(kept.host, fresh.host, passed);
+  revise_gpu_use(kept, fresh, passed);
+  kOutput.revise(kept.output_bytes, fresh.output_bytes, passed);
+  // One core or less goes without saying, and a short test has a figure only now and then.
+  if (fresh.cores && is_far(kept.cores.value_or(1), *fresh.cores, 1)) kept.cores = std::round(*fresh.cores);
+  // These hide their own cause: a test that is given quiet never shows that it needed it.
+  kept.habits.needs_all |= fresh.habits.needs_all;
+  kept.habits.needs_quiet |= fresh.habits.needs_quiet;
+  if (kept.habits.own_device.empty()) kept.habits.own_device = fresh.habits.own_device;
+}
+
+}  // namespace
+
+bool revise(Line& line, const std::vector<Profile>& fresh, const std::vector<Device>& devices) {
+  const std::vector<Profile> before = line.profiles;
+  std::vector<Profile>& kept = line.profiles;
+  for (const Profile& profile : fresh) {
+    auto same = std::ranges::find(kept, profile.device_kind, &Profile::device_kind);
+    if (same == kept.end())
+      same = kept.insert(
+          same, {.device_kind = profile.device_kind, .seconds = rounded_time(profile.seconds), .lower_bound = true});
+    revise_profile(*same, profile);
+  }
+  const bool has_passed = !std::ranges::all_of(kept, &Profile::lower_bound);
+  const bool has_left_gpus =
+      fresh.size() == 1 && !fresh[0].lower_bound && fresh[0].device_kind.empty() && fresh[0].gpu == 0;
+  std::erase_if(kept, [&](const Profile& profile) {
+    if (profile.device_kind.empty()) return profile.lower_bound && has_passed;  // it failed before it opened a GPU
+    return has_left_gpus && std::ranges::find(devices, profile.device_kind, &Device::kind) != devices.end();
+  });
+  merge_line(line, {});
+  return !is_written_alike({before}, {kept});
+}
+
+}  // namespace testberth::history
