@@ -126,7 +126,7 @@ Result<std::string> export_resources(const Operands& folders, Records& records, 
       resources.unmeasured.empty()
           ? ""
           : printable("Not measured, so given the whole GPU: " + some_of(resources.unmeasured)) + "\n",
-      printable(folder.string()));
+      printable(folder.lexically_normal().string()));
 }
 
 }  // namespace testberth::cli

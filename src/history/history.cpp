@@ -4,6 +4,9 @@
 #include <unistd.h>
 
 #include <ctime>
+
+#include <fmt/format.h>
+
 #include "core/outcome.h"
 #include "core/text.h"
 #include "history/schema.h"

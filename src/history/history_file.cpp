@@ -81,17 +81,16 @@ Result<std::vector<std::string>> words_of(std::string_view line) {
       is_quoted = !is_quoted;
     } else if (!is_quoted && (line[at] == ' ' || line[at] == '\t')) {
       if (line[at - 1] != ' ' && line[at - 1] != '\t') words.emplace_back();  // the line is trimmed
-    } else if (line[at] != '\\' || at + 1 == line.size()) {
-      words.back() += line[at];
-    } else if (line[++at] != 'x') {
+    } else if (!line.substr(at).starts_with("\\x")) {
+      if (line[at] == '\\' && at + 1 < line.size()) ++at;
       words.back() += line[at];
     } else {
-      const std::string_view digits = line.substr(at + 1, 2);
+      const std::string_view digits = line.substr(at + 2, 2);
       unsigned char byte = 0;
       if (digits.size() < 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
         return fail("\\x needs two hexadecimal digits");
       words.back() += static_cast<char>(byte);
-      at += 2;
+      at += 3;
     }
   }
   if (is_quoted) return fail("a quote is not closed");

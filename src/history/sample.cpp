@@ -113,7 +113,7 @@ std::vector<Profile> with_hearsay(std::vector<Profile> own, const std::vector<Pr
       same->habits.is_sampled = other.habits.is_sampled;
     }
   }
-  if (!heard.empty()) std::ranges::stable_partition(own, std::not_fn(&Profile::lower_bound));
+  if (!heard.empty()) std::stable_partition(own.begin(), own.end(), std::not_fn(&Profile::lower_bound));
   return own;
 }
 
