@@ -21,7 +21,7 @@ struct TestKey {
   std::string name;
   int occurrence = 0;
 
-  auto operator<=>(const TestKey&) const = default;
+  auto operator<=>(const TestKey&) const = default;  // NOLINT(modernize-use-nullptr): it misreads the 0
 };
 
 using Profiles = std::map<TestKey, std::vector<Profile>>;

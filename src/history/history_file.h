@@ -20,7 +20,7 @@ struct LineKey {
   std::string kind;  // a Role's name, or "file"
   TestKey test;
 
-  auto operator<=>(const LineKey&) const = default;
+  auto operator<=>(const LineKey&) const = default;  // NOLINT(modernize-use-nullptr): it misreads the 0
 };
 
 struct Line {
