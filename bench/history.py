@@ -20,16 +20,16 @@ def main(count: int = 10_000, rounds: int = 3) -> bool:
         file = folder / "history.txt"
         write_empty_tests(folder, count)
         for title, flags, settings in (
-            ("no file", [], ""),
-            ("--history", ["--history", file.name], ""),
-            ("--history, and a growth budget on each", ["--history", file.name], BUDGETS),
+            ("no file", "", ""),
+            ("--history", f"--history {file.name}", ""),
+            ("--history, and a growth budget on each", f"--history {file.name}", BUDGETS),
         ):
             (folder / "testberth.toml").write_text(settings)
             file.write_text("")
             seconds, versions = [], []
             for _ in range(1 + rounds):
                 shutil.rmtree(folder / "state", ignore_errors=True)
-                took, output = timed([TESTBERTH, "-j2", *flags], folder, isolated(folder))
+                took, output = timed([TESTBERTH, "-j2", *flags.split()], folder, isolated(folder))
                 sound &= f"0 tests failed out of {count}" in output
                 seconds.append(took)
                 versions.append(set(file.read_text().splitlines()))
