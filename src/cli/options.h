@@ -51,6 +51,8 @@ struct Options {
   std::string presets_file;
   std::string settings_file;
   std::string rules_file;
+  std::string history_file;
+  bool updates_history_file = true;
   std::vector<std::string> operands;
   bool as_json = false;
   std::string log_of;        // a test's name

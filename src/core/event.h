@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <algorithm>
+#include "core/budget.h"
 #include "core/outcome.h"
 #include "core/profile.h"
 #include "core/test.h"
@@ -57,6 +58,7 @@ struct RunBegan {
   std::string job;          // the CI job's id, if there is one
   std::vector<Step> steps;  // of that job, so far
   std::optional<Deadline> deadline;
+  std::string configuration;  // that its history is filed under
 };
 
 // From a resource spec file. Until there is one, RESOURCE_GROUPS means nothing.
@@ -280,7 +282,7 @@ using Action = std::variant<Start, Grant, Hold, Shrink, Stop, Settle, Wait, Chec
 
 using Event = std::variant<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, Requested, RequestDropped, Ended,
                            LeftoversEnded, Interrupted, Tick, RunEnded, Start, Grant, Hold, Shrink, Stop, Settle,
-                           ResourcesOffered, SurveyFailed, Wait, Check, Checked, Retire>;
+                           ResourcesOffered, SurveyFailed, Wait, Check, Checked, Retire, BudgetsChecked>;
 
 inline Event as_event(const Action& action) {
   return std::visit([](const auto& chosen) { return Event(chosen); }, action);

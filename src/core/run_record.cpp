@@ -153,6 +153,7 @@ struct Recorder {
     run.interrupted = true;
     if (run.interrupt_signal == 0) run.interrupt_signal = interrupted.signal;
   }
+  void operator()(const BudgetsChecked& checked) const { run.budgets = checked; }
   void operator()(const Tick& /*tick*/) const {}
   void operator()(const RunEnded& /*ended*/) const { run.ended = true; }
 };

@@ -82,6 +82,7 @@ struct RunRecord {
   std::vector<AttemptRecord> attempts;
   std::vector<Compile> compiles;  // of the build before it; they are in journals of their own
   std::set<AttemptId> leases;     // attempts that run, or whose leftovers do
+  BudgetsChecked budgets;
   size_t decided = 0;
   Seconds seconds = 0;
   int interrupt_signal = 0;

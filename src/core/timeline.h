@@ -20,6 +20,7 @@ struct Step {
   std::optional<Bytes> gpu_bytes;
   std::optional<Seconds> usual_seconds;
   std::optional<Bytes> usual_output_bytes;
+  Seconds cpu_wait_seconds = 0;
 };
 
 // The last time that `testberth launch` made one file.
@@ -32,6 +33,7 @@ struct Compile {
   size_t attempts = 1;
   std::optional<Bytes> host_bytes;
   std::optional<Bytes> product_bytes;
+  Seconds cpu_wait_seconds = 0;
 };
 
 }  // namespace testberth

@@ -47,7 +47,7 @@ FIELDS(OutputFacts, arrivals, longest_silence, silence_began, was_buffered, fold
 FIELDS(Hang, activity, stacks, where)
 FIELDS(Complaints, count, first)
 FIELDS(Step, name, start, seconds, has_ended, exit_code, output_bytes, host_bytes, gpu_bytes, usual_seconds,
-       usual_output_bytes)
+       usual_output_bytes, cpu_wait_seconds)
 FIELDS(Deadline, at, length)
 FIELDS(Repeat, mode, times)
 FIELDS(ResourceSlots, type, id, slots)
@@ -57,7 +57,7 @@ FIELDS(Tick, most_running)
 FIELDS(ListedTest, number, occurrence, name, labels, processors, sets_up_fixture, profiles, case_number, whole_name,
        repeat, is_sized, source)
 FIELDS(RunBegan, directory, cmake_version, jobs, tests, unix_time, site, build_name, subprojects, role, job, steps,
-       deadline)
+       deadline, configuration)
 FIELDS(DeviceFound, device, limit)
 FIELDS(PoolSeen, pool, used_outside, peers_reserved, peers_used, sight, is_gone)
 FIELDS(SurveyFailed, message)
@@ -80,6 +80,10 @@ FIELDS(Wait, test, behind)
 FIELDS(Check, device)
 FIELDS(Checked, device, works)
 FIELDS(Retire, device)
+FIELDS(Finding, kind, subject, what, advice, fails_the_run)
+FIELDS(FigureKey, kind, name, occurrence, measure)
+FIELDS(NewBaseline, key, figure, replaces)
+FIELDS(BudgetsChecked, findings, baselines)
 #undef FIELDS
 
 }  // namespace testberth
@@ -92,11 +96,31 @@ using nlohmann::json;
 constexpr int kFormat = 1;
 
 // In the order of Event's alternatives.
-constexpr auto kEventNames = std::to_array<std::string_view>(
-    {"run-began", "device-found",    "pool-seen",   "launched", "sampled",           "requested",     "request-dropped",
-     "ended",     "leftovers-ended", "interrupted", "tick",     "run-ended",         "start",         "grant",
-     "hold",      "shrink",          "stop",        "settle",   "resources-offered", "survey-failed", "wait",
-     "check",     "checked",         "retire"});
+constexpr auto kEventNames = std::to_array<std::string_view>({"run-began",
+                                                              "device-found",
+                                                              "pool-seen",
+                                                              "launched",
+                                                              "sampled",
+                                                              "requested",
+                                                              "request-dropped",
+                                                              "ended",
+                                                              "leftovers-ended",
+                                                              "interrupted",
+                                                              "tick",
+                                                              "run-ended",
+                                                              "start",
+                                                              "grant",
+                                                              "hold",
+                                                              "shrink",
+                                                              "stop",
+                                                              "settle",
+                                                              "resources-offered",
+                                                              "survey-failed",
+                                                              "wait",
+                                                              "check",
+                                                              "checked",
+                                                              "retire",
+                                                              "budgets-checked"});
 static_assert(kEventNames.size() == std::variant_size_v<Event>);
 
 template <size_t kIndex = 0>

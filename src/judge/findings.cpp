@@ -256,7 +256,7 @@ class TestExaminer {
 }  // namespace
 
 std::vector<Finding> findings_of(const RunRecord& run) {
-  std::vector<Finding> findings;
+  std::vector<Finding> findings = run.budgets.findings;
   for (const TestRecord& test : run.tests) {
     TestExaminer(run, test, findings).examine();
     examine_gpu_use(run, test, findings);

@@ -84,12 +84,12 @@ std::string real_ctest(const std::string& preferred, const Environment& environm
 }
 
 Result<BuildTree> open_build_tree(const std::string& directory, const std::string& configuration,
-                                  const std::vector<std::string>& overwritten) {
+                                  const std::vector<std::string>& overwritten, bool needs_tests) {
   std::error_code error;
   BuildTree tree{.directory = resolve_subdirectory(fs::current_path(error), directory), .configuration = configuration};
   if (!fs::is_directory(tree.directory, error)) return fail("{} is not a folder", directory);
   TRY(read_dart_configuration(tree, overwritten));
-  if (test_file_in(tree.directory).empty()) {
+  if (needs_tests && test_file_in(tree.directory).empty()) {
     return fail("{} has no CTestTestfile.cmake; run testberth in a build folder, or name one with --test-dir",
                 tree.directory);
   }

@@ -39,7 +39,7 @@ std::string real_ctest(const std::string& preferred, const Environment& environm
 
 // `overwritten` are "Key=value", in place of those in DartConfiguration.tcl.
 Result<BuildTree> open_build_tree(const std::string& directory, const std::string& configuration,
-                                  const std::vector<std::string>& overwritten = {});
+                                  const std::vector<std::string>& overwritten = {}, bool needs_tests = true);
 
 // The top of the build tree that an absolute `directory` is in, or else that folder. It need have no tests.
 BuildTree build_tree_around(const std::string& directory);
