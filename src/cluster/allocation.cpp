@@ -64,31 +64,21 @@ void read_gpus(const Environment& environment, const AskSlurm& ask, Allocation& 
   }
 }
 
-// "[days-][hours:]minutes:seconds".
-std::optional<Seconds> parse_slurm_time(std::string_view text) {
-  const size_t dash = text.find('-');
-  const auto days = dash == std::string_view::npos ? 0 : parse_integer(text.substr(0, dash));
-  const auto parts = split(text.substr(dash + 1), ':');
-  if (!days || parts.size() < 2) return std::nullopt;
-  Seconds seconds = 0;
-  for (const std::string_view part : parts) {
-    const auto number = parse_integer(part);
-    if (!number) return std::nullopt;
-    seconds = 60 * seconds + static_cast<Seconds>(*number);
-  }
-  return seconds + 86400 * static_cast<Seconds>(*days);
-}
-
-// Slurm is asked first, since the limit may have been changed, and only newer versions set the variable.
-void read_time(const Environment& environment, const AskSlurm& ask, std::int64_t unix_time, Allocation& allocation) {
-  const auto said = ask({"squeue", "--noheader", "--jobs=" + allocation.job, "--format=%A %L"});
-  if (const auto left = said ? value_after(*said, allocation.job + " ") : std::nullopt) {
-    allocation.seconds = *left == "INVALID" ? 0 : parse_slurm_time(*left);  // which it is once the limit has passed
-  } else if (const auto end = parse_integer(value_of(environment, "SLURM_JOB_END_TIME")); end > 0) {
-    allocation.seconds = static_cast<Seconds>(std::max<std::int64_t>(*end - unix_time, 0));
-  } else {
+// Slurm is asked first, since the limit may have been changed and only newer versions put it in a variable. Under a
+// bare srun, the memory is in none either.
+void read_job(const Environment& environment, const AskSlurm& ask, std::int64_t unix_time, Allocation& allocation) {
+  const auto said =
+      ask({"squeue", "--noheader", "--jobs=" + allocation.job, "--Format=JobID:|,EndTime:|,tres-alloc:|"});
+  const auto fields = split(said ? value_after(*said, allocation.job + "|").value_or("") : "", '|');
+  const auto end = parse_integer(fields.empty() ? value_of(environment, "SLURM_JOB_END_TIME") : fields.front());
+  if (end > 0) allocation.seconds = static_cast<Seconds>(std::max<std::int64_t>(*end - unix_time, 0));
+  if (fields.empty() && !end) {
     allocation.problems.push_back(fmt::format("cannot read the time limit of Slurm job {} ({}); set --deadline",
                                               allocation.job, said ? "squeue does not list it" : said.error().message));
+  }
+  for (const std::string_view item : split(fields.size() > 1 && !allocation.memory ? fields[1] : "", ',')) {
+    const auto size = item.starts_with("mem=") ? parse_size(item.substr(4)).value_or(SizeSpec()).of(0) : 0;
+    if (size > 0) allocation.memory = size / std::max<std::int64_t>(count_in(environment, "SLURM_JOB_NUM_NODES"), 1);
   }
 }
 
@@ -101,7 +91,7 @@ std::optional<Allocation> read_allocation(const Environment& environment, const 
   if (const std::int64_t cpus = cpus_of(environment); cpus > 0) allocation.cpus = static_cast<int>(cpus);
   if (const std::int64_t mebibytes = mebibytes_of(environment); mebibytes > 0) allocation.memory = mebibytes * kMiB;
   read_gpus(environment, ask, allocation);
-  read_time(environment, ask, unix_time, allocation);
+  read_job(environment, ask, unix_time, allocation);
   return allocation;
 }
 

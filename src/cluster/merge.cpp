@@ -128,7 +128,7 @@ RunBegan joint_beginning(std::vector<Source>& sources) {
   for (const Source& source : sources) {
     for (const ListedTest& test : source.began.tests) tests.try_emplace({test.number, test.case_number}, &test, 0);
     if (&source == &sources.front()) continue;
-    joint.jobs = static_cast<int>(std::min<std::int64_t>(std::int64_t{joint.jobs} + source.began.jobs, 1'000'000));
+    joint.jobs = static_cast<int>(std::min(std::int64_t{joint.jobs} + source.began.jobs, kMostJobs));
     joint.machines += source.began.machines;
     joint.unix_time = std::min(joint.unix_time, source.began.unix_time);
   }

@@ -11,6 +11,8 @@
 
 namespace testberth::cluster {
 
+constexpr std::int64_t kMostJobs = 1'000'000;  // of a joint run, whose parts may each have had -j0
+
 // One of the runs, and what its ids are in the joint run.
 struct Part {
   std::string machine;  // only attempts of one machine are neighbours

@@ -52,6 +52,7 @@ Result<std::string> ask_slurm(const std::vector<std::string>& command, Environme
   std::erase_if(environment, [&](const auto& variable) {
     return command.front() != "sbatch" && variable.first.starts_with(to_upper(command.front()) + "_");
   });
+  if (command.front() != "sbatch") environment["SLURM_TIME_FORMAT"] = "%s";
   TRY_LET(done, os::run_and_capture({command, assignments_of(environment)}, timeout));
   if (done.succeeded) return done.output;
   std::string said;

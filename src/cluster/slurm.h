@@ -14,7 +14,7 @@
 
 namespace testberth::cluster {
 
-// Runs one of Slurm's commands, and returns what it printed. The error is in Slurm's words.
+// Runs one of Slurm's commands, and returns what it printed, with dates as Unix times. The error is in Slurm's words.
 Result<std::string> ask_slurm(const std::vector<std::string>& command, Environment environment, Seconds timeout = 10);
 
 // Options with which sbatch would not submit one job that runs our script.

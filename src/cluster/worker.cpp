@@ -27,19 +27,22 @@ constexpr Seconds kQuarantine = 0.5;
 // Warnings go to the worker's log, from which the submitter passes them on.
 class BatchConsole final : public report::Console {
  public:
-  explicit BatchConsole(int to_parent) : to_parent_(to_parent) {}
+  BatchConsole(int to_parent, Seconds time_left) : to_parent_(to_parent), time_left_(time_left) {}
 
   void show(const RunRecord& /*run*/, const Event& event) override {
     if (std::holds_alternative<Interrupted>(event)) static_cast<void>(os::write_all(to_parent_, "!"));
   }
   void show_output(const RunRecord& /*run*/, AttemptId /*attempt*/, std::string_view /*output*/) override {}
   void warn(const std::string& message) override {
-    static_cast<void>(os::write_all(STDERR_FILENO, report::warning_line(message)));
+    // That time is up would read as if it were for the whole run.
+    if (clock_.seconds() < time_left_) static_cast<void>(os::write_all(STDERR_FILENO, report::warning_line(message)));
   }
   void summarize(const RunRecord& /*run*/, const std::vector<Finding>& /*findings*/) override {}
 
  private:
   int to_parent_;
+  Seconds time_left_;
+  Stopwatch clock_;
 };
 
 // As a journal has it, where bytes that are not UTF-8 are replaced.
@@ -169,7 +172,7 @@ class Worker {
 
   bool run_in_child(std::int64_t number, const Group& group, int to_parent) {
     os::die_of_signals_again();
-    BatchConsole console(to_parent);
+    BatchConsole console(to_parent, time_left());
     try {
       tests_ = subset(std::move(tests_), group);
       run::Request request = request_;

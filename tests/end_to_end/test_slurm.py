@@ -8,9 +8,10 @@ from collections import Counter
 import pytest
 
 import slurm_cluster
-from project import TESTBERTH, wait_until
+from project import BUILD, TESTBERTH, wait_until
 
 ONCE = "mkdir once 2>/dev/null"  # succeeds for the first test that gets there
+KILL_WORKER = "kill -KILL $SLURM_TASK_PID"
 
 
 @pytest.fixture(scope="module")
@@ -62,12 +63,18 @@ def test_two_nodes_give_one_result_for_each_test_and_the_usual_reports(make_proj
         add_noted(suite, name, "mkdir lock && sleep 0.1 && rmdir lock", RESOURCE_LOCK="lock")
     suite.shell("bad; $(touch pwned)", "echo went wrong in $SLURM_JOB_NAME; exit 1")
     suite.workload("gpu", "take:100")
+    suite.add(
+        "cases",
+        BUILD / "tests/sample_cases",
+        "--gtest_filter=Mixed.Passes:Mixed.Skips:Values/*/0",
+        TESTBERTH_SPLIT="on",
+    )
     run = suite.run(
         *("--slurm", "2", "-j4", "-E", "`touch pwned`", "--output-on-failure", "--output-junit", "junit.xml"),
         *("--sbatch", "--gres=gpu:1 --job-name='my $(touch pwned)'"),
     )
     assert run.code == 8, run
-    assert Counter(run.statuses().values()) == {"passed": 20, "failed": 1}
+    assert Counter(run.statuses().values()) == {"passed": 22, "skipped": 1, "failed": 1}
     assert set(ran(suite).values()) == {1}
     assert {machine.split(",")[0] for machine in machines(run)} == {"n1", "n2"}
     assert len(machines(run, "up", "query", "down")) == len(machines(run, "lock1", "lock2")) == 1
@@ -86,8 +93,8 @@ def test_a_killed_workers_tests_go_to_another(suite):
     for i in range(6):
         add_noted(suite, f"t{i}")
     add_noted(suite, "up", FIXTURES_SETUP="f")
-    add_noted(suite, "early", "sleep 1", FIXTURES_REQUIRED="f")
-    kill = f"if {ONCE}; then sleep 1.5; scancel --full --signal=KILL $SLURM_JOB_ID; sleep 30; fi"
+    add_noted(suite, "early", FIXTURES_REQUIRED="f")
+    kill = f"if {ONCE}; then sleep 2; {KILL_WORKER}; sleep 30; fi"
     add_noted(suite, "victim", kill, FIXTURES_REQUIRED="f", DEPENDS="early")
     add_noted(suite, "down", FIXTURES_CLEANUP="f")
     run = suite.run("--slurm", "2")
@@ -102,7 +109,9 @@ def test_a_killed_workers_tests_go_to_another(suite):
 
 
 def test_a_test_that_passes_when_slurm_ends_its_job_has_not_passed(suite):
-    suite.shell("liar", f"trap 'exit 0' TERM; if {ONCE}; then scancel $SLURM_JOB_ID; sleep 30 & wait; exit 0; fi; exit 1")
+    suite.shell(
+        "liar", f"trap 'exit 0' TERM; if {ONCE}; then scancel $SLURM_JOB_ID; sleep 30 & wait; exit 0; fi; exit 1"
+    )
     run = suite.run("--slurm", "1")
     assert run.code == 8, run
     assert run.attempts("liar") == ["void", "failed"]
@@ -110,7 +119,7 @@ def test_a_test_that_passes_when_slurm_ends_its_job_has_not_passed(suite):
 
 
 def test_a_test_that_ends_every_job_fails_and_the_rest_run(suite):
-    suite.shell("poison", "sleep 0.2; scancel --full --signal=KILL $SLURM_JOB_ID; sleep 30")
+    suite.shell("poison", f"sleep 0.2; {KILL_WORKER}; sleep 30")
     for i in range(3):
         add_noted(suite, f"t{i}")
     run = suite.run("--slurm", "2")
@@ -227,7 +236,7 @@ def test_a_job_without_gpus_takes_none(suite, cluster):
 
 def test_a_plain_run_ends_in_good_order_before_the_time_limit(suite, cluster):
     suite.shell("endless", "sleep 50")
-    shorten = "scontrol update JobId=$SLURM_JOB_ID EndTime=now+3"
+    shorten = "scontrol update JobId=$SLURM_JOB_ID EndTime=now+4"
     run, events = run_in_job(suite, cluster, ["--time=5"], first=shorten)
     assert run.code == 8, run
     assert [event["signal"] for event in events if event.get("event") == "interrupted"] == [0]

@@ -45,7 +45,9 @@ def obstacle() -> str | None:
     trial = subprocess.run(
         [*UNSHARE, "sh", "-c", PREPARE], env={"PATH": SEARCH_PATH}, capture_output=True, text=True, check=False
     )
-    return f"Slurm is not tested: namespaces are not allowed here ({trial.stderr.strip()})" if trial.returncode else None
+    return (
+        f"Slurm is not tested: namespaces are not allowed here ({trial.stderr.strip()})" if trial.returncode else None
+    )
 
 
 def write_configuration(folder: Path) -> None:
@@ -122,7 +124,9 @@ class Cluster:
 
     def ask(self, *command: str) -> str:
         environment = {"PATH": SEARCH_PATH} | self.variables
-        return subprocess.run([*self.enter, *command], env=environment, capture_output=True, text=True, check=False).stdout
+        return subprocess.run(
+            [*self.enter, *command], env=environment, capture_output=True, text=True, check=False
+        ).stdout
 
     def jobs(self) -> list[str]:
         """The ids of those that wait or run."""
