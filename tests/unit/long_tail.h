@@ -54,7 +54,8 @@ struct LongTail {
         scenario.tests.back().cost = static_cast<double>(programs[id].peak(1)) + programs[id].history.front().seconds;
     }
     const Simulated simulated = simulate(scenario);
-    return simulated.run.complete() && !simulated.run.failed() ? simulated.run.seconds : kNever;
+    if (!simulated.run.complete() || simulated.run.failed()) return kNever;
+    return simulated.run.seconds;
   }
 };
 
