@@ -5,12 +5,14 @@ import sys
 
 import explain
 import gpus
+import history
 import launch
 import opencl
 import overhead
 import packing
 import page
 import probe
+import scale
 import sharing
 
 
@@ -18,12 +20,14 @@ def main() -> int:
     benchmarks = {
         "explain": explain.main,
         "gpus": lambda: gpus.main(min(options.seeds, 3)),
+        "history": history.main,
         "launch": launch.main,
         "opencl": opencl.main,
         "overhead": overhead.main,
         "packing": lambda: packing.main(options.seeds),
         "page": page.main,
         "probe": probe.main,
+        "scale": scale.main,
         "sharing": sharing.main,
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)

@@ -29,14 +29,15 @@ room(plan USES core
           outlook.cpp packing.cpp placement.cpp planner.cpp resource_groups.cpp room.cpp settlement.cpp stakes.cpp
           state.cpp trials.cpp turns.cpp)
 room(judge USES core
-  SOURCES activity.cpp blame.cpp cases.cpp cause_rules.cpp complaints.cpp evidence.cpp findings.cpp gpu_findings.cpp
-          line_reader.cpp log_keeper.cpp log_marks.cpp log_reader.cpp output_match.cpp verdict.cpp word_index.cpp)
+  SOURCES activity.cpp blame.cpp budgets.cpp cases.cpp cause_rules.cpp complaints.cpp evidence.cpp figures.cpp
+          findings.cpp gpu_findings.cpp line_reader.cpp log_keeper.cpp log_marks.cpp log_reader.cpp output_match.cpp
+          verdict.cpp word_index.cpp)
 embed(judge built_in_rules.h built_in_rules causes.rules)
 room(suite USES os LIBRARIES nlohmann_json::nlohmann_json lib::toml
-  SOURCES build_tree.cpp cmake_values.cpp compile_line.cpp condition.cpp ctest_reader.cpp declarations.cpp
-          dependencies.cpp discovery.cpp expansion.cpp expression.cpp index_filter.cpp native_reader.cpp
-          preset_graph.cpp presets.cpp properties.cpp resource_files.cpp script.cpp selection.cpp settings.cpp
-          split.cpp suite.cpp test_keys.cpp variables.cpp)
+  SOURCES budget_keys.cpp build_tree.cpp cmake_values.cpp compile_line.cpp condition.cpp ctest_reader.cpp
+          declarations.cpp dependencies.cpp discovery.cpp expansion.cpp expression.cpp index_filter.cpp
+          native_reader.cpp path_pattern.cpp preset_graph.cpp presets.cpp properties.cpp resource_files.cpp script.cpp
+          selection.cpp settings.cpp split.cpp suite.cpp test_keys.cpp variables.cpp)
 room(devices USES os LIBRARIES device_facts nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
   SOURCES amd.cpp attribution.cpp description.cpp device_list.cpp drm.cpp drm_client.cpp host_memory.cpp intel.cpp
           inventory.cpp listing_cache.cpp nvml.cpp opencl.cpp survey.cpp survey_protocol.cpp visibility.cpp vulkan.cpp
@@ -45,16 +46,16 @@ room(ledger USES os
   SOURCES ledger.cpp page.cpp)
 room(process USES os LIBRARIES Threads::Threads
   SOURCES cpu_sampler.cpp event_loop.cpp shepherds.cpp stacks.cpp tree.cpp tree_sampler.cpp)
-room(history USES core LIBRARIES lib::sqlite
-  SOURCES database.cpp history.cpp sample.cpp)
+room(history USES os LIBRARIES lib::sqlite
+  SOURCES database.cpp file_update.cpp history.cpp history_file.cpp rounding.cpp sample.cpp schema.cpp)
 room(journal USES os LIBRARIES nlohmann_json::nlohmann_json
   SOURCES codec.cpp job_log.cpp journal.cpp)
 room(report USES os LIBRARIES nlohmann_json::nlohmann_json lib::xml
-  SOURCES answer.cpp command_console.cpp console.cpp ctest_console.cpp ctest_words.cpp dashboard_xml.cpp
-          device_report.cpp explanation.cpp failure.cpp github.cpp json_listing.cpp json_report.cpp json_text.cpp
-          junit.cpp kept_output.cpp listing.cpp live_console.cpp live_frame.cpp log_excerpt.cpp memory_summary.cpp
-          notices.cpp page.cpp page_details.cpp spans.cpp status_report.cpp style.cpp testing_files.cpp
-          time_summary.cpp trace.cpp xml.cpp)
+  SOURCES answer.cpp budget_proposal.cpp command_console.cpp console.cpp ctest_console.cpp ctest_resources.cpp
+          ctest_words.cpp dashboard_xml.cpp device_report.cpp explanation.cpp failure.cpp github.cpp history_tables.cpp
+          json_listing.cpp json_report.cpp json_text.cpp junit.cpp kept_output.cpp listing.cpp live_console.cpp
+          live_frame.cpp log_excerpt.cpp memory_summary.cpp notices.cpp page.cpp page_details.cpp spans.cpp
+          status_report.cpp style.cpp testing_files.cpp time_summary.cpp trace.cpp xml.cpp)
 embed(report page_files.h page_template page/page.html)
 embed(report page_files.h page_style page/page.css)
 embed(report page_files.h page_script page/text.js page/data.js page/answer.js page/lanes.js page/painter.js
@@ -63,12 +64,16 @@ room(attempt USES devices process judge suite
   SOURCES attempt.cpp attempts.cpp batch.cpp compile.cpp device_account.cpp diagnosis.cpp frameworks.cpp gpu_view.cpp
           launch.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp test_environment.cpp watched_use.cpp)
 room(run USES attempt devices history journal ledger plan report suite
-  SOURCES archive.cpp commons.cpp gpu_watch.cpp installation.cpp lesson.cpp machine.cpp run_folder.cpp runner.cpp
-          throttle.cpp)
-room(cli USES run
-  SOURCES build_record.cpp commands.cpp explain.cpp flag_values.cpp flags.cpp github_actions.cpp hand_over.cpp help.cpp
-          job.cpp machine_commands.cpp options.cpp places.cpp preparation.cpp report_command.cpp reports.cpp
-          subcommands.cpp terminal.cpp timelines.cpp wrappers.cpp)
+  SOURCES archive.cpp commons.cpp gpu_watch.cpp history_update.cpp installation.cpp lesson.cpp machine.cpp
+          run_folder.cpp runner.cpp throttle.cpp)
+room(cluster USES run
+  SOURCES allocation.cpp chronicle.cpp dispatcher.cpp mailbox.cpp merge.cpp merger.cpp remote.cpp shards.cpp slurm.cpp
+          submitter.cpp ties.cpp weights.cpp worker.cpp)
+room(cli USES cluster
+  SOURCES budget_check.cpp budget_command.cpp build_record.cpp cluster_commands.cpp commands.cpp explain.cpp
+          flag_values.cpp flags.cpp github_actions.cpp hand_over.cpp help.cpp history_command.cpp history_transfer.cpp
+          job.cpp machine_commands.cpp options.cpp places.cpp preparation.cpp records.cpp report_command.cpp
+          reports.cpp subcommands.cpp terminal.cpp timelines.cpp wrappers.cpp)
 configure_file(attempt/vk_layer_settings.txt ${TESTBERTH_LIB_DIR}/vulkan/vk_layer_settings.txt COPYONLY)
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(testberth_cli PUBLIC TESTBERTH_VERSION="${PROJECT_VERSION}")

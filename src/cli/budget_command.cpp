@@ -5,6 +5,7 @@
 
 #include "cli/budget_check.h"
 #include "cli/build_record.h"
+#include "cli/job.h"
 #include "cli/name_choice.h"
 #include "cli/preparation.h"
 #include "cli/terminal.h"
@@ -21,7 +22,7 @@ namespace {
 
 // A run of no tests, which has the job's steps so far.
 RunRecord job_so_far(const Records& records) {
-  return {.began = {.steps = records.with_usual_figures(steps_of_job(records.options().environment)),
+  return {.began = {.steps = records.with_usual_figures(job_log(records.options().environment).read()),
                     .configuration = records.tree().build_type},
           .ended = true};
 }

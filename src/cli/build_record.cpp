@@ -32,6 +32,7 @@ Compile compile_in(const RunRecord& run) {
     compile.seconds = known == nullptr ? 0 : known->seconds;
   }
   compile.product_bytes = measured.product_bytes;
+  compile.cpu_wait_seconds = measured.cpu_wait_seconds.value_or(0);
   return compile;
 }
 

@@ -2,6 +2,7 @@
 
 #include <ctime>
 
+#include "cli/job.h"
 #include "cli/preparation.h"
 #include "cli/terminal.h"
 #include "cluster/allocation.h"
@@ -41,6 +42,7 @@ void keep_to_node(Options& options, const cluster::Allocation& allocation, repor
     if (limits.shared_cores == 0 && limits.jobs != kUnboundedJobs)
       console.warn(fmt::format("Slurm has granted {}, so -j{} becomes -j{}", cpus, limits.jobs, *allocation.cpus));
     limits.jobs = *allocation.cpus;
+    limits.shared_cores = 0;
   }
   if (allocation.memory)
     limits.host = {static_cast<double>(std::min(limits.host.of(*allocation.memory), *allocation.memory)), false};
@@ -112,6 +114,10 @@ void keep_to_allocation(Options& options, report::Console& console) {
   for (const std::string& problem : allocation->problems) console.warn(problem);
   if (options.slurm.workers == 0 || !options.worker_folder.empty()) keep_to_node(options, *allocation, console);
   if (!allocation->seconds) return;
+  if (options.worker_folder.empty()) {
+    options.time_limit = unix_now() + *allocation->seconds;
+    return;
+  }
   const Seconds in_good_time = *allocation->seconds - std::min(*allocation->seconds / 10, 30.0);
   options.limits.stop_after = std::min(options.limits.stop_after.value_or(kNever), in_good_time);
 }

@@ -5,11 +5,15 @@
 
 #include "attempt/preflight.h"
 #include "attempt/test_environment.h"
+#include "cli/budget_check.h"
+#include "cli/budget_command.h"
+#include "cli/cluster_commands.h"
 #include "cli/explain.h"
 #include "cli/flags.h"
 #include "cli/github_actions.h"
 #include "cli/hand_over.h"
 #include "cli/help.h"
+#include "cli/history_command.h"
 #include "cli/job.h"
 #include "cli/machine_commands.h"
 #include "cli/places.h"
@@ -60,8 +64,8 @@ void list_tests(const Options& options, const suite::BuildTree& tree, const std:
                                             : report::listing(tests, options.console.verbose ? details : nullptr));
 }
 
-Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Suite& suite, history::History& history,
-                 report::Console& console) {
+Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Suite& suite, Records& records,
+                 const std::vector<Budget>& budgets, report::Console& console) {
   const auto resources = suite::resource_spec_of(suite, options.resource_spec_file);
   if (!resources) return refuse(resources.error(), kExitFailure);
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
@@ -72,22 +76,26 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
   for (const std::string& warning : suite.warnings) console.warn(warning);
   if (state_folder(options.environment).empty())
     console.warn("HOME is not set, so this run has no history; set TESTBERTH_STATE_DIR to keep one");
-  run::Request request{tree,
-                       suite.tests,
-                       options.limits,
-                       test_environment(options, tree, suite),
-                       history,
-                       *resources,
-                       options.random_seed.has_value(),
-                       state_folder(options.environment),
-                       membership_of(options.environment, tree.directory, Role::kTest),
-                       options.output_journal,
-                       *rules};
+  run::Request request{.tree = tree,
+                       .tests = suite.tests,
+                       .limits = options.limits,
+                       .environment = test_environment(options, tree, suite),
+                       .history = records.history(),
+                       .resources = *resources,
+                       .orders_by_cost_only = options.random_seed.has_value(),
+                       .state_folder = state_folder(options.environment),
+                       .membership = membership_of(options.environment, tree.directory, Role::kTest),
+                       .journal_copy = options.output_journal,
+                       .rules = *rules,
+                       .shard = options.shard,
+                       .check_budgets = budget_checker(budgets, records)};
+  if (!options.worker_folder.empty()) return work_for_submitter(options, request, suite.tests);
 
   const auto prepared = run_hooks(suite.variables["CTEST_CUSTOM_PRE_TEST"], tree, request.environment);
   if (!prepared) return refuse(prepared.error(), kExitFailure);
   request.timeline = timeline_of(options);
-  const auto run = run::run_tests(request, console);
+  request.timeline.steps = records.with_usual_figures(std::move(request.timeline.steps));
+  const auto run = options.slurm.workers > 0 ? submit(options, request, console) : run::run_tests(request, console);
   if (!run) return refuse(run.error(), kExitUsage);
   const Result<> written = write_testing_folder(options, tree, suite.tests, *run);
   Ending ending = conclude(*run, options, &console);
@@ -111,12 +119,19 @@ Ending run_or_list(Options options) {
 
   suite::Suite suite;
   const auto console = make_console(options, suite.tests);
-  history::History history(state_file(options.environment, "history.db"), tree->project, tree->build_type,
-                           [&](const std::string& message) { console->warn(message); });
-  auto prepared = prepare_suite(options, *tree, *settings, history);
+  if (!options.worker_folder.empty()) options.history_file.clear();
+  Records records(options, *tree, [&](const std::string& message) { console->warn(message); });
+
+  // Shards that run one after the other must all read the same file.
+  options.updates_history_file = options.listing == Listing::kNone && !options.shard && records.can_update_file();
+  history::History& history = records.history();
+  auto prepared = prepare_share(options, *tree, *settings, history);
   if (!prepared) return refuse(prepared.error(), kExitFailure);
   suite = std::move(*prepared);
-  if (options.listing == Listing::kNone) return run_suite(options, *tree, suite, history, *console);
+  if (options.listing == Listing::kNone) {
+    keep_to_allocation(options, *console);
+    return run_suite(options, *tree, suite, records, settings->budgets, *console);
+  }
   for (const std::string& warning : suite.warnings) console->warn(warning);
   list_tests(options, *tree, suite.tests, history);
   return {};
@@ -145,6 +160,8 @@ Ending conclude(const RunRecord& run, const Options& options, report::Console* c
   for (Finding& finding : judge::findings_of(run)) findings.push_back(std::move(finding));
   std::ranges::stable_sort(findings, {}, &Finding::kind);
   const Result<> written = write_reports(options, run, findings);
+  if (const auto updated = update_history_file(options, run); !updated)
+    print_error(report::warning_line(updated.error().message));
   console != nullptr ? console->summarize(run, findings) : print(report::memory_summary(run, findings, {}));
   tell_github_actions(options.environment, run, findings);
   if (!written) return refuse(written.error(), kExitFailure);
@@ -172,6 +189,8 @@ Ending execute(const std::vector<std::string>& arguments, const Environment& env
   if (options->command == Command::kExec) return run_exec(*options);
   if (options->command == Command::kLaunch) return run_launch(*options);
   if (options->command == Command::kStep) return run_step(*options);
+  if (options->command == Command::kHistory) return ending_of(history_command(*options));
+  if (options->command == Command::kBudget) return budget_command(*options);
   if (options->command == Command::kExplain) return ending_of(explain(*options));
   if (options->command == Command::kListPresets) return list_presets(*options);
   print(options->command == Command::kHelp ? help_text(*options) : "testberth " TESTBERTH_VERSION "\n");

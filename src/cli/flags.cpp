@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "cli/cluster_commands.h"
 #include "cli/flag_values.h"
 #include "suite/test_keys.h"
 
@@ -29,10 +30,6 @@ Result<> ask_for_help(Options& options, const std::string& topic) {
 Result<> set_key(Options& options, const char* key, const std::string& value) {
   options.command_keys.push_back({key, value});
   return {};
-}
-
-Flag later(std::string_view name, std::string_view variable) {
-  return {.names = {name}, .variable = variable};
 }
 
 }  // namespace
@@ -110,6 +107,31 @@ const std::vector<Flag>& all_flags() {
        "how long to wait for others' memory (30s)",
        SETS(assign(o.limits.hold, parse_duration(v))),
        "TESTBERTH_HOLD_LIMIT"},
+      {{"--history"},
+       "FILE",
+       "a text history to start from and update",
+       SETS(assign(o.history_file, parse_path(v))),
+       "TESTBERTH_HISTORY"},
+      {{"--shard"},
+       "I/N",
+       "run the Ith of N parts of equal time",
+       SETS(assign(o.shard, parse_shard(v))),
+       "TESTBERTH_SHARD"},
+      {{"--slurm"},
+       "N",
+       "run the tests in N Slurm jobs",
+       SETS(assign(o.slurm.workers, parse_positive(v))),
+       "TESTBERTH_SLURM"},
+      {{"--sbatch"},
+       "OPTIONS",
+       "for those jobs, like '--gres=gpu:1 -t 30'",
+       SETS(add_sbatch_options(o.slurm.options, v)),
+       "TESTBERTH_SBATCH"},
+      {{"--slurm-silence"},
+       "TIME",
+       "after which a job counts as lost (30s)",
+       SETS(assign(o.slurm.silence, parse_silence(v))),
+       "TESTBERTH_SLURM_SILENCE"},
       {{"--deadline"},
        "TIME",
        "end in good order within this of the job's start",
@@ -184,6 +206,7 @@ const std::vector<Flag>& all_flags() {
       {{"-h", "--help"}, "[=all]", "show the help", SETS(ask_for_help(o, v))},
       {{"--version"}, "", "show the version", SETS(set(o.command, Command::kVersion))},
 
+      {{"--slurm-worker"}, "FOLDER", "", SETS(assign(o.worker_folder, parse_path(v))), "", true, true},
       // Only for commands.
       {{"--json"}, "", "print JSON", SETS(set(o.as_json, true)), "", false},
       {{"--log"}, "NAME", "print a test's log, with each line's time", SETS(set(o.log_of, v)), "", false},
@@ -257,9 +280,6 @@ const std::vector<Flag>& all_flags() {
              ' '),
        "[=ANY]", "", SETS(set(o.command, Command::kHandToCtest))},
 
-      later("--history", "TESTBERTH_HISTORY"),
-      later("--shard", "TESTBERTH_SHARD"),
-      later("--slurm", "TESTBERTH_SLURM"),
   };
   return kFlags;
 }

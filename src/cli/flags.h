@@ -13,9 +13,9 @@ struct Flag {
   std::vector<std::string_view> names;
   std::string_view value;  // its placeholder: empty for none, [X] if optional, [=X] if only after a =
   std::string_view help;   // empty: not listed
-  Result<> (*apply)(Options& options, const std::string& value) = nullptr;  // null: not supported yet
-  std::string_view variable;                                                // that stands in for it
-  bool is_for_runs = true;                                                  // otherwise only for commands
+  Result<> (*apply)(Options& options, const std::string& value) = nullptr;
+  std::string_view variable;  // that stands in for it
+  bool is_for_runs = true;    // otherwise only for commands
   bool is_internal = false;
 };
 

@@ -54,6 +54,8 @@ run::Timeline timeline_of(const Options& options) {
   for (Step& step : timeline.steps) step.start -= now;
   const Seconds origin = std::min(timeline.steps.empty() ? 0 : timeline.steps.front().start, options.began - now);
   if (options.deadline) timeline.deadline = {origin + *options.deadline, *options.deadline};
+  if (options.time_limit && *options.time_limit - now < (timeline.deadline ? timeline.deadline->at : kNever))
+    timeline.deadline = {*options.time_limit - now, *options.time_limit - now};
   return timeline;
 }
 

@@ -20,7 +20,6 @@ const Flag* find_flag(std::string_view name) {
 }
 
 Result<> apply(const Flag& flag, std::string_view given_as, const std::string& value, Options& options) {
-  if (flag.apply == nullptr) return fail("{} is not supported yet", given_as);
   options.given.insert(flag.names.back());
   const auto applied = flag.apply(options, value);
   return applied ? applied : fail("{}: {}", given_as, applied.error().message);
@@ -29,7 +28,7 @@ Result<> apply(const Flag& flag, std::string_view given_as, const std::string& v
 // From a variable or a setting, where a flag that takes no value is a switch.
 Result<> apply_unless_given(const Flag& flag, std::string_view given_as, const std::string& value, Options& options) {
   if (options.given.contains(flag.names.back())) return {};
-  if (flag.apply != nullptr && flag.value.empty() && !suite::parse_switch(value).value_or(true)) return {};
+  if (flag.value.empty() && !suite::parse_switch(value).value_or(true)) return {};
   return apply(flag, given_as, value, options);
 }
 
@@ -62,8 +61,6 @@ class Parser {
 
  private:
   Result<> read_command(const std::string& word) {
-    static const std::set<std::string_view> kLater{"budget", "history"};
-    if (kLater.contains(word)) return fail("the command '{}' is not supported yet", word);
     const auto found = std::ranges::find(all_subcommands(), word, &Subcommand::name);
     if (found == all_subcommands().end()) return read_operand(word);
     subcommand_ = &*found;
@@ -83,7 +80,6 @@ class Parser {
       options_.operands.push_back(word);
       return {};
     }
-    if (options_.command == Command::kReport) return fail("merging journals is not supported yet; name only one");
     return fail("unexpected word '{}' for testberth {}", word, subcommand_->name);
   }
 
@@ -106,7 +102,6 @@ class Parser {
     }
     const Flag* flag = find_flag(name.starts_with("-D") || name.starts_with("--help-") ? "-D" : name);
     if (flag == nullptr) return refuse_unknown(name);
-    if (flag->apply == nullptr) return apply(*flag, name, "", options_);
     TRY(check_fits_command(*flag, name));
     if (flag->value.empty() && value) return fail("{} takes no value", name);
 
@@ -162,6 +157,8 @@ Result<Options> parse_options(const Words& arguments, const Environment& environ
     TRY(Parser(arguments, options).parse());
   }
   TRY(read_variables(parser, options));
+  options.slurm.arguments = arguments;
+  options.slurm.environment = environment;
   TRY(suite::check_patterns(options.filters));
   options.console.filtered_by_name = !options.filters.include.empty() || !options.filters.exclude.empty();
   return options;

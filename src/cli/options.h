@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cluster/submission.h"
 #include "core/environment.h"
 #include "report/console.h"
 #include "report/kept_output.h"
@@ -40,7 +41,7 @@ enum class Command {
 enum class Listing { kNone, kNames, kJson, kLabels };
 enum class ConsoleStyle { kByStream, kCtest, kRich };
 
-struct Options {
+struct Options {  // NOLINT(clang-analyzer-optin.performance.Padding): there is one, and it is grouped by topic
   Command command = Command::kRun;
   Listing listing = Listing::kNone;
   Environment environment;  // ours, with a preset's changes
@@ -70,7 +71,11 @@ struct Options {
   Split split = Split::kNo;
   Capture capture = Capture::kPipe;
   std::optional<Seconds> deadline;
-  Seconds began = 0;                         // when the program did, since 1970
+  Seconds began = 0;                  // when the program did, since 1970
+  std::optional<Seconds> time_limit;  // when Slurm will end its job, likewise
+  std::optional<Shard> shard;
+  cluster::Submission slurm;
+  std::string worker_folder;                 // set in a worker that --slurm has submitted
   std::optional<std::uint32_t> random_seed;  // for a random order
   std::string resource_spec_file;
   bool interactive = true;

@@ -42,7 +42,8 @@ void choose_from_last_run(Options& options, const suite::BuildTree& tree) {
   for (const std::string_view line : split(finished, '\n'))
     options.filters.finished.insert(parse_integer(line).value_or(0));
   std::error_code ignored;
-  if (!options.resume && options.listing == Listing::kNone) fs::remove(run::checkpoint_in(tree.directory), ignored);
+  if (!options.resume && options.listing == Listing::kNone && options.worker_folder.empty())
+    fs::remove(run::checkpoint_in(tree.directory), ignored);
 }
 
 Result<> read_output_limits(Options& options, suite::Suite& suite) {

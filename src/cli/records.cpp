@@ -23,6 +23,8 @@ bool Records::can_update_file() const {
 }
 
 history::History Records::database(Role role, const std::string& configuration) const {
+  if (!options_.worker_folder.empty()) return {"", "", "", warn_, role};  // it may be on NFS
+
   // These run before there is a build folder, or far from any, so they belong to no project.
   if (role == Role::kStep || role == Role::kCommand)
     return {state_file(options_.environment, "history.db"), "", "", warn_, role};

@@ -9,6 +9,7 @@
 #include "cli/preparation.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
+#include "cluster/merge.h"
 #include "core/text.h"
 #include "journal/journal.h"
 #include "judge/findings.h"
@@ -44,24 +45,31 @@ Ending report_without_tests(const Options& options, const Error& why_none) {
 }  // namespace
 
 Ending report_run(Options options) {
-  const auto settings =
-      read_settings(options, suite::open_build_tree(options.test_dir, "").value_or(suite::BuildTree()));
+  const auto settings = read_settings(
+      options, suite::open_build_tree(options.test_dir, options.configuration, {}, false).value_or(suite::BuildTree()));
   if (!settings) return refuse(settings.error(), kExitUsage);
   options.output_journal.clear();
+  options.updates_history_file = !options.operands.empty();  // the last run here has had its say
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
-  const bool is_of_here = options.operands.empty();
-  const auto path =
-      is_of_here ? run::RunFolder::last_journal_in(options.test_dir) : std::filesystem::path(options.operands.front());
-  if (!path) return report_without_tests(options, path.error());
-
   const std::vector<Test> no_commands;
   const auto console = make_console(options, no_commands);
-  auto run = journal::read_journal(*path, [&](const RunRecord& so_far, const Event& event) {
+  const auto show = [&](const RunRecord& so_far, const Event& event) {
     if (options.log_of.empty()) console->show(so_far, event);
-  });
+  };
+  if (!options.operands.empty()) {
+    auto merged = cluster::merge_journals(options.operands, show);
+    if (!merged) return refuse(merged.error(), kExitUsage);
+    if (!options.log_of.empty()) return show_log(merged->run, options.log_of);
+    if (options.operands.size() == 1) update_steps(merged->run, options.environment);
+    const Ending ending = conclude(merged->run, options, console.get());
+    return merged->gap ? refuse(*merged->gap, kExitFailure) : ending;
+  }
+  const auto path = run::RunFolder::last_journal_in(options.test_dir);
+  if (!path) return report_without_tests(options, path.error());
+  auto run = journal::read_journal(*path, show);
   if (!run) return refuse(run.error(), kExitUsage);
   if (!options.log_of.empty()) return show_log(*run, options.log_of);
-  BuildRecord build = is_of_here ? read_build_record(options.test_dir) : BuildRecord();
+  BuildRecord build = read_build_record(options.test_dir);
   run->compiles = std::move(build.compiles);
   update_steps(*run, options.environment);
   return conclude(*run, options, console.get(), std::move(build.findings));

@@ -77,7 +77,7 @@ void copy_to_log(std::string_view text) {
 
 Result<> direct_output(const Options& options) {
   is_quiet = options.quiet;
-  if (options.output_log.empty()) return {};
+  if (options.output_log.empty() || !options.worker_folder.empty()) return {};
   auto file = os::create_file(options.output_log);
   if (!file) return fail("cannot write {}: {}", options.output_log, file.error().message);
   output_log = std::move(*file);

@@ -132,6 +132,7 @@ Step step_so_far(const RunRecord& run, Step step) {
   step.output_bytes = measured.output_bytes;
   step.host_bytes = measured.host;
   step.gpu_bytes = measured.gpu();
+  step.cpu_wait_seconds = measured.cpu_wait_seconds.value_or(0);
   return step;
 }
 
@@ -177,6 +178,7 @@ Ending run_launch(const Options& options) {
   const std::filesystem::path file = compile_journal_in(tree.directory, name);
   std::error_code ignored;
   std::filesystem::create_directories(file.parent_path(), ignored);
+  std::filesystem::remove(file, ignored);  // to empty it instead would make ext4 write it out at once
   if (const auto record = os::create_file(file)) static_cast<void>(os::write_all(record->get(), journal));
   return ending;
 }

@@ -11,17 +11,11 @@ Chronicle::Chronicle(const run::Request& request, const Audience& audience)
 
 void Chronicle::begin(int machines, int jobs_on_each, const DeviceFound& host) {
   if (has_begun()) return;
-  const suite::BuildTree& tree = request_.tree;
-  merger_.note(0, RunBegan{.directory = tree.directory,
-                           .cmake_version = tree.cmake_version,
-                           .jobs = static_cast<int>(std::min(std::int64_t{jobs_on_each} * machines, kMostJobs)),
-                           .tests = tests_,
-                           .unix_time = unix_time_,
-                           .site = tree.site,
-                           .build_name = tree.build_name,
-                           .subprojects = tree.subprojects,
-                           .shard = request_.shard,
-                           .machines = machines});
+  RunBegan began = run::beginning_of(request_, tests_);
+  began.jobs = static_cast<int>(std::min(std::int64_t{jobs_on_each} * machines, kMostJobs));
+  began.unix_time = unix_time_;
+  began.machines = machines;
+  merger_.note(0, began);
   merger_.note(0, host);
 }
 
@@ -35,6 +29,7 @@ void Chronicle::tick(Seconds now) {
 }
 
 RunRecord Chronicle::end(Seconds now) && {
+  if (request_.check_budgets) merger_.note(now, request_.check_budgets(merger_.run()));
   merger_.note(now, RunEnded{});
   archive_.flush_journal();
   return std::move(merger_).finish();

@@ -18,6 +18,7 @@ class Merger::Translator {
   bool operator()(ResourcesOffered& /*offered*/) const { return false; }
 
   bool operator()(SurveyFailed& /*failed*/) const { return true; }
+  bool operator()(BudgetsChecked& /*checked*/) const { return true; }
 
   // A GPU that is not this part's to use may be another's, which will bring it in.
   bool operator()(DeviceFound& found) const {

@@ -122,14 +122,18 @@ class Submitter {
 
   [[nodiscard]] bool is_finished() const {
     if (Signals::count() > 1 || (stopped_at_ && now() > *stopped_at_ + kStoppingTime)) return true;
+    if (stopped_at_ && request_.timeline.deadline && now() > request_.timeline.deadline->kill_at()) return true;
     if (std::ranges::any_of(crew_, [](const Member& member) { return member.remote.is_busy(); })) return false;
     return is_halted() || dispatcher_.empty() || (crew_.empty() && replacements_ == 0);
   }
 
   void turn() {
+    const std::optional<Deadline>& deadline = request_.timeline.deadline;
     if (!stopped_at_ && Signals::count() > 0) interrupt("");
     if (!stopped_at_ && now() >= request_.limits.stop_after.value_or(kNever))
       interrupt("The stop time has been passed. Stopping all tests.");
+    if (!stopped_at_ && deadline && now() >= deadline->stop_at())
+      interrupt("The deadline is near. Stopping all tests.");
     ask_slurm_if_due();
     for (auto member = crew_.begin(); member != crew_.end();)
       member = attend(*member) ? std::next(member) : crew_.erase(member);

@@ -233,6 +233,8 @@ Result<> work(const std::filesystem::path& folder, run::Request request, std::ve
   const auto cache = os::ScratchFolder::create(request.environment);
   request.state_folder = cache ? cache->path() : "";
   request.journal_copy.clear();
+  request.timeline = {};
+  request.check_budgets = nullptr;
   return Worker(folder, request, tests, silence).run();
 }
 

@@ -11,6 +11,7 @@
 #include "core/budget.h"
 #include "core/outcome.h"
 #include "core/profile.h"
+#include "core/shard.h"
 #include "core/test.h"
 #include "core/timeline.h"
 
@@ -59,6 +60,8 @@ struct RunBegan {
   std::vector<Step> steps;  // of that job, so far
   std::optional<Deadline> deadline;
   std::string configuration;  // that its history is filed under
+  std::optional<Shard> shard;
+  int machines = 1;  // whose hosts share the host's pool, in a run that is merged from several
 };
 
 // From a resource spec file. Until there is one, RESOURCE_GROUPS means nothing.
@@ -196,6 +199,7 @@ struct Start {
   Bytes offered = 0;                                    // for the variables that size it
   std::string unmet;                                    // what no device has, for which it is skipped
   bool with_barriers = false;                           // the probe puts one after each dispatch and transfer
+  std::string machine;                                  // in a merged run
 };
 
 // Sets the attempt's reservation, and lets its waiting allocations try again.
@@ -242,6 +246,7 @@ enum class Fate {
   kLackedRoom,
   kLostDevice,
   kTried,  // on one of several devices, or with or without barriers; the last Settle says which attempt decides
+  kLost,   // with the job that ran it
 };
 
 struct Settle {
@@ -275,7 +280,7 @@ constexpr auto names_of(Sight /*type*/) {
 }
 constexpr auto names_of(Fate /*type*/) {
   return std::to_array<std::string_view>({"stands", "evicted", "crowded-out", "failed-after-hold", "timed-out-sharing",
-                                          "repeated", "lacked-gpus", "lacked-room", "lost-device", "tried"});
+                                          "repeated", "lacked-gpus", "lacked-room", "lost-device", "tried", "lost"});
 }
 
 using Action = std::variant<Start, Grant, Hold, Shrink, Stop, Settle, Wait, Check, Retire>;

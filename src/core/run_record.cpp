@@ -49,6 +49,7 @@ struct Recorder {
                             .gets_all = start.gets_all,
                             .offered = start.offered,
                             .with_barriers = start.with_barriers,
+                            .machine = start.machine,
                             .first_reserved = start.reserved,
                             .reserved = start.reserved});
   }
@@ -57,7 +58,7 @@ struct Recorder {
     AttemptRecord& newcomer = attempt(launched.attempt);
     for (const AttemptId id : run.leases) {
       AttemptRecord& other = attempt(id);
-      if (!other.launched || other.end) continue;
+      if (!other.launched || other.end || other.machine != newcomer.machine) continue;
       other.neighbours.push_back(launched.attempt);
       newcomer.neighbours.push_back(id);
     }
@@ -153,7 +154,17 @@ struct Recorder {
     run.interrupted = true;
     if (run.interrupt_signal == 0) run.interrupt_signal = interrupted.signal;
   }
-  void operator()(const BudgetsChecked& checked) const { run.budgets = checked; }
+
+  // Each shard checks the files.
+  void operator()(const BudgetsChecked& checked) const {
+    std::set<std::pair<std::string, std::string>> known;
+    for (const Finding& finding : run.budgets.findings) known.emplace(finding.subject, finding.what);
+    std::ranges::copy_if(checked.findings, std::back_inserter(run.budgets.findings), [&](const Finding& finding) {
+      return !known.contains({finding.subject, finding.what});
+    });
+    run.budgets.baselines.insert(run.budgets.baselines.end(), checked.baselines.begin(), checked.baselines.end());
+  }
+
   void operator()(const Tick& /*tick*/) const {}
   void operator()(const RunEnded& /*ended*/) const { run.ended = true; }
 };

@@ -35,6 +35,7 @@ struct AttemptRecord {
   bool gets_all = false;
   Bytes offered = 0;
   bool with_barriers = false;
+  std::string machine;
   std::vector<AttemptId> neighbours;   // every attempt whose processes ran at the same time
   std::vector<std::string> strangers;  // and those of other jobs
   std::vector<Bytes> first_reserved;   // by pool, like the next two

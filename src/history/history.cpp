@@ -239,7 +239,8 @@ Database& History::open() {
   inode_ = inode_of(file_);
   database.wait_for_locks(kLockPatienceMs);
   // Compiles have a file of their own: a flush for each would cost more than losing them all in a power cut.
-  database.execute(role_ == Role::kCompile ? "PRAGMA synchronous = OFF" : "PRAGMA synchronous = NORMAL");
+  database.execute(role_ == Role::kCompile ? "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST"
+                                           : "PRAGMA synchronous = NORMAL");
   migrate(database);
   return database;
 }

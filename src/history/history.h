@@ -43,6 +43,9 @@ class History {
   // Figures from a history file. They count where this machine has no pass of its own, and are not stored.
   void start_from(Profiles profiles);
 
+  // In place of all that it has stored.
+  void assume(std::map<TestKey, std::vector<Profile>> profiles) { profiles_ = std::move(profiles); }
+
   // As they are stored now, the newest first. Of one test, or of all.
   std::map<TestKey, std::vector<Sample>> samples(const std::optional<TestKey>& only = std::nullopt);
 

@@ -49,6 +49,7 @@ FIELDS(Complaints, count, first)
 FIELDS(Step, name, start, seconds, has_ended, exit_code, output_bytes, host_bytes, gpu_bytes, usual_seconds,
        usual_output_bytes, cpu_wait_seconds)
 FIELDS(Deadline, at, length)
+FIELDS(Shard, index, count, suite, split)
 FIELDS(Repeat, mode, times)
 FIELDS(ResourceSlots, type, id, slots)
 FIELDS(ResourcesOffered, spec)
@@ -57,7 +58,7 @@ FIELDS(Tick, most_running)
 FIELDS(ListedTest, number, occurrence, name, labels, processors, sets_up_fixture, profiles, case_number, whole_name,
        repeat, is_sized, source)
 FIELDS(RunBegan, directory, cmake_version, jobs, tests, unix_time, site, build_name, subprojects, role, job, steps,
-       deadline, configuration)
+       deadline, configuration, shard, machines)
 FIELDS(DeviceFound, device, limit)
 FIELDS(PoolSeen, pool, used_outside, peers_reserved, peers_used, sight, is_gone)
 FIELDS(SurveyFailed, message)
@@ -70,7 +71,7 @@ FIELDS(Ended, attempt, verdict, evidence, measurement, stopped, left_running, ha
 FIELDS(LeftoversEnded, attempt, measurement)
 FIELDS(Interrupted, signal)
 FIELDS(Start, attempt, test, reserved, failed_setups, alone, resources, lacks_resources, companions, gpus, sees_all,
-       gets_all, is_new, offered, unmet, with_barriers)
+       gets_all, is_new, offered, unmet, with_barriers, machine)
 FIELDS(Grant, attempt, pool, reserved, let_through, held_outside, holders)
 FIELDS(Hold, attempt, pool, reserved, wanted)
 FIELDS(Shrink, attempt, pool, reserved)
@@ -96,31 +97,12 @@ using nlohmann::json;
 constexpr int kFormat = 1;
 
 // In the order of Event's alternatives.
-constexpr auto kEventNames = std::to_array<std::string_view>({"run-began",
-                                                              "device-found",
-                                                              "pool-seen",
-                                                              "launched",
-                                                              "sampled",
-                                                              "requested",
-                                                              "request-dropped",
-                                                              "ended",
-                                                              "leftovers-ended",
-                                                              "interrupted",
-                                                              "tick",
-                                                              "run-ended",
-                                                              "start",
-                                                              "grant",
-                                                              "hold",
-                                                              "shrink",
-                                                              "stop",
-                                                              "settle",
-                                                              "resources-offered",
-                                                              "survey-failed",
-                                                              "wait",
-                                                              "check",
-                                                              "checked",
-                                                              "retire",
-                                                              "budgets-checked"});
+// clang-format off
+constexpr auto kEventNames = std::to_array<std::string_view>({
+    "run-began", "device-found", "pool-seen", "launched", "sampled", "requested", "request-dropped", "ended",
+    "leftovers-ended", "interrupted", "tick", "run-ended", "start", "grant", "hold", "shrink", "stop", "settle",
+    "resources-offered", "survey-failed", "wait", "check", "checked", "retire", "budgets-checked"});
+// clang-format on
 static_assert(kEventNames.size() == std::variant_size_v<Event>);
 
 template <size_t kIndex = 0>

@@ -77,7 +77,8 @@ class TestExaminer {
   }
 
   void examine_rerun(const AttemptRecord& attempt) {
-    if (!attempt.end || !attempt.is_void() || attempt.fate == Fate::kLackedGpus || attempt.fate == Fate::kLostDevice)
+    if (!attempt.end || !attempt.is_void() || attempt.fate == Fate::kLackedGpus || attempt.fate == Fate::kLostDevice ||
+        attempt.fate == Fate::kLost)
       return;
     const Ended& end = *attempt.end;
     // The same again, with no neighbour, was the test's own doing.

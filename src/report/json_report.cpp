@@ -84,6 +84,7 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
           {"devices", devices},
           {"gpu_peaks", peaks},
           {"neighbours", neighbours},
+          {"machine", or_null(attempt.machine)},
           {"log", or_null(attempt.log)},
           {"evidence", or_null(end.evidence.text)},
           {"with_barriers", attempt.with_barriers},

@@ -41,7 +41,7 @@ void add_earlier_attempts(pugi::xml_node element, const RunRecord& run, const Te
     const AttemptRecord& attempt = run.attempts[id];
     const Fate fate = attempt.fate.value_or(Fate::kStands);
     if (fate == Fate::kStands || !attempt.end ||
-        (fate == Fate::kRepeated && attempt.end->verdict.status == Status::kPassed))
+        ((fate == Fate::kRepeated || fate == Fate::kTried) && attempt.end->verdict.status == Status::kPassed))
       continue;
     const pugi::xml_node rerun =
         element.append_child(fails_the_run(run.verdict_of(test).status) ? "rerunFailure" : "flakyFailure");

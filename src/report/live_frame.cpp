@@ -67,7 +67,8 @@ Gauge pool_gauge(const RunRecord& run, PoolId pool) {
   }
   const DeviceRecord& record = run.devices[pool];
   const bool is_limited = record.limit < record.device.bytes;
-  const Bytes size = std::max<Bytes>(std::min(record.limit, record.device.bytes), 1);
+  const Bytes size =
+      std::max<Bytes>(std::min(record.limit, record.device.bytes), 1) * (pool == kHost ? run.began.machines : 1);
   const Bytes others = is_limited ? 0 : std::max(record.outside.used_outside, record.outside.peers_reserved);
   const auto share = [size](Bytes bytes) { return static_cast<double>(bytes) / static_cast<double>(size); };
   const std::string amount = fmt::format("{} of {}", format_size(used), format_size(size));

@@ -109,6 +109,7 @@ std::string findings_list(const std::vector<Finding>& findings, const Style& sty
 
 std::string_view rerun_reason(Fate fate) {
   if (fate == Fate::kRepeated) return "to be repeated";
+  if (fate == Fate::kLost) return "lost with its job";
   if (fate == Fate::kEvicted) return "evicted to make room";
   if (fate == Fate::kFailedAfterHold) return "failed after waiting for memory";
   if (fate == Fate::kTimedOutSharing) return "timed out beside other tests";

@@ -19,7 +19,7 @@ Archive::Archive(const Request& request, Warn warn_once)
     : warn_once_(std::move(warn_once)), history_(request.history), next_save_(kSavePeriod) {
   if (!request.journal_copy.empty()) add_journal(request.journal_copy);
   if (request.role != Role::kTest) return;  // a command may run anywhere, and leaves nothing there
-  auto folder = RunFolder::create_in(request.tree.directory);
+  auto folder = request.folder.empty() ? RunFolder::create_in(request.tree.directory) : RunFolder::at(request.folder);
   if (folder) {
     folder_.emplace(std::move(*folder));
   } else if (auto temporary = RunFolder::create_temporary(request.environment)) {
@@ -29,6 +29,7 @@ Archive::Archive(const Request& request, Warn warn_once)
     warn_once_("disk", folder.error().message + "; no logs are kept");
   }
   if (folder_) add_journal(folder_->journal());
+  if (!request.folder.empty()) return;
   checkpoint_ = os::Descriptor(
       open(checkpoint_in(request.tree.directory).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
 }

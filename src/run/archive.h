@@ -27,6 +27,8 @@ class Archive {
   // Empty if there is no place for it.
   [[nodiscard]] std::string log(const Test& test, size_t attempt_number) const;
 
+  [[nodiscard]] std::filesystem::path folder() const { return folder_ ? folder_->path() : ""; }
+
   // `run` has the event applied already.
   void store(const RunRecord& run, const Event& event);
   void flush_journal();

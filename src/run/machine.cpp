@@ -86,8 +86,9 @@ DeviceId Machine::device_for(const probe::DeviceFacts& facts) {
 DeviceId Machine::announce(DeviceId device) {
   const Device& found = list_.all()[device];
   told_.push_back({.pool = device});
+  const Bytes granted = SizeSpec{device == kHost ? 1 : request_.limits.gpu_share}.of(found.bytes);
   links_.emit(DeviceFound{
-      found, std::min(found.bytes, (device == kHost ? request_.limits.host : request_.limits.gpu).of(found.bytes))});
+      found, std::min(granted, (device == kHost ? request_.limits.host : request_.limits.gpu).of(found.bytes))});
   return device;
 }
 

@@ -4,8 +4,10 @@
 #include <string>
 #include <vector>
 
+#include <ctime>
 #include "core/environment.h"
 #include "core/event.h"
+#include "core/run_record.h"
 #include "core/test.h"
 #include "history/history.h"
 #include "judge/cause_rules.h"
@@ -29,6 +31,7 @@ struct Limits {
   bool on_each_gpu = false;
   bool tries_barriers = false;
   bool validates = false;
+  double gpu_share = 1;  // of each GPU, that Slurm has granted
 };
 
 // A run's place among those on its machine.
@@ -61,6 +64,17 @@ struct Request {
   judge::CauseRules rules;
   Role role = Role::kTest;  // of all its tests
   Timeline timeline;
+  std::optional<Shard> shard;
+  std::filesystem::path folder;  // for the logs and the journal; empty: a new one in the build folder
+  std::function<BudgetsChecked(const RunRecord&)> check_budgets;  // null: there are none
 };
+
+inline RunBegan beginning_of(const Request& request, std::vector<ListedTest> tests) {
+  const suite::BuildTree& tree = request.tree;
+  const Timeline& timeline = request.timeline;
+  return {tree.directory, tree.cmake_version, request.limits.jobs, std::move(tests), std::time(nullptr),
+          tree.site,      tree.build_name,    tree.subprojects,    request.role,     timeline.job,
+          timeline.steps, timeline.deadline,  tree.build_type,     request.shard};
+}
 
 }  // namespace testberth::run

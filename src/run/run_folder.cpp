@@ -39,7 +39,8 @@ os::Descriptor try_lock(const fs::path& folder) {
 
 }  // namespace
 
-RunFolder::RunFolder(fs::path path) : path_(std::move(path)), in_use_(try_lock(path_)) {
+RunFolder::RunFolder(fs::path path, bool locks)
+    : path_(std::move(path)), in_use_(locks ? try_lock(path_) : os::Descriptor()) {
   static_cast<void>(os::create_file(path_ / kSilentLog));
 }
 

@@ -26,6 +26,9 @@ class RunFolder {
   // For a build folder that cannot be written to.
   static Result<RunFolder> create_temporary(const Environment& environment);
 
+  // One that exists, and that somebody else keeps from being removed. It takes no lock.
+  static Result<RunFolder> at(std::filesystem::path path) { return RunFolder(std::move(path), false); }
+
   static Result<std::filesystem::path> last_journal_in(const std::string& build_folder);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
@@ -33,7 +36,7 @@ class RunFolder {
   [[nodiscard]] std::string log(const Test& test, size_t attempt_number) const;
 
  private:
-  explicit RunFolder(std::filesystem::path path);
+  explicit RunFolder(std::filesystem::path path, bool locks = true);
 
   std::filesystem::path path_;
   os::Descriptor in_use_;

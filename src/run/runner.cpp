@@ -68,10 +68,7 @@ class Runner final : public attempt::Run {
               .validates = request.limits.validates} {}
 
   RunRecord run() && {
-    emit(RunBegan{request_.tree.directory, request_.tree.cmake_version, request_.limits.jobs,
-                  archive_.list(request_.tests), std::time(nullptr), request_.tree.site, request_.tree.build_name,
-                  request_.tree.subprojects, request_.role, request_.timeline.job, request_.timeline.steps,
-                  request_.timeline.deadline});
+    emit(beginning_of(request_, archive_.list(request_.tests)));
     if (request_.resources) emit(ResourcesOffered{*request_.resources});
     const auto listening = request_.role == Role::kCompile ? Result<>() : probe_server_.listen();
     if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");
@@ -83,6 +80,7 @@ class Runner final : public attempt::Run {
     const std::vector<process::Subscription> alarms = set_alarms();
     tick();
     for (handle_events(); !planner_.finished(); handle_events()) loop_.run_one();
+    if (request_.check_budgets) note(request_.check_budgets(record_));
     note(RunEnded{});
     archive_.flush_journal();
     os::outlast_signals(ending, [&] { signals.reset(); });

@@ -107,6 +107,8 @@ class Project:
             "GTEST_",
             "GITHUB_",
             "CI_",
+            "SLURM",
+            "SBATCH_",
         )
         kept = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         return kept | {"PATH": f"{WORKLOAD.parent}:{kept['PATH']}"} | self.gpu.environment() | self.variables

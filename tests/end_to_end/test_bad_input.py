@@ -104,7 +104,6 @@ def test_a_bad_property_is_named_with_its_line(project, name, words):
         ("[[tests]]\n  exclusiv = true", "testberth.toml:2:3: there is no setting 'exclusiv' for tests; did you"),
         ("[tests]", "testberth.toml:1:2: write [[tests]]"),
         ("deadline = 'soon'", "deadline: 'soon' is not a time"),
-        ("[[budgets]]", "budgets is not supported yet"),
     ],
 )
 def test_a_bad_setting_is_named_with_its_line_and_column(project, text, words):

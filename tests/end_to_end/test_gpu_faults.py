@@ -74,7 +74,7 @@ def test_one_long_wait_is_a_watchdog_finding_and_many_short_ones_are_not(project
 
 
 def test_a_gpu_that_stays_dead_is_retired_and_its_tests_move(project):
-    project.gpu.others = (1000,)
+    project.gpu.others = (900,)
     dead = project.gpu.fault_file(0)
     project.shell("poison", f"workload take:10; echo lost > {dead}; {LOST}")
     project.workload("later", "take:10")

@@ -27,7 +27,9 @@ struct Process {
 class World {
  public:
   explicit World(const Scenario& scenario)
-      : scenario_(scenario), planner_(scenario.tests, {scenario.jobs, kHoldLimit}), outside_(scenario.outsider.bytes) {}
+      : scenario_(scenario),
+        planner_(scenario.tests, {scenario.jobs, kHoldLimit, false, scenario.orders_by_cost_only}),
+        outside_(scenario.outsider.bytes) {}
 
   Simulated run() && {
     RunBegan began{.jobs = scenario_.jobs};

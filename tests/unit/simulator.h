@@ -37,6 +37,7 @@ struct Scenario {
   std::vector<Test> tests;
   std::vector<Program> programs;  // one for each test
   Outsider outsider;
+  bool orders_by_cost_only = false;
 };
 
 std::string kind_of_gpu(PoolId pool);
