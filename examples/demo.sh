@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Builds examples/tensors, and runs its tests on a 1 GiB stand-in GPU: first with ctest, then with testberth.
-# Usage: demo.sh BUILD_FOLDER_OF_TESTBERTH
+# Usage: demo.sh BUILD_FOLDER_OF_TESTBERTH [PROGRAM]
 set -euo pipefail
 
 build=$(realpath "$1")
+testberth=${2:-$build/bin/testberth}
 demo=$build/demo
 say() { printf '\n==> %s\n\n' "$*"; }
 
@@ -13,7 +14,7 @@ cmake --build "$demo"
 
 export VK_DRIVER_FILES=$build/stand_in/driver.json VK_ICD_FILENAMES=$build/stand_in/driver.json
 export STAND_IN_GPU_FILE=$demo/gpu STAND_IN_GPU_MIB=1024
-export TESTBERTH_STATE_DIR=$demo/state
+export TESTBERTH_STATE_DIR=$demo/state TESTBERTH_LEDGER_DIR=$demo/ledger
 rm -rf "$TESTBERTH_STATE_DIR"
 cd "$demo"
 
@@ -23,7 +24,7 @@ if ctest -j8 --output-on-failure | grep -v -e '^ *Start ' -e '^$'; then
 fi
 
 say "testberth -j8, knowing nothing: it holds an allocation until there is room"
-"$build/bin/testberth" -j8
+"$testberth" -j8
 
 say "testberth -j8 again: it knows each test's size now, and starts what fits"
-"$build/bin/testberth" -j8
+"$testberth" -j8

@@ -49,7 +49,6 @@ Ending report_run(Options options) {
       options, suite::open_build_tree(options.test_dir, options.configuration, {}, false).value_or(suite::BuildTree()));
   if (!settings) return refuse(settings.error(), kExitUsage);
   options.output_journal.clear();
-  options.updates_history_file = !options.operands.empty();  // the last run here has had its say
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
   const std::vector<Test> no_commands;
   const auto console = make_console(options, no_commands);

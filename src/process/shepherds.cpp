@@ -56,6 +56,10 @@ Shepherds::Shepherds(std::string program, int lease_fd, bool stay_in_our_group)
   open_file_limit_ = std::to_string(limit.rlim_cur);
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+  constexpr rlim_t kOwnFiles = 40;
+  constexpr rlim_t kFilesOfATest = 8;  // its shepherd, pipe and log, its probes' accounts and calls, and its sizes
+  most_tests_ = static_cast<int>(std::clamp<rlim_t>(limit.rlim_max, kOwnFiles + kFilesOfATest, 1U << 30U) - kOwnFiles) /
+                static_cast<int>(kFilesOfATest);
 }
 
 Shepherds::~Shepherds() {

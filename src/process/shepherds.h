@@ -44,6 +44,9 @@ class Shepherds {
   ~Shepherds();
 
   Result<Shepherd> take();
+
+  // How many tests the limit on open files leaves room for.
+  [[nodiscard]] int most_tests() const { return most_tests_; }
   void give_back(Shepherd shepherd);  // with no process left
   void dismiss(Shepherd shepherd);    // the processes that it has left go on by themselves
 
@@ -55,6 +58,7 @@ class Shepherds {
   int lease_fd_;
   bool stay_in_our_group_;
   std::string open_file_limit_;
+  int most_tests_ = 1;
   std::vector<Shepherd> idle_;
   std::set<pid_t> own_children_;  // the shepherds, and whatever children the runner had before them
 };

@@ -75,7 +75,6 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
     devices.push_back(run.devices[given].device.name);
   Json neighbours = Json::array();
   for (const TestId test : run.neighbours_of(attempt)) neighbours.push_back(run.tests[test].listed.name);
-  for (const std::string& stranger : attempt.strangers) neighbours.push_back(stranger);
   return {{"status", status},
           {"cause", or_null(cause)},
           {"start", rounded(attempt.start)},
@@ -84,6 +83,7 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
           {"devices", devices},
           {"gpu_peaks", peaks},
           {"neighbours", neighbours},
+          {"neighbours_in_other_jobs", attempt.strangers},
           {"machine", or_null(attempt.machine)},
           {"log", or_null(attempt.log)},
           {"evidence", or_null(end.evidence.text)},

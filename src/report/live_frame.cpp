@@ -38,13 +38,13 @@ std::string bar(const Style& style, size_t width, std::vector<Segment> segments)
 }
 
 // A label, a bar and a text: the longest of `texts` for which there is room.
-struct Gauge {
+struct Meter {
   std::string label;
   std::vector<Segment> segments;
   std::vector<std::string> texts;
 };
 
-Gauge progress_gauge(const RunRecord& run, size_t failures) {
+Meter progress_gauge(const RunRecord& run, size_t failures) {
   const auto total = static_cast<double>(std::max<size_t>(run.tests.size(), 1));
   const std::string count = fmt::format("{}/{}", run.decided, run.tests.size());
   const std::string failed = failures > 0 ? fmt::format(", {} failed", failures) : "";
@@ -57,7 +57,7 @@ Gauge progress_gauge(const RunRecord& run, size_t failures) {
            count + rest, count}};
 }
 
-Gauge pool_gauge(const RunRecord& run, PoolId pool) {
+Meter pool_meter(const RunRecord& run, PoolId pool) {
   Bytes used = 0;
   Bytes claimed = 0;
   for (const AttemptId id : run.leases) {
@@ -83,18 +83,18 @@ Gauge pool_gauge(const RunRecord& run, PoolId pool) {
 
 void add_gauges(const RunRecord& run, size_t failures, const Style& style, size_t width,
                 std::vector<std::string>& lines) {
-  std::vector<Gauge> gauges{progress_gauge(run, failures)};
+  std::vector<Meter> gauges{progress_gauge(run, failures)};
   for (PoolId pool = 0; pool < run.devices.size(); ++pool) {
     const Device& device = run.devices[pool].device;
-    if (device.is_granted && !device.shares_host_memory) gauges.push_back(pool_gauge(run, pool));
+    if (device.is_granted && !device.shares_host_memory) gauges.push_back(pool_meter(run, pool));
   }
   size_t label_width = 8;
-  for (const Gauge& gauge : gauges) label_width = std::max(label_width, width_of(gauge.label));
+  for (const Meter& gauge : gauges) label_width = std::max(label_width, width_of(gauge.label));
   label_width = std::min(label_width, width / 4);
   // The bars keep one width whatever the texts say, or they would flicker.
   const size_t rest = width - std::min(width, label_width + 2);
   const size_t bar_width = std::min(std::clamp(rest / 3, kNarrowestBar, kWidestBar), rest);
-  for (const Gauge& gauge : gauges) {
+  for (const Meter& gauge : gauges) {
     const auto text =
         std::ranges::find_if(gauge.texts, [&](const std::string& one) { return one.size() <= rest - bar_width; });
     lines.push_back(style.fit(gauge.label, label_width) + " " + bar(style, bar_width, gauge.segments) +

@@ -25,7 +25,6 @@ Machine::Machine(process::EventLoop& loop, const Installation& installation, con
 }
 
 std::set<Gauge> Machine::discover() {
-  announce(kHost);
   if (!stocktaking_) return {};
   devices::Inventory inventory = std::move(*stocktaking_).finish(host_.device());
   stocktaking_.reset();

@@ -32,7 +32,9 @@ class Machine {
   // Begins to look for GPUs, which takes a while.
   Machine(process::EventLoop& loop, const Installation& installation, const Request& request, Links links);
 
-  // Emits the devices. Returns the APIs whose probe was seen to load.
+  void announce_host() { announce(kHost); }
+
+  // Emits the other devices. Returns the APIs whose probe was seen to load.
   std::set<Gauge> discover();
 
   DeviceId device_for(const probe::DeviceFacts& facts);

@@ -6,6 +6,7 @@
 
 #include "attempt/attempts.h"
 #include "core/overloaded.h"
+#include "core/text.h"
 #include "os/clock.h"
 #include "os/signals.h"
 #include "plan/planner.h"
@@ -69,6 +70,8 @@ class Runner final : public attempt::Run {
 
   RunRecord run() && {
     emit(beginning_of(request_, archive_.list(request_.tests)));
+    machine_.announce_host();
+    handle_events();  // so that a run which is killed while a driver hangs can be reported
     if (request_.resources) emit(ResourcesOffered{*request_.resources});
     const auto listening = request_.role == Role::kCompile ? Result<>() : probe_server_.listen();
     if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");
@@ -156,7 +159,11 @@ class Runner final : public attempt::Run {
         handle_events();
       }
     });
-    const int allowed = throttle_.allow(loop_.now(), planner_.running(), planner_.runnable());
+    if (planner_.runnable() > shepherds_.most_tests())
+      warn_once("files", fmt::format("the limit on open files leaves room for {} at a time; raise it with ulimit -n",
+                                     count_of(static_cast<size_t>(shepherds_.most_tests()), "test")));
+    const int allowed =
+        std::min(throttle_.allow(loop_.now(), planner_.running(), planner_.runnable()), shepherds_.most_tests());
     emit(Tick{allowed});
     handle_events();
     // Tokens that memory kept from being used go back to make.

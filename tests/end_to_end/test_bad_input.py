@@ -50,7 +50,7 @@ def test_bad_usage_runs_nothing(project, arguments, words):
     ("variable", "words"),
     [
         ("TESTBERTH_GPU_LIMIT", "TESTBERTH_GPU_LIMIT: 'lots'"),
-        ("TESTBERTH_DEADLINE", "TESTBERTH_DEADLINE is not supported"),
+        ("TESTBERTH_DEADLINE", "TESTBERTH_DEADLINE: 'lots' is not a time"),
     ],
 )
 def test_a_bad_variable_is_named(project, variable, words):

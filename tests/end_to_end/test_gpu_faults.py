@@ -76,8 +76,9 @@ def test_one_long_wait_is_a_watchdog_finding_and_many_short_ones_are_not(project
 def test_a_gpu_that_stays_dead_is_retired_and_its_tests_move(project):
     project.gpu.others = (900,)
     dead = project.gpu.fault_file(0)
-    project.shell("poison", f"workload take:10; echo lost > {dead}; {LOST}")
-    project.workload("later", "take:10")
+    project.shell("poison", f"workload take:10; echo dead > {dead}; {LOST}")
+    journal = "Testing/Temporary/testberth/1/journal.jsonl"
+    project.shell("later", f"workload take:10 && until grep -q '\"retire\"' {journal}; do sleep 0.05; done")
     run = project.run("--hold-limit", "0.1")
     assert (run.statuses(), trials(run, "later")) == ({"poison": "failed", "later": "passed"}, [("passed", "1", False)])
     assert "was retired" in run.message("culprit")
@@ -86,7 +87,7 @@ def test_a_gpu_that_stays_dead_is_retired_and_its_tests_move(project):
 def test_tests_that_skip_because_their_gpu_died_do_not_make_a_green_run(project):
     dead = project.gpu.fault_file(0)
     for name, other in ("ab", "ba"):
-        script = f"test -e {dead} && exit 77; workload take:10 mark:{name} await:{other}; echo lost > {dead}; {LOST}"
+        script = f"test -e {dead} && exit 77; workload take:10 mark:{name} await:{other}; echo dead > {dead}; {LOST}"
         project.shell(name, script, SKIP_RETURN_CODE=77)
     run = project.run("-j2", "--hold-limit", "0.1")
     assert (run.code, set(run.statuses().values())) == (8, {"skipped"})

@@ -121,7 +121,7 @@ def test_the_timeline_draws_holds_evictions_steps_and_failures(project, browser,
 def test_a_late_job_is_explored_by_keyboard(project, browser):
     open_report(project, browser, "report", late_job.write(project))
     assert browser.texts("h1") == ["1 of 5 tests failed, and the run stopped at its deadline"]
-    assert browser.texts("#answer .badge") == ["timeout", "interrupted", "never-started"]
+    assert browser.texts("#answer .badge") == ["culprit", "timeout", "interrupted", "never-started"]
     assert browser.texts("#steps tbody tr:nth-child(2) td")[:4] == ["build", "passed", "4m15s", "1m30s"]
 
     browser.focus(".plot")

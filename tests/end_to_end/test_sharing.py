@@ -70,7 +70,7 @@ def test_status_tells_who_holds_and_who_awaits_as_plain_text(make_project):
     first.write("go", "")
     run = second.finish(waiter)
     assert (first.finish(holder).code, run.code) == (0, 0)
-    assert run["waiter"]["attempts"][0]["neighbours"][0].startswith("holder (job ")
+    assert run["waiter"]["attempts"][0]["neighbours_in_other_jobs"][0].startswith("holder (job ")
 
 
 def test_a_killed_jobs_lease_lapses(make_project):
@@ -162,7 +162,8 @@ def test_a_nested_run_draws_on_its_parents_lease(project):
     command = [project.program, "--hold-limit", "1h", "--output-json", "report.json"]
     outer = project.spawn(project.program, "exec", "--gpu-memory", "900M", "--exclusive", "--", *command)
     run = project.finish(outer)
-    assert (run.code, run["t"]["attempts"][0]["held_seconds"], run["t"]["attempts"][0]["neighbours"]) == (0, 0, [])
+    (attempt,) = run["t"]["attempts"]
+    assert (run.code, attempt["held_seconds"], attempt["neighbours_in_other_jobs"]) == (0, 0, [])
 
 
 def test_commands_inside_tests_neither_wait_for_their_parents_nor_count_twice(project):

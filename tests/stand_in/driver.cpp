@@ -129,7 +129,7 @@ VkResult create_device(VkPhysicalDevice gpu, const VkDeviceCreateInfo* info, con
   known_to_lavapipe.ppEnabledExtensionNames = extensions.data();
   std::string fault;
   std::ifstream(file_of(own_gpu()) + ".fault") >> fault;
-  if (fault == "lost") return VK_ERROR_DEVICE_LOST;
+  if (fault == "dead") return VK_ERROR_DEVICE_LOST;
   if (!state().memory.take(kDeviceCost)) return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   const VkResult result = real<create_device>(gpu, &known_to_lavapipe, host, device);
   if (result != VK_SUCCESS) state().memory.give_back(kDeviceCost);

@@ -55,7 +55,10 @@ class Gpu:
         return Path(f"{self.file}.{number}") if number else self.file
 
     def fault_file(self, number: int = 0) -> Path:
-        """NVML fails as this file says: stub, mismatch, lost, hang, crash, or with any other word, an unknown error."""
+        """NVML fails as this file says: stub, mismatch, lost, hang, crash, or with any other word, an unknown error.
+
+        Vulkan fails if it says dead.
+        """
         return Path(f"{self._file(number)}.fault")
 
     def _counter(self, index: int, number: int) -> int:
