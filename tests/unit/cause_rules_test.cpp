@@ -52,6 +52,25 @@ TEST(CauseRules, KnowTheApisOwnWords) {
                                   "cudaErrorInvalidDevice", "set: hipErrorInvalidDevice (101)", "No HIP device found"});
 }
 
+TEST(CauseRules, KnowTheWordsOfWrappersAndTools) {
+  expect_cause(Cause::kDeviceOom,
+               {"plan: HIPFFT_ALLOC_FAILED", "hip failed with error 2 out of memory",
+                "out of memory to allocate 512 bytes (total 4096 bytes)", "upload: not enough GPU video memory",
+                "request: Core(Device(OutOfMemory))", "Fixture setup: CUDA out of memory"});
+  expect_cause(
+      Cause::kHostOom,
+      {"vkCreateDevice gave ERROR_OUT_OF_HOST_MEMORY", "c1xx: failed to create virtual memory for PCH",
+       "srun: error: node7: tasks 0-3: Out Of Memory", "Kokkos ERROR: Host memory space failed to allocate 8 GiB",
+       "failed to enumerate physical devices: VK_ERROR_OUT_OF_HOST_MEMORY"});
+  expect_cause(Cause::kDeviceLost, {"poll: Err(Device(Lost))"});
+  expect_cause(Cause::kNoDevice, {"vk::Instance::enumeratePhysicalDevices: ErrorInitializationFailed",
+                                  "could not get the number of OpenCL platforms"});
+  expect_cause(Cause::kUnsupported, {"compute capability 5.2 is too low"});
+  expect_cause(Cause::kNone, {"out of memory", "task 3: out of memory", "no adapter found for eth0",
+                              "HEAD is now at 0a1b2c3 Report VK_ERROR_DEVICE_LOST",
+                              "a.cpp:9:8: error: duplicate case value 'hipErrorOutOfMemory'"});
+}
+
 TEST(CauseRules, KnowAProgramThatWantsSeveralGpus) {
   expect_cause(Cause::kNoDevice, {"requires at least 2 GPUs", "need 2 devices, found 1", "needs two GPUs",
                                   "not enough GPUs", "test requires multiple GPUs", "Need at least 4 CUDA devices",
@@ -164,6 +183,13 @@ TEST(LogReader, SeesThroughTimeStamps) {
                 ElementsAre("host-oom a b:2"))
         << stamp;
   }
+}
+
+TEST(LogReader, KnowsHowShellsAndBazelReportAnEnd) {
+  EXPECT_THAT(causes_in_log("run.sh: line 4:   812 Aborted     ./solver\n"), ElementsAre("crash :1"));
+  EXPECT_THAT(causes_in_log("zsh: bus error  ./solver\n"), ElementsAre("crash :1"));
+  EXPECT_THAT(causes_in_log("//solver:big_test    TIMEOUT in 300.1s\n"), ElementsAre("timeout :1"));
+  EXPECT_THAT(causes_in_log("12 aborted  transfers\nidle timeout in 30s\n"), IsEmpty());
 }
 
 TEST(LogReader, FollowsGoogleTestsCases) {
