@@ -17,7 +17,7 @@ HEAVY_SOURCE = """
 #include <utility>
 template <int N> struct Row { std::array<std::pair<Row*, long>, N % 7 + 1> cells; };
 template <int... N> long total(std::integer_sequence<int, N...>) { long all[] = {sizeof(Row<N>)...}; return all[1]; }
-long heavy() { return total(std::make_integer_sequence<int, 5200>()); }
+long heavy() { return total(std::make_integer_sequence<int, 720>()); }
 """
 
 

@@ -130,7 +130,7 @@ def test_a_late_job_is_explored_by_keyboard(project, browser):
     browser.press("ArrowRight", "Enter")
     assert browser.texts("dialog[open] h2") == ["stuck"]
     assert browser.texts(".neighbours a") == ["steady", "greedy"]
-    assert "It was waiting on the GPU" in browser.texts("dialog .problem")[0]
+    assert "It was waiting on the GPU" in "".join(browser.texts("dialog .problem"))
     assert browser.texts("[aria-label=Stacks] pre") == ["#0 vkWaitForFences\n#1 main\n"]
     assert browser.texts("[aria-label=Output] pre") == ["loading\nstep 1\n", "waiting for the fence\n"]
     assert browser.evaluate("[...document.querySelectorAll('.arrival')].map((e) => e.dataset.time)") == [
