@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from collections.abc import Callable
 
 import explain
 import gpus
@@ -17,7 +18,7 @@ import sharing
 
 
 def main() -> int:
-    benchmarks = {
+    benchmarks: dict[str, Callable[[], bool]] = {
         "explain": explain.main,
         "gpus": lambda: gpus.main(min(options.seeds, 3)),
         "history": history.main,

@@ -39,7 +39,8 @@ def three_jobs(root: Path, seed: int) -> bool:
     bound = sum((test.mib + DEVICE_COST_MIB) * test.seconds for suite in suites for test in suite) / GPU_MIB
     start = time.monotonic()
     jobs = []
-    for number, prefix in enumerate([[], OTHER_USER, OWN_PID_NAMESPACE] if os.geteuid() == 0 else [[], [], []]):
+    prefixes: list[list[str]] = [[], OTHER_USER, OWN_PID_NAMESPACE] if os.geteuid() == 0 else [[], [], []]
+    for number, prefix in enumerate(prefixes):
         commands = {test.name: [str(root / "build/stand_in/workload"), *test.command()[1:]] for test in suites[number]}
         folder = write_suite(root / str(number), commands)
         variables = isolated(root) | gpu.environment() | {"TESTBERTH_STATE_DIR": str(folder / "state")}
@@ -84,7 +85,9 @@ def soak(root: Path, blows: int) -> bool:
     endings += [process.wait(PATIENCE) for process in jobs]
     time.sleep(0.5)
     pools = json.loads(subprocess.check_output([TESTBERTH, "status", "--json"], env=variables))["pools"]
-    left = len(processes_under(root)) + sum(len(pool["leases"]) for pool in pools) + len(os.listdir(root / "ledger"))
+    left: int = (
+        len(processes_under(root)) + sum(len(pool["leases"]) for pool in pools) + len(os.listdir(root / "ledger"))
+    )
     failed = sum(code > 0 for code in endings)
     print_row(blows, endings.count(0), endings.count(-signal.SIGKILL), failed, gpu.refusals(), left)
     return failed == gpu.refusals() == left == 0

@@ -113,7 +113,9 @@ def test_compiles_keep_to_one_limit_and_say_things_once(project):
         code, out, report = build_report(project)
         was_hindered = any(one["attempts"] > 1 or one["held_seconds"] > 0 for one in report["compiles"])
         assert (code, len(report["compiles"]), was_hindered) == (0, 4, build == "first")
-    assert "Heaviest compiles" in out and "Slowest compiles" in out and "a.cpp" in out
+    assert "Heaviest compiles" in out
+    assert "Slowest compiles" in out
+    assert "a.cpp" in out
 
 
 def test_a_compiler_that_was_killed_runs_again_alone(project):

@@ -163,7 +163,9 @@ def test_a_flood_keeps_its_head_and_tail_and_its_patterns_see_all(project):
     run = project.run("--log-limit", "64K", "--output-junit", "junit.xml")
     log = run.log("t")
     assert (run.code, run.findings(), len(log) < 66000) == (8, [("flood", "t")], True)
-    assert log.startswith("head\n") and log.endswith("the error\n") and "left out]" in log
+    assert log.startswith("head\n")
+    assert log.endswith("the error\n")
+    assert "left out]" in log
     assert ElementTree.parse(project.folder / "junit.xml").findtext(".//system-out").endswith("the error\n")
 
 

@@ -153,7 +153,8 @@ def test_output_goes_to_disk_and_patterns_see_all_of_it(project):
     run = project.run()
     log = Path(run["flood"]["attempts"][0]["log"])
     assert (run.code, run["flood"]["attempts"][0]["output_bytes"]) == (0, size + len("first\nlast\n"))
-    assert log.read_text().startswith("first\nline\n") and log.read_text().endswith("line\nlast\n")
+    assert log.read_text().startswith("first\nline\n")
+    assert log.read_text().endswith("line\nlast\n")
     assert int(run.log("after").split()[1]) * 1024 < size / 2
     log.unlink()
 

@@ -66,7 +66,9 @@ def test_status_tells_who_holds_and_who_awaits_as_plain_text(make_project):
     leases = {lease["name"]: lease for lease in status(second)["pools"][1]["leases"]}
     assert leases["holder"]["reserved_bytes"] >= 600 << 20 <= leases["waiter"]["wanted_bytes"]
     text = second.spawn(second.program, "status").communicate()[0]
-    assert "nightly" in text and "awaits 6" in text and "\x1b" not in text
+    assert "nightly" in text
+    assert "awaits 6" in text
+    assert "\x1b" not in text
     first.write("go", "")
     run = second.finish(waiter)
     assert (first.finish(holder).code, run.code) == (0, 0)

@@ -44,6 +44,7 @@ class OpenClWorkload {
         {"list-by-type", [this](Value) { print_names(devices_of_context_by_type()); }},
         {"size", [this](Value) { print_size(); }},
         {"take", [this](Value size) { take(size); }},
+        {"churn", [this](Value size) { churn(size); }},
         {"try", [this](Value size) { attempt(size); }},  // prints the result and goes on
         {"image", [this](Value size) { take_image(size); }},
         {"part", [this](Value) { keep_only_a_part(); }},  // of the last buffer
@@ -83,6 +84,11 @@ class OpenClWorkload {
   }
 
   void take(Value size) { held_.push_back(made(clCreateBuffer, context(), 0U, mebibytes(size), nullptr)); }
+
+  void churn(Value size) {
+    cl_context shared = context();
+    on_four_threads([&] { check(clReleaseMemObject(made(clCreateBuffer, shared, 0U, mebibytes(size), nullptr))); });
+  }
 
   void attempt(Value size) {
     cl_int result = CL_SUCCESS;

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
@@ -58,6 +59,16 @@ int take_steps(const std::vector<std::string>& arguments) {
   } catch (const std::exception& error) {
     std::cout << error.what() << std::endl;
     return 1;
+  }
+}
+
+// Each does it many times.
+inline void on_four_threads(const std::function<void()>& work) {
+  std::array<std::jthread, 4> threads;
+  for (std::jthread& thread : threads) {
+    thread = std::jthread([&] {
+      for (int round = 0; round < 200; ++round) work();
+    });
   }
 }
 

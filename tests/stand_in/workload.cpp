@@ -99,17 +99,11 @@ class Workload {
 
   void churn(Value size) {
     const FirstDevice& shared = gpu();
-    std::vector<std::jthread> threads;
-    threads.reserve(4);
-    for (int i = 0; i < 4; ++i) {
-      threads.emplace_back([&] {
-        for (int round = 0; round < 200; ++round) {
-          VkDeviceMemory memory = VK_NULL_HANDLE;
-          check(shared.allocate(mebibytes(size), 0, &memory), "vkAllocateMemory");
-          vkFreeMemory(shared.device, memory, nullptr);
-        }
-      });
-    }
+    on_four_threads([&] {
+      VkDeviceMemory memory = VK_NULL_HANDLE;
+      check(shared.allocate(mebibytes(size), 0, &memory), "vkAllocateMemory");
+      vkFreeMemory(shared.device, memory, nullptr);
+    });
   }
 
   void take_in_child(Value size) {
