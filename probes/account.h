@@ -30,7 +30,8 @@ struct Account {
   Counter unmeasured_devices;  // logical devices whose driver never told its share
   Counter uncounted;           // processes that found no free slot
   Counter slots_used;
-  Counter longest_wait;  // in nanoseconds
+  Counter longest_wait;     // in nanoseconds
+  Counter last_wait_began;  // by the monotonic clock
   std::array<Slot, 1024> slots;
 
   [[nodiscard]] std::int64_t total(Counter Slot::*counter) const {

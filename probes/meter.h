@@ -62,7 +62,10 @@ class Meter {
   void closed(DriverShare share);
 
   // Before and after a wait for the GPU.
-  void waiting() { ++slot().waits; }
+  void waiting(std::int64_t now) {
+    account_->last_wait_began = now;
+    ++slot().waits;
+  }
   void waited(std::int64_t nanoseconds) {
     --slot().waits;
     Account::raise(account_->longest_wait, nanoseconds);

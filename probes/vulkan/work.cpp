@@ -12,9 +12,8 @@ namespace {
 // A call's name, as a template's argument.
 template <size_t kLength>
 struct Name {
-  constexpr Name(const char (&name)[kLength]) {
-    std::copy_n(name, kLength, text.begin());
-  }  // NOLINT(*-explicit-*,*-c-arrays)
+  // NOLINTNEXTLINE(*-explicit-*,*-c-arrays)
+  constexpr Name(const char (&name)[kLength]) { std::copy_n(name, kLength, text.begin()); }
   std::array<char, kLength> text{};
 };
 
@@ -31,7 +30,7 @@ VkResult timed(Handle handle, Rest... rest) {
   Meter* meter = device.meter();
   if (meter == nullptr) return wait(handle, rest...);
   const std::int64_t began = nanoseconds_now();
-  meter->waiting();
+  meter->waiting(began);
   const VkResult result = wait(handle, rest...);
   meter->waited(nanoseconds_now() - began);
   return result;
@@ -51,7 +50,8 @@ void with_barrier(VkCommandBuffer commands, Rest... rest) {
 
 // Returns our version if the call is the one that `name` asks for.
 #define OFFER(call, version) \
-  if (name == #call) return reinterpret_cast<PFN_vkVoidFunction>(static_cast<PFN_##call>(version<#call>))
+  if (name == #call)         \
+  return reinterpret_cast<PFN_vkVoidFunction>(static_cast<PFN_##call>(version<#call>))  // NOLINT(*-macro-*)
 
 PFN_vkVoidFunction own_wait(std::string_view name) {
   OFFER(vkWaitForFences, timed);

@@ -24,7 +24,6 @@ constexpr Seconds kCtestsGracePeriod = 1;
 constexpr Seconds kExitPeriod = 0.25;  // for a `tee` or a worker to follow the test out
 constexpr Seconds kLingerPatience = 10;
 constexpr Seconds kStackPatience = 5;
-constexpr double kIdleLoad = 0.05;
 constexpr Seconds kKillPatience = 30;  // freeing much memory takes time; a process stuck in a driver takes for ever
 
 int signal_named(const std::string& name) {
@@ -90,7 +89,7 @@ void Attempt::sample() {
   const Bytes resident = shepherd_ ? sampler_.sample(site_.loop.now() - start_) : 0;
   sampled_peak_ = std::max(sampled_peak_, resident);
   cpu_.sample(site_.loop.now() - start_, sampler_.processes());
-  lease_.sample(resident, sampler_.loaded(), cpu_.load() < kIdleLoad && site_.loop.now() > output_.last_heard() + 1);
+  lease_.sample(resident, sampler_.loaded(), cpu_.is_idle());
   if (compilation_ && !ending_ && resident > lease_.reserved(kHost) && !std::exchange(asked_for_room_, true)) {
     site_.run.emit(Requested{id_, kHost, resident, resident + std::max(resident / 16, 16 * kMiB)});
   }

@@ -15,13 +15,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
+fs::file_time_type last_write_of(const fs::path& file) {
+  std::error_code ignored;
+  return fs::last_write_time(file, ignored);
+}
+
 // clang writes "a-1f2e3d4c.o.tmp" and renames it to "a.o".
-void remove_with_drafts(const fs::path& product) {
+void remove_with_drafts(const fs::path& product, fs::file_time_type before) {
   constexpr size_t kRandomPart = 8;
   const std::string stem = product.stem().string() + "-";
   const std::string ending = product.extension().string() + ".tmp";
   std::error_code error;
-  if (fs::is_regular_file(fs::symlink_status(product, error))) fs::remove(product, error);
+  if (last_write_of(product) != before && fs::is_regular_file(fs::symlink_status(product, error)))
+    fs::remove(product, error);
   for (fs::directory_iterator entry(product.parent_path(), error); entry != fs::directory_iterator();
        entry.increment(error)) {
     const std::string name = entry->path().filename();
@@ -34,6 +40,7 @@ void remove_with_drafts(const fs::path& product) {
 
 Compilation::Compilation(const Test& test, Environment& environment)
     : test_(test), cache_log_(memfd_create("testberth-cache-log", MFD_CLOEXEC)) {
+  for (const std::string& product : test.products) last_writes_[product] = last_write_of(product);
   if (cache_log_)
     users_cache_log_ =
         std::exchange(environment["CCACHE_STATSLOG"], fmt::format("/proc/{}/fd/{}", getpid(), cache_log_.get()));
@@ -51,7 +58,7 @@ void Compilation::conclude(Ended& ended) const {
   if (test_.products.empty()) return;
   std::error_code error;
   if (ended.stopped || ended.verdict.signal != 0 || ended.evidence.cause == Cause::kHostOom) {
-    for (const std::string& product : test_.products) remove_with_drafts(product);
+    for (const auto& [product, before] : last_writes_) remove_with_drafts(product, before);
   } else if (const auto size = fs::file_size(test_.products.front(), error); !error) {
     ended.measurement.product_bytes = static_cast<Bytes>(size);
   }

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include <filesystem>
+#include <map>
 #include "core/environment.h"
 #include "core/event.h"
 #include "os/descriptor.h"
@@ -21,6 +23,7 @@ class Compilation {
   const Test& test_;
   os::Descriptor cache_log_;
   std::string users_cache_log_;
+  std::map<std::string, std::filesystem::file_time_type> last_writes_;  // of its products, before it began
 };
 
 }  // namespace testberth::attempt

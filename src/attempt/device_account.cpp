@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "os/clock.h"
 #include "os/files.h"
 
 namespace testberth::attempt {
@@ -35,6 +36,13 @@ UseRange DeviceAccount::range() {
 
 Bytes DeviceAccount::measured_with(Bytes size) const {
   return account_->total(&Slot::allocated) + account_->total(&Slot::measured) + size;
+}
+
+bool DeviceAccount::note_wait() {
+  if (account_->total(&Slot::waits) <= 0) return false;
+  probe::Account::raise(account_->longest_wait,
+                        static_cast<std::int64_t>(os::monotonic_now() * 1e9) - account_->last_wait_began);
+  return true;
 }
 
 void DeviceAccount::note_refusal(Bytes size) {

@@ -31,7 +31,10 @@ class DeviceAccount {
   [[nodiscard]] Bytes peak() const { return account_->peak; }
   [[nodiscard]] bool is_open() const { return account_->total(&Slot::open_devices) > 0; }
   [[nodiscard]] bool is_complete() const { return account_->uncounted == 0; }
-  [[nodiscard]] bool is_waiting() const { return account_->total(&Slot::waits) > 0; }
+
+  // Whether a wait for the GPU is under way. It counts toward the longest as far as it has got.
+  bool note_wait();
+  [[nodiscard]] Seconds last_wait_began() const { return static_cast<Seconds>(account_->last_wait_began) / 1e9; }
   [[nodiscard]] Seconds longest_wait() const { return static_cast<Seconds>(account_->longest_wait) / 1e9; }
 
   void note_refusal(Bytes size);

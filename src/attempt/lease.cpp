@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "os/clock.h"
 #include "os/message.h"
 
 namespace testberth::attempt {
@@ -190,7 +191,8 @@ void Lease::charge(DeviceId device, const devices::Charge& charge, Gauge gauge) 
 }
 
 void Lease::sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle) {
-  is_idle_ = is_idle;
+  const auto gives_work = [](const auto& entry) { return os::monotonic_now() < entry.second.last_wait_began() + 2; };
+  is_idle_ = is_idle && std::ranges::none_of(accounts_, gives_work);
   resident_ = resident;
   loaded_ = loaded;
   tell_use();
@@ -227,8 +229,10 @@ bool Lease::lingers() const {
       watched_devices_, [this](DeviceId device) { return site_.run.watches(device) && watched_.lingers_on(device); });
 }
 
-bool Lease::is_waiting_on_gpu() const {
-  return std::ranges::any_of(accounts_, [](const auto& entry) { return entry.second.is_waiting(); });
+bool Lease::is_waiting_on_gpu() {
+  bool is_waiting = false;
+  for (auto& [device, account] : accounts_) is_waiting |= account.note_wait();
+  return is_waiting;
 }
 
 Seconds Lease::held_seconds() const {

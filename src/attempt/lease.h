@@ -32,7 +32,7 @@ class Lease {
   // Emits what has changed. `resident` is the host memory of the attempt's processes.
   void sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle);
   [[nodiscard]] Bytes reserved(PoolId pool) const { return in_pool(reserved_, pool); }
-  [[nodiscard]] bool is_waiting_on_gpu() const;
+  bool is_waiting_on_gpu();
   [[nodiscard]] Bytes resident() const { return resident_; }
 
   // What the watch over a device needs to know, and what it then finds.

@@ -3,6 +3,7 @@
 #include <array>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include "os/files.h"
 
@@ -23,6 +24,11 @@ bool are_one_file(int first, int second) {
   struct stat other {};
   return fstat(first, &one) == 0 && fstat(second, &other) == 0 && one.st_dev == other.st_dev &&
          one.st_ino == other.st_ino;
+}
+
+bool has_no_reader(int fd) {
+  pollfd stream{.fd = fd};
+  return poll(&stream, 1, 0) > 0 && (stream.revents & POLLERR) != 0;
 }
 
 void warn_of_lost_output(Site& site, const std::string& log, const Error& error) {
@@ -54,7 +60,7 @@ Output::Output(Site& site, AttemptId attempt, const Test& test, Outlets& outlets
     : site_(site),
       attempt_(attempt),
       start_(site.loop.now()),
-      last_heard_(start_),
+      passes_output_on_(test.role == Role::kStep),
       pipes_{{{std::move(outlets.output.ours)}, {std::move(outlets.errors.ours)}}},
       hears_all_(pipes_[0].end && (pipes_[1].end || !outlets.errors.theirs)),
       log_(std::move(log)),
@@ -89,25 +95,26 @@ size_t Output::read_once(Pipe& pipe) {
   if (!pipe.end) return 0;
   std::array<char, kPieceSize> buffer;  // NOLINT(*-member-init): most reads find nothing
   const ssize_t size = TEMP_FAILURE_RETRY(read(pipe.end.get(), buffer.data(), buffer.size()));
-  if (size == 0 || (size < 0 && errno != EAGAIN)) {
+  const bool is_errors = &pipe != pipes_.data();
+  if (size == 0 || (size < 0 && errno != EAGAIN) ||
+      (passes_output_on_ && has_no_reader(is_errors ? STDERR_FILENO : STDOUT_FILENO))) {
     pipe.watch.reset();
     pipe.end.close();
   }
   if (size <= 0) return 0;
   const std::string_view piece(buffer.data(), static_cast<size_t>(size));
-  site_.run.echo(attempt_, piece, &pipe != pipes_.data());
+  site_.run.echo(attempt_, piece, is_errors);
   store(piece);
   return piece.size();
 }
 
 void Output::store(std::string_view piece) {
-  last_heard_ = site_.loop.now();
   matcher_.feed(piece);
   if (reads_cases_) cases_.feed(piece);
   if (site_.validates) complaints_.feed(piece);
   if (tail_.size() > 2 * kTailSize) tail_.erase(0, tail_.size() - kTailSize);
   tail_ += piece;
-  write_log(keeper_.take(piece, last_heard_ - start_));
+  write_log(keeper_.take(piece, site_.loop.now() - start_));
 }
 
 void Output::write_log(std::string_view text) {

@@ -46,7 +46,6 @@ class Output {
   [[nodiscard]] std::string_view tail() const { return tail_; }
   [[nodiscard]] bool has_timeout_match() const { return matcher_.has_timeout_match(); }
   [[nodiscard]] const judge::CaseReader& cases() const { return cases_; }
-  [[nodiscard]] Seconds last_heard() const { return last_heard_; }
 
   // None if a stream went past us.
   [[nodiscard]] std::optional<Bytes> bytes() const {
@@ -71,7 +70,7 @@ class Output {
   Site& site_;
   AttemptId attempt_;
   Seconds start_;
-  Seconds last_heard_;
+  bool passes_output_on_;
   std::array<Pipe, 2> pipes_;
   bool hears_all_;
   std::string log_;

@@ -61,12 +61,20 @@ run::Timeline timeline_of(const Options& options) {
 
 void update_steps(RunRecord& run, const Environment& environment) {
   const std::string job = run.tests.empty() ? job_of(environment) : run.began.job;
-  std::vector<Step> steps = journal::JobLog(state_folder(environment), job).read();
-  if (steps.empty() || steps.size() < run.began.steps.size()) return;
-  const Seconds origin = run.tests.empty()         ? steps.front().start
-                         : run.began.steps.empty() ? static_cast<Seconds>(run.began.unix_time)
-                                                   : steps.front().start - run.began.steps.front().start;
+  const journal::JobLog log(state_folder(environment), job);
+  std::vector<Step> steps = log.read();
+  const std::vector<Step>& earlier = run.began.steps;
+  if (steps.empty() || steps.size() < earlier.size()) return;
+  const bool last_was_cut = log.was_cut_short(steps.back());
+  const Seconds origin = run.tests.empty() ? steps.front().start
+                         : earlier.empty() ? static_cast<Seconds>(run.began.unix_time)
+                                           : steps.front().start - earlier.front().start;
   for (Step& step : steps) step.start -= origin;
+  for (size_t place = 0; place < earlier.size(); ++place) {
+    if (earlier[place].has_ended)
+      steps[place] = earlier[place];  // which may have its usual figures from a history file
+  }
+  run.job_was_cut = last_was_cut && (run.tests.empty() || steps.size() > earlier.size());
   run.began.steps = std::move(steps);
   run.began.job = job;
 }

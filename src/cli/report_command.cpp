@@ -7,6 +7,7 @@
 #include "cli/build_record.h"
 #include "cli/job.h"
 #include "cli/preparation.h"
+#include "cli/records.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
 #include "cluster/merge.h"
@@ -33,20 +34,27 @@ Ending show_log(const RunRecord& run, const std::string& name) {
 }
 
 // Of a build or a job that ran no tests here.
-Ending report_without_tests(const Options& options, const Error& why_none) {
+Ending report_without_tests(RunRecord job, const Options& options, const Error& why_none) {
   BuildRecord build = read_build_record(options.test_dir);
-  RunRecord run{.devices = {{}}, .compiles = std::move(build.compiles)};
+  job.compiles = std::move(build.compiles);
+  if ((job.compiles.empty() && job.began.steps.empty()) || !options.log_of.empty()) return refuse(why_none, kExitUsage);
+  return conclude(job, options, nullptr, std::move(build.findings));
+}
+
+// What is wrong with the history file is told when it is updated.
+void complete_steps(RunRecord& run, const Options& options, const suite::BuildTree& tree) {
   update_steps(run, options.environment);
-  if ((run.compiles.empty() && run.began.steps.empty()) || !options.log_of.empty()) return refuse(why_none, kExitUsage);
-  run.ended = std::ranges::all_of(run.began.steps, &Step::has_ended);
-  return conclude(run, options, nullptr, std::move(build.findings));
+  if (!run.began.steps.empty())
+    run.began.steps =
+        Records(options, tree, [](const std::string& /*message*/) {}).with_usual_figures(std::move(run.began.steps));
 }
 
 }  // namespace
 
 Ending report_run(Options options) {
-  const auto settings = read_settings(
-      options, suite::open_build_tree(options.test_dir, options.configuration, {}, false).value_or(suite::BuildTree()));
+  const suite::BuildTree tree =
+      suite::open_build_tree(options.test_dir, options.configuration, {}, false).value_or(suite::BuildTree());
+  const auto settings = read_settings(options, tree);
   if (!settings) return refuse(settings.error(), kExitUsage);
   options.output_journal.clear();
   if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
@@ -59,18 +67,27 @@ Ending report_run(Options options) {
     auto merged = cluster::merge_journals(options.operands, show);
     if (!merged) return refuse(merged.error(), kExitUsage);
     if (!options.log_of.empty()) return show_log(merged->run, options.log_of);
-    if (options.operands.size() == 1) update_steps(merged->run, options.environment);
+    if (options.operands.size() == 1) complete_steps(merged->run, options, tree);
     const Ending ending = conclude(merged->run, options, console.get());
     return merged->gap ? refuse(*merged->gap, kExitFailure) : ending;
   }
   const auto path = run::RunFolder::last_journal_in(options.test_dir);
-  if (!path) return report_without_tests(options, path.error());
+  RunRecord job{.began = {.configuration = tree.build_type}, .devices = {{}}};
+  complete_steps(job, options, tree);
+  job.ended = !job.job_was_cut;
+  if (!path) return report_without_tests(std::move(job), options, path.error());
+
+  // A job that died before its tests must not show those of the last one in this folder.
+  if (job.job_was_cut && options.log_of.empty()) {
+    const auto last = journal::read_journal(*path, [](const RunRecord& /*so_far*/, const Event& /*event*/) {});
+    if (last && last->began.job != job.began.job) return report_without_tests(std::move(job), options, {});
+  }
   auto run = journal::read_journal(*path, show);
   if (!run) return refuse(run.error(), kExitUsage);
   if (!options.log_of.empty()) return show_log(*run, options.log_of);
   BuildRecord build = read_build_record(options.test_dir);
   run->compiles = std::move(build.compiles);
-  update_steps(*run, options.environment);
+  complete_steps(*run, options, tree);
   return conclude(*run, options, console.get(), std::move(build.findings));
 }
 

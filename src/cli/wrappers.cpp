@@ -161,7 +161,7 @@ Ending run_launch(const Options& options) {
   const std::string name = seen_from(tree.directory, absolute(line.products.front()));
   Wrapped compile(options, Role::kCompile, name);
   Test& test = compile.test();
-  test.restartable = !line.reads_standard_input;
+  test.restartable = !line.reads_a_pipe;
   for (const std::string& product : line.products) test.products.push_back(absolute(product));
   if (!line.source.empty())
     test.source =
@@ -188,6 +188,7 @@ Ending run_step(const Options& options) {
   log.remove_old_logs();
   const Step begun{options.operands.front(), unix_now()};
   Seconds next_line = 0;
+  os::Descriptor sign_of_life;
   return Wrapped(options, Role::kStep, begun.name)
       .run({.directory = current_folder()}, [&](const RunRecord& run, const Event& event) {
         const bool is_due = std::holds_alternative<RunEnded>(event) ||
@@ -196,6 +197,7 @@ Ending run_step(const Options& options) {
         const auto written = log.write(step_so_far(run, begun));
         if (!written)
           print_error(report::warning_line(written.error().message + "; this step is not on its job's timeline"));
+        if (!sign_of_life) sign_of_life = log.vouch_for(begun);
         next_line = written ? run.seconds + std::max(1.0, run.seconds / 50) : kNever;
       });
 }

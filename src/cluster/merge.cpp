@@ -21,6 +21,7 @@ struct Source {
   std::vector<journal::Entry> entries;
   size_t next = 0;
   bool ended = false;
+  bool was_cut = false;
   Part part;
 };
 
@@ -50,6 +51,7 @@ Result<Source> read_source(const std::string& path) {
   source.began = *began;
   source.host = {run.devices[kHost].device, run.devices[kHost].limit};
   source.ended = run.ended;
+  source.was_cut = !run.ended || run.interrupted;
   const std::optional<Shard>& shard = began->shard;
   if (shard && (shard->index < 1 || shard->index > shard->count))
     return fail("{}: there is no shard {}/{}", path, shard->index, shard->count);
@@ -122,6 +124,13 @@ void renumber_tests(std::vector<Source>& sources) {
 RunBegan joint_beginning(std::vector<Source>& sources) {
   renumber_tests(sources);
   RunBegan joint = sources.front().began;
+
+  // One timeline is shown, and that of a part which ran out of time says most.
+  if (const auto cut = std::ranges::find_if(sources, &Source::was_cut); cut != sources.end()) {
+    joint.job = cut->began.job;
+    joint.steps = cut->began.steps;
+    joint.deadline = cut->began.deadline;
+  }
   joint.shard.reset();
   joint.tests.clear();
   std::map<std::pair<int, int>, std::pair<const ListedTest*, TestId>> tests;

@@ -231,7 +231,9 @@ Verdict RunRecord::verdict_of(const TestRecord& test) const {
   if (test.attempts.empty()) return {.status = Status::kNotRun, .cause = Cause::kInterrupted};
   const AttemptRecord& last = attempts[test.decisive()];
   // A run that ends between two repeats leaves the last one standing.
-  if ((test.decided || last.fate == Fate::kRepeated) && last.end) return last.end->verdict;
+  // So it does a trial that failed.
+  const bool has_failed_trial = test.decided_by && last.end && fails_the_run(last.end->verdict.status);
+  if ((test.decided || last.fate == Fate::kRepeated || has_failed_trial) && last.end) return last.end->verdict;
   return {.status = Status::kFailed, .cause = Cause::kInterrupted};
 }
 

@@ -89,6 +89,7 @@ struct RunRecord {
   int interrupt_signal = 0;
   bool interrupted = false;
   bool ended = false;
+  bool job_was_cut = false;  // in a step after the run
 
   // Throws std::out_of_range if the event names a test, attempt or device that no earlier event brought in.
   void apply(Seconds time, const Event& event);

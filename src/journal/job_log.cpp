@@ -7,11 +7,20 @@
 #include <map>
 #include <utility>
 
+#include <csignal>
 #include "core/text.h"
 #include "journal/codec.h"
 #include "os/files.h"
 
 namespace testberth::journal {
+
+namespace {
+
+struct flock lock_for(const Step& step, short type) {
+  return {.l_type = type, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(step.start * 1e6), .l_len = 1};
+}
+
+}  // namespace
 
 JobLog::JobLog(const std::filesystem::path& state_folder, const std::string& job)
     : file_(state_folder.empty() || job.empty() ? "" : state_folder / "jobs" / (digest_of(job) + ".jsonl")) {}
@@ -35,6 +44,21 @@ std::vector<Step> JobLog::read() const {
   steps.reserve(by_start.size());
   for (const auto& [key, step] : by_start) steps.push_back(step);
   return steps;
+}
+
+os::Descriptor JobLog::vouch_for(const Step& step) const {
+  os::Descriptor file(open(file_.c_str(), O_RDONLY | O_CLOEXEC));
+  const struct flock lock = lock_for(step, F_RDLCK);
+  fcntl(file.get(), F_OFD_SETLK, &lock);
+  return file;
+}
+
+bool JobLog::was_cut_short(const Step& step) const {
+  const int signal = step.exit_code - 128;
+  if (step.has_ended) return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP;
+  const os::Descriptor file(open(file_.c_str(), O_RDONLY | O_CLOEXEC));
+  struct flock lock = lock_for(step, F_WRLCK);
+  return fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
 }
 
 void JobLog::remove_old_logs() const {

@@ -7,6 +7,7 @@
 
 #include "core/error.h"
 #include "core/timeline.h"
+#include "os/descriptor.h"
 
 namespace testberth::journal {
 
@@ -18,6 +19,10 @@ class JobLog {
   // A step is written again as it goes on, and its last line counts.
   [[nodiscard]] Result<> write(const Step& step) const;
   [[nodiscard]] std::vector<Step> read() const;
+
+  // While the descriptor is open, a step that has not ended is known to be going on.
+  [[nodiscard]] os::Descriptor vouch_for(const Step& step) const;
+  [[nodiscard]] bool was_cut_short(const Step& step) const;
 
   // Those of jobs that have been quiet for a week.
   void remove_old_logs() const;

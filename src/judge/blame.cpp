@@ -53,13 +53,21 @@ std::vector<Suspect> suspects_in(const RunRecord& run) {
                       step.usual_output_bytes ? ", and usually prints " + format_size(*step.usual_output_bytes) : "");
     }
   }
+  // Of a merged run, only the parts that were cut short.
+  std::set<std::string> machines;
+  for (const AttemptRecord& attempt : run.attempts) {
+    if (!attempt.end || attempt.end->verdict.cause == Cause::kInterrupted) machines.insert(attempt.machine);
+  }
   for (const TestRecord& test : run.tests) {
-    if (!test.attempts.empty()) suspects.push_back(suspect_of(run, test));
+    if (test.attempts.empty()) continue;
+    const std::string& machine = run.attempts[test.decisive()].machine;
+    if (machine.empty() || machines.contains(machine)) suspects.push_back(suspect_of(run, test));
   }
   return suspects;
 }
 
 std::string ending_of(const RunRecord& run) {
+  if (run.job_was_cut && !run.interrupted) return "The job was cut short";
   if (run.began.deadline && run.ended && run.interrupt_signal == 0)
     return fmt::format("The deadline of {} ended the run", format_duration(run.began.deadline->length));
   return run.ended ? "The run was stopped" : "The job was killed";
@@ -71,7 +79,7 @@ Finding culprit_finding(const RunRecord& run, const Suspect& culprit) {
       fmt::format("{}. This {} ran for {}", ending_of(run), kind, format_duration(culprit.seconds));
   const std::string why =
       culprit.usual ? fmt::format(" and usually takes {}, the furthest over of all.", format_duration(*culprit.usual))
-                    : ", and has no history: nothing else ran so far over.";
+                    : ". It has no history, and nothing else is further over its usual time than that.";
   return {FindingKind::kCulprit, culprit.name, took + why + culprit.evidence,
           culprit.test != nullptr ? "See where its time went with `testberth report --log NAME`, and give it a TIMEOUT."
                                   : "Look for the delay in that step, and not in what was running at the end."};
@@ -81,7 +89,7 @@ Finding culprit_finding(const RunRecord& run, const Suspect& culprit) {
 
 void blame_for_time(const RunRecord& run, std::vector<Finding>& findings) {
   const bool is_by_hand = run.interrupt_signal == kSigint && !run.began.deadline && run.began.job.empty();
-  if ((run.ended && !run.interrupted) || is_by_hand || run.began.role != Role::kTest) return;
+  if ((run.ended && !run.interrupted && !run.job_was_cut) || is_by_hand || run.began.role != Role::kTest) return;
   std::vector<Suspect> suspects = suspects_in(run);
   std::erase_if(suspects, [](const Suspect& suspect) { return !suspect.is_late(); });
   const auto culprit = std::ranges::max_element(suspects, {}, &Suspect::excess);

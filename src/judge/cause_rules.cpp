@@ -181,11 +181,19 @@ Evidence CauseRules::scan(std::string_view output) {
   };
   Best best;
   std::optional<Best> before_case;  // a GoogleTest case that passes may have provoked an error on purpose
+  std::optional<Best> before_line;
   LineReader::read_all(output, [&](std::string_view line, size_t /*number*/) {
     if (line.starts_with("[ RUN      ] ")) before_case = best;
     if (line.starts_with("[       OK ] ")) best = before_case.value_or(Best());
+
+    // A compiler marks a place in the line of source that it has just echoed.
+    const bool is_caret = before_line && line.find('^') != std::string_view::npos &&
+                          line.find_first_not_of(" \t^~|") == std::string_view::npos;
+    if (is_caret) best = *before_line;
+    before_line.reset();
     if (const auto found = match(line); found && found->rank < best.rank)
-      best = {{found->cause, fmt::format("it printed \"{}\"", found->quote(kLongestEvidence))}, found->rank};
+      before_line = std::exchange(
+          best, {{found->cause, fmt::format("it printed \"{}\"", found->quote(kLongestEvidence))}, found->rank});
   });
   return best.evidence;
 }

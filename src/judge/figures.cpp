@@ -56,10 +56,12 @@ class TestFigures {
     add_usual(test.listed);
     Amount seconds;
     Amount output;
-    // Every repeat must keep to the budget. An attempt that a neighbour spoiled says nothing.
+    // Every repeat and every GPU must keep to the budget. An attempt that a neighbour spoiled says nothing.
     for (const AttemptId id : test.attempts) {
       const AttemptRecord& attempt = run_.attempts[id];
-      const bool counts = attempt.fate == Fate::kRepeated || (test.decided && id == test.decisive());
+      const bool counts =
+          !attempt.with_barriers && (attempt.fate == Fate::kRepeated || attempt.fate == Fate::kTried ||
+                                     (test.decided && (id == test.decisive() || id == test.attempts.back())));
       if (!counts || !attempt.launched || !attempt.end) continue;
       const Measurement& measured = attempt.end->measurement;
       add_peaks(measured);

@@ -55,7 +55,7 @@ class TestExaminer {
     for (const AttemptId id : attempt.neighbours) {
       const AttemptRecord& other = run_.attempts[id];
       names.push_back(run_.name_of(other));
-      if (!other.end) continue;
+      if (!other.end || attempt.fate == Fate::kTimedOutSharing) continue;
       const Measurement& took = other.end->measurement;
       const PoolId pool = on_host || took.devices.empty() ? kHost : took.devices.front().device;
       const Bytes peak = (on_host ? took.host : took.gpu()).value_or(0);
@@ -65,7 +65,7 @@ class TestExaminer {
                             fmt::format("{} (took {}, {})", names.back(), format_size(peak),
                                         reserved > 0 ? "had reserved " + format_size(reserved) : "unforeseen"));
     }
-    const std::string strangers =
+    std::string strangers =
         attempt.strangers.empty() ? "" : "Other jobs ran " + some_of(attempt.strangers) + " beside it.";
     if (names.empty()) return strangers;
     if (outgrown.empty()) return "It ran beside " + some_of(names) + "." + (strangers.empty() ? "" : " " + strangers);

@@ -14,6 +14,7 @@ struct Trial {
   std::string device;
   Status status;
   bool with_barriers;
+  bool used_no_gpu;
 };
 
 std::vector<Trial> trials_of(const RunRecord& run, const TestRecord& test) {
@@ -22,8 +23,10 @@ std::vector<Trial> trials_of(const RunRecord& run, const TestRecord& test) {
     const AttemptRecord& attempt = run.attempts[id];
     const bool counts = attempt.fate == Fate::kTried || attempt.fate == Fate::kStands;
     if (counts && attempt.end && !attempt.end->stopped && !attempt.gpus.empty())
-      trials.push_back(
-          {run.devices[attempt.gpus.front()].device.name, attempt.end->verdict.status, attempt.with_barriers});
+      trials.push_back({run.devices[attempt.gpus.front()].device.name, attempt.end->verdict.status,
+                        attempt.with_barriers,
+                        attempt.end->measurement.devices.empty() && attempt.end->measurement.gpu_known &&
+                            attempt.end->evidence.cause == Cause::kNone});
   }
   return trials;
 }
@@ -51,13 +54,17 @@ void examine_trials(const RunRecord& run, const TestRecord& test, std::vector<Fi
   }
   if (!devices.contains(Status::kPassed) || !devices.contains(Status::kFailed) || (barriers_helped && !failed_again))
     return;
+  if (std::ranges::all_of(trials, &Trial::used_no_gpu)) {
+    findings.push_back({FindingKind::kFlaky, name, "It failed once and passed once, and opened no GPU either time.",
+                        "It stays failed. Try it with --repeat until-fail:20."});
+    return;
+  }
   findings.push_back(
       {FindingKind::kDeviceSpecific, name,
        fmt::format("It failed on {} and passed on {}.{}", some_of(devices[Status::kFailed]),
                    some_of(devices[Status::kPassed]),
                    with_barriers != trials.end() && !barriers_helped ? " Added barriers changed nothing." : ""),
-       "Compare the devices with `testberth devices`, and try --validate. If it needs a feature, say so in its "
-       "`requires`."});
+       "Run it again with --rerun-failed --each-gpu --validate. If it needs a feature, say so in its `requires`."});
 }
 
 bool lost(const AttemptRecord& attempt, DeviceId device) {
@@ -94,6 +101,28 @@ void examine_gpu_use(const RunRecord& run, const TestRecord& test, std::vector<F
   }
 }
 
+Finding blame_loss(const RunRecord& run, const DeviceRecord& gpu, const std::vector<std::string>& culprits,
+                   const std::vector<std::string>& others) {
+  std::string what =
+      fmt::format("{} was lost {} into the run.", gpu.device.name, format_duration(gpu.lost_at.value_or(0)));
+  if (!others.empty()) what += fmt::format(" That failed {}, which then ran one by one.", some_of(others));
+  if (gpu.is_retired) what += " It stayed dead, and was retired.";
+  Finding finding =
+      culprits.empty()
+          ? Finding{FindingKind::kVictim, others.front(), what + " No test lost it alone.",
+                    "Look for a reset in the kernel's log. If it happens only beside others, try --per-gpu 1."}
+          : Finding{FindingKind::kCulprit, culprits.front(),
+                    fmt::format("{} {} lost it with no neighbour.", what, some_of(culprits)),
+                    "Look in that test for an access out of bounds or an endless loop; --validate may find it."};
+  // Tests skip when they find no GPU, and a dead one must not make a run green that way.
+  finding.fails_the_run =
+      gpu.is_retired && std::ranges::any_of(run.attempts, [&](const AttemptRecord& attempt) {
+        return attempt.start > gpu.lost_at && attempt.end && attempt.end->verdict.status == Status::kSkipped;
+      });
+  if (finding.fails_the_run) finding.what += " Tests were skipped after that, so the run has failed.";
+  return finding;
+}
+
 void examine_lost_devices(const RunRecord& run, std::vector<Finding>& findings) {
   for (DeviceId id = kHost + 1; id < run.devices.size(); ++id) {
     const DeviceRecord& gpu = run.devices[id];
@@ -101,27 +130,13 @@ void examine_lost_devices(const RunRecord& run, std::vector<Finding>& findings) 
     std::vector<std::string> culprits;
     std::vector<std::string> others;
     for (const AttemptRecord& attempt : run.attempts) {
-      if (lost(attempt, id)) (attempt.fate == Fate::kLostDevice ? others : culprits).push_back(run.name_of(attempt));
+      std::vector<std::string>& names = attempt.fate == Fate::kLostDevice ? others : culprits;
+      if (lost(attempt, id) && std::ranges::find(names, run.name_of(attempt)) == names.end())
+        names.push_back(run.name_of(attempt));
     }
     std::erase_if(others, [&](const std::string& name) { return std::ranges::find(culprits, name) != culprits.end(); });
-    if (others.empty() && (!gpu.is_retired || culprits.empty())) continue;
-    std::string what = fmt::format("{} was lost {} into the run.", gpu.device.name, format_duration(*gpu.lost_at));
-    if (!others.empty()) what += fmt::format(" That failed {}, which then ran one by one.", some_of(others));
-    if (gpu.is_retired) what += " It stayed dead, and was retired.";
-    if (culprits.empty()) {
-      findings.push_back({FindingKind::kVictim, others.front(), what + " No test lost it alone.",
-                          "Look for a reset in the kernel's log. If it happens only beside others, try --per-gpu 1."});
-    } else {
-      findings.push_back({FindingKind::kCulprit, culprits.front(),
-                          fmt::format("{} {} lost it with no neighbour.", what, some_of(culprits)),
-                          "Look in that test for an access out of bounds or an endless loop; --validate may find it."});
-    }
-    // Tests skip when they find no GPU, and a dead one must not make a run green that way.
-    findings.back().fails_the_run =
-        gpu.is_retired && std::ranges::any_of(run.attempts, [&](const AttemptRecord& attempt) {
-          return attempt.start > gpu.lost_at && attempt.end && attempt.end->verdict.status == Status::kSkipped;
-        });
-    if (findings.back().fails_the_run) findings.back().what += " Tests were skipped after that, so the run has failed.";
+    if (!others.empty() || (gpu.is_retired && !culprits.empty()))
+      findings.push_back(blame_loss(run, gpu, culprits, others));
   }
 }
 

@@ -24,6 +24,9 @@ bool may_vary(char c) {
 }
 
 bool is_progress(std::string_view line) {
+  for (const std::string_view word : {"FAIL", "fail", "Fail", "ERROR", "error", "Error"}) {
+    if (line.find(word) != std::string_view::npos) return false;
+  }
   for (size_t i = 1; i + 1 < line.size(); ++i) {
     if (is_digit(line[i - 1]) && (line[i] == '%' || (line[i] == '/' && is_digit(line[i + 1])))) return true;
   }

@@ -147,7 +147,8 @@ bool Ledger::end_turn() {
 }
 
 bool Ledger::look() {
-  const std::set<off_t> living = living_runs(fd());
+  std::set<off_t> living = living_runs(fd());
+  living.erase(number_);  // our shepherds may hold it through a descriptor that we have replaced
   bool has_changed = std::erase_if(others_, [&](const auto& entry) { return !living.contains(entry.first); }) > 0;
   for (const off_t number : living) {
     Known& known = others_[number];

@@ -89,8 +89,9 @@ Result<pid_t> spawn(const std::string& program, const Command& command, const st
   posix_spawnattr_setsigdefault(&attributes, &signals);
   sigemptyset(&signals);
   posix_spawnattr_setsigmask(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, (command.stays_in_our_group ? 0 : POSIX_SPAWN_SETSID) | POSIX_SPAWN_SETSIGDEF |
-                                            POSIX_SPAWN_SETSIGMASK);
+  constexpr short kResetSignals = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK;
+  constexpr short kOwnSession = kResetSignals | POSIX_SPAWN_SETSID;
+  posix_spawnattr_setflags(&attributes, command.stays_in_our_group ? kResetSignals : kOwnSession);
 
   pid_t pid = 0;
   const int error = posix_spawnp(&pid, program.c_str(), &actions, &attributes, c_strings(command.arguments).data(),

@@ -18,7 +18,7 @@ bool note_lost_device(State& state, const Lease& lease, const Ended& ended) {
   if (devices.empty()) devices = lease.need.gpus;
   for (const DeviceId id : devices) {
     Pool& pool = state.pools[id];
-    if (!pool.pause && !pool.seen.is_gone) pool.pause.emplace();
+    if (!pool.pause && !pool.seen.is_gone) pool.pause = Pool::Pause();
   }
   return !devices.empty();
 }

@@ -42,7 +42,7 @@ class GpuNeed {
   void add_to(Need& need, const Room& free) const {
     need.is_new = profile_ == nullptr || !profile_->gpu || habits_.is_doubtful;
     need.sees_all = test_.chooses_gpus || (state_.resources && !test_.resource_groups.empty());
-    need.gets_all = test_.gpus == kAllGpus || job_.gets_all || habits_.needs_all;
+    need.gets_all = test_.gpus == kAllGpus || job_.gets_all || (habits_.needs_all && !state_.settings.on_each_gpu);
     need.takes_whole_gpus = test_.exclusive || job_.wants_room || habits_.is_doubtful;
     need.gpus = choose(need, free);
 

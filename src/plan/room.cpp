@@ -30,10 +30,10 @@ void Room::take_back(const Lease& lease) {
 
 Room State::unclaimed() const {
   Room free{.slots = settings.jobs - slots_in_use};
-  for (PoolId pool = 0; pool < pools.size(); ++pool) {
-    free.bytes.push_back(pools[pool].available());
-    free.seats.push_back(pools[pool].seats - pools[pool].peers.seats);
-    free.is_closed.push_back(pools[pool].pause.has_value());
+  for (const Pool& pool : pools) {
+    free.bytes.push_back(pool.available());
+    free.seats.push_back(pool.seats - pool.peers.seats);
+    free.is_closed.push_back(pool.pause.has_value());
   }
   free.guests.resize(pools.size());
   for (const auto& [id, lease] : leases) {

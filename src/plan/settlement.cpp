@@ -19,7 +19,7 @@ bool lacked_gpus(const State& state, const Lease& lease, const Ended& ended) {
   const Job& job = state.jobs[lease.test];
   const bool saw_fewer =
       !lease.need.sees_all && !lease.need.gets_all && lease.need.gpus.size() < gpus_for(state, job).size();
-  return saw_fewer && job.test->gpus != 0 &&
+  return saw_fewer && job.test->gpus != 0 && ended.verdict.went_wrong() &&
          (ended.evidence.cause == Cause::kNoDevice || ended.verdict.status == Status::kSkipped);
 }
 
@@ -43,7 +43,7 @@ Fate fate_of(const State& state, const Lease& lease, const Ended& ended, bool lo
   }
   // Other runs cannot be kept away for certain, so they excuse a test only once.
   const bool had_neighbours = lease.had_neighbours || (!lease.strangers.empty() && !job.was_void);
-  if (lacked_gpus(state, lease, ended)) return Fate::kLackedGpus;
+  if (!state.settings.on_each_gpu && lacked_gpus(state, lease, ended)) return Fate::kLackedGpus;
   if (had_neighbours && ended.evidence.may_be_a_neighbours_doing()) return Fate::kCrowdedOut;
   if (lacked_room(state, lease, ended)) return Fate::kLackedRoom;
   if (!had_neighbours) return Fate::kStands;
@@ -58,6 +58,18 @@ bool is_to_be_repeated(const Job& job, const Verdict& verdict) {
   if (job.repeats + 1 >= repeat.times || (job.trials && job.trials->stage != Trials::Stage::kEachGpu)) return false;
   if (repeat.mode == RepeatMode::kUntilFail) return verdict.status == Status::kPassed;
   return repeat.mode == RepeatMode::kUntilPass ? verdict.status == Status::kFailed : verdict.cause == Cause::kTimeout;
+}
+
+// A test that did its work on no GPU by itself may want them all.
+Fate fate_among_trials(State& state, const Lease& lease, const Ended& ended) {
+  if (plan_trial(state, lease, ended)) return Fate::kTried;
+  Job& job = state.jobs[lease.test];
+  if (!state.settings.on_each_gpu || !lease.launched || ended.stopped || (job.trials && job.trials->did_its_work) ||
+      !lacked_gpus(state, lease, ended))
+    return Fate::kStands;
+  job.trials.reset();
+  job.own_gpus.clear();
+  return Fate::kLackedGpus;
 }
 
 // True if a test failed.
@@ -123,11 +135,9 @@ void settle(State& state, const Ended& ended) {
   state.last_end = state.now;
   Fate fate = fate_of(state, lease, ended, note_lost_device(state, lease, ended));
   if (fate == Fate::kStands && state.interrupts == 0 && is_to_be_repeated(job, ended.verdict)) fate = Fate::kRepeated;
-  if (fate == Fate::kStands && plan_trial(state, lease, ended)) fate = Fate::kTried;
-  state.actions.emplace_back(Settle{ended.attempt,
-                                    fate,
-                                    {lease.strangers.begin(), lease.strangers.end()},
-                                    fate == Fate::kStands ? decisive_trial(job) : std::nullopt});
+  if (fate == Fate::kStands) fate = fate_among_trials(state, lease, ended);
+  state.actions.emplace_back(
+      Settle{ended.attempt, fate, {lease.strangers.begin(), lease.strangers.end()}, decisive_trial(job, fate)});
   const bool failed = fate == Fate::kStands && decide(state, lease, ended);
   if (fate != Fate::kStands) {
     queue_again(state, lease, fate, ended.evidence.cause);

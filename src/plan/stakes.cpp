@@ -19,8 +19,8 @@ std::string id_of(const State& state, AttemptId attempt) {
 }
 
 // A test that sleeps is not hung while it is within twice its usual time.
-std::optional<Seconds> idle_since(const State& state, const Lease& lease) {
-  if (!lease.idle_since || !lease.requests.empty() || state.test_of(lease).exclusive) return std::nullopt;
+std::optional<Seconds> idle_since(const Lease& lease) {
+  if (!lease.idle_since || !lease.requests.empty()) return std::nullopt;
   return std::max(*lease.idle_since, lease.start + (lease.need.seconds == kNever ? 0 : 2 * lease.need.seconds));
 }
 
@@ -29,7 +29,7 @@ std::optional<Seconds> run_idle_since(const State& state) {
   Seconds latest = state.last_end;
   for (const auto& [id, lease] : state.leases) {
     if (lease.leftovers || !lease.requests.empty()) continue;
-    const std::optional<Seconds> since = idle_since(state, lease);
+    const std::optional<Seconds> since = idle_since(lease);
     if (!since) return std::nullopt;
     latest = std::max(latest, *since);
   }
@@ -53,8 +53,8 @@ Stake outline_of(const State& state, const Job& job, const Need& need) {
 }
 
 // A parent's figures cover its children's as far as it can see them, and what it has reserved is theirs to draw on.
-// So a child counts only for what it has beyond that. `parent` is left without what nobody has drawn.
-void discount_children(Stake::Share& parent, const std::vector<Stake*>& children, PoolId pool) {
+// So a child counts only for what it has beyond that.
+void discount_children(const Stake::Share& parent, const std::vector<Stake*>& children, PoolId pool) {
   Bytes seen = parent.used;
   Bytes spare = std::max<Bytes>(parent.reserved - parent.used, 0);
   for (Stake* child : children) {
@@ -68,7 +68,6 @@ void discount_children(Stake::Share& parent, const std::vector<Stake*>& children
     part.reserved -= used + drawn;
     if (part.wanted > 0) part.wanted = std::max<Bytes>(part.wanted - used - drawn - spare, 0);
   }
-  parent.reserved -= spare;
 }
 
 void discount_nesting(State& state) {
@@ -79,20 +78,18 @@ void discount_nesting(State& state) {
   if (children.empty() && !state.inherited_birth) return;
   const std::vector<Stake> own = own_stakes(state).stakes;
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
-    Bytes own_use = 0;
-    for (const Stake& parent : own) {
-      Stake::Share share = parent.in(pool);
-      discount_children(share, children[parent.id], pool);
-      own_use += share.used;
-    }
+    // Our ancestors outlast us and their other children, so it is they who count for less: only for their own use.
+    std::map<std::string, Bytes> children_use;
+    for (const Stake& child : own) children_use[child.parent] += child.in(pool).used;
+    for (const Foreign& child : state.foreign) children_use[child.parent] += child.in(pool).used;
+    for (const Stake& parent : own) discount_children(parent.in(pool), children[parent.id], pool);
     for (Foreign& parent : state.foreign) {
-      Stake::Share share = parent.in(pool);
-      discount_children(share, children[parent.id], pool);
-      if (parent.id != state.settings.parent || pool >= parent.shares.size()) continue;
-
-      // Our leases count in full, so our parent counts for neither their use nor what they could draw.
-      const Bytes ours = std::min(own_use, share.used);
-      parent.shares[pool] = {share.reserved - ours, share.used - ours};
+      if (!parent.is_ancestor) {
+        discount_children(parent.in(pool), children[parent.id], pool);
+      } else if (pool < parent.shares.size()) {
+        const Bytes used = std::max<Bytes>(parent.shares[pool].used - children_use[parent.id], 0);
+        parent.shares[pool] = {used, used};
+      }
     }
   }
 }
@@ -166,8 +163,7 @@ Stake stake_of(const State& state, AttemptId attempt) {
     stake.shares[pool].wanted = std::max<Bytes>(request.wanted, 1);
     stake.waiting_since = epoch + request.since;
   }
-  if (const auto since = lease.leftovers ? run_idle_since(state) : idle_since(state, lease))
-    stake.idle_since = epoch + *since;
+  if (const auto since = lease.leftovers ? run_idle_since(state) : idle_since(lease)) stake.idle_since = epoch + *since;
   if (lease.leftovers) stake.locks.clear();
   if (lease.leftovers || stake.is_held()) stake.cores = 0;
   stake.is_server = lease.leftovers;
@@ -202,7 +198,10 @@ void weigh_peers(State& state) {
   if (state.now > state.last_company + 1 && state.foreign.empty() &&
       std::ranges::none_of(state.pools, [](const Pool& pool) { return pool.peers.passing > 0; }))
     return;
-  state.foreign.clear();
+  std::map<std::string, Seconds> quiet_since;
+  for (const Foreign& stake : std::exchange(state.foreign, {})) {
+    if (!stake.is_live) quiet_since[stake.id] = stake.quiet_since;
+  }
   for (Pool& pool : state.pools) pool.peers = {};
   const Seconds idle_before =
       state.settings.epoch + state.now - std::min(kIdlenessThatCounts, state.settings.hold_limit / 2);
@@ -213,6 +212,7 @@ void weigh_peers(State& state) {
       added.is_kin = added.is_descendant || (!peer.family.empty() && peer.family == state.settings.family);
       added.is_stopped = peer.is_stopped;
       added.is_live = !peer.is_stopped && stake.idle_since.value_or(kNever) > idle_before;
+      added.quiet_since = quiet_since.try_emplace(stake.id, state.now).first->second;
     }
   }
   mark_ancestors(state);

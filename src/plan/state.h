@@ -116,6 +116,7 @@ struct Trials {
   std::optional<AttemptId> first_pass;
   std::optional<AttemptId> first_failure;
   std::vector<DeviceId> failed_on;  // if barriers could make a difference there
+  bool did_its_work = false;        // on some device it was neither skipped nor short of one
 };
 
 struct Job {
@@ -195,6 +196,7 @@ struct Foreign : Stake {
   bool is_kin = false;
   bool is_ancestor = false;
   bool is_descendant = false;
+  Seconds quiet_since = 0;  // when we first saw that it is not live
 };
 
 // What is free, by pool.

@@ -35,11 +35,14 @@ std::vector<DeviceId> other_kinds(const State& state, const Lease& lease, const 
 }
 
 void note_result(Trials& trials, const Lease& lease, const Ended& ended) {
+  const Cause cause = ended.verdict.cause;
+  trials.did_its_work |= ended.verdict.status != Status::kSkipped && cause != Cause::kNoDevice;
   if (ended.verdict.status == Status::kPassed && !trials.first_pass) trials.first_pass = ended.attempt;
   if (!fails_the_run(ended.verdict.status) || trials.first_failure) return;
   trials.first_failure = ended.attempt;
   const std::vector<DeviceUse>& used = ended.measurement.devices;
-  if (ended.verdict.cause == Cause::kTimeout || used.empty() || used.front().gauge != Gauge::kVulkan) return;
+  const bool may_be_a_race = cause == Cause::kTest || cause == Cause::kCrash || cause == Cause::kDeviceFault;
+  if (!may_be_a_race || used.empty() || used.front().gauge != Gauge::kVulkan) return;
   trials.failed_on = lease.need.gpus;
 }
 
@@ -75,9 +78,9 @@ bool plan_trial(State& state, const Lease& lease, const Ended& ended) {
   return true;
 }
 
-std::optional<AttemptId> decisive_trial(const Job& job) {
+std::optional<AttemptId> decisive_trial(const Job& job, Fate fate) {
   if (!job.trials) return std::nullopt;
-  return job.trials->first_failure ? job.trials->first_failure : job.trials->first_pass;
+  return job.trials->first_failure || fate != Fate::kStands ? job.trials->first_failure : job.trials->first_pass;
 }
 
 }  // namespace testberth::plan

@@ -11,7 +11,7 @@ namespace testberth::plan {
 // Notes the attempt, and prepares the job for its next trial. False if there is none.
 bool plan_trial(State& state, const Lease& lease, const Ended& ended);
 
-// The first attempt that failed, else the first that passed. None if the test had no trials.
-std::optional<AttemptId> decisive_trial(const Job& job);
+// The first attempt that failed, and else, once there is no trial left, the first that passed.
+std::optional<AttemptId> decisive_trial(const Job& job, Fate fate);
 
 }  // namespace testberth::plan

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/text.h"
+#include "plan/need.h"
 #include "plan/stakes.h"
 
 namespace testberth::plan {
@@ -19,6 +20,10 @@ bool is_nested(const State& state) {
 
 bool has_patience(const State& state, const Job& job) {
   return state.now < job.waiting_since.value_or(state.now) + state.settings.hold_limit;
+}
+
+bool is_worth_a_wait(const State& state, const Foreign& quiet) {
+  return state.now < quiet.quiet_since + state.settings.hold_limit;
 }
 
 bool shares_lock(const State& state, const Job& job, const Foreign& other) {
@@ -38,6 +43,32 @@ bool is_held_in_its_way(const State& state, const Need& need, const Foreign& oth
   return false;
 }
 
+// Servers cannot be evicted. Two fixtures whose users each fit only without the other's server would wait for ever.
+bool would_strand_fixture(const State& state, const Job& job, const Need& need, const Foreign& other) {
+  if (job.test->fixtures_setup.empty() || other.is_evictable) return false;
+  const Room free = state.unclaimed();
+  for (const TestId user : job.dependants) {
+    const Need users = need_of(state, state.jobs[user], free);
+    for (PoolId id = 0; id < state.pools.size(); ++id) {
+      Bytes spare = state.pools[id].space() - need.bytes[id] - users.bytes[id];
+      if (spare < 0 || other.in(id).reserved == 0 || need.bytes[id] == 0 || users.is_guess) continue;
+      for (const Foreign& fixed : state.foreign)
+        spare -= fixed.is_live && !fixed.is_evictable ? fixed.in(id).reserved : 0;
+      if (spare < 0) return true;
+    }
+  }
+  return false;
+}
+
+Bytes claimed_after(const State& state, PoolId pool, Seconds moment) {
+  Bytes claimed = 0;
+  for (const auto& [attempt, lease] : state.leases)
+    claimed += state.settings.epoch + lease.start > moment ? lease.claim(pool) : 0;
+  for (const Foreign& other : state.foreign)
+    claimed += other.is_live && other.since > moment ? other.in(pool).reserved : 0;
+  return claimed;
+}
+
 // Those that started before the ticket was drawn will end. Later ones may have what it will leave.
 bool would_delay(const State& state, const Need& need, const Stake& ticket, bool is_kin) {
   for (PoolId id = 0; id < state.pools.size(); ++id) {
@@ -45,12 +76,8 @@ bool would_delay(const State& state, const Need& need, const Stake& ticket, bool
     if (share.is_exclusive && (need.may_use(id) || need.seats[id] > 0)) return true;
     if (share.seats > 0 && need.seats[id] > 0 && need.seats[id] >= state.pools[id].seats) return true;
     if (share.wanted == 0 || !need.may_use(id)) continue;
-    Bytes spare =
-        (is_kin ? state.pools[id].space() : state.pools[id].usable - state.pools[id].outsiders()) - share.wanted;
-    for (const auto& [attempt, lease] : state.leases)
-      spare -= state.settings.epoch + lease.start > ticket.since ? lease.claim(id) : 0;
-    for (const Foreign& other : state.foreign)
-      spare -= other.is_live && other.since > ticket.since ? other.in(id).reserved : 0;
+    const Bytes space = is_kin ? state.pools[id].space() : state.pools[id].usable - state.pools[id].outsiders();
+    const Bytes spare = space - share.wanted - claimed_after(state, id, ticket.since);
     if (std::max<Bytes>(need.bytes[id], 1) > spare) return true;
   }
   return false;
@@ -59,8 +86,9 @@ bool would_delay(const State& state, const Need& need, const Stake& ticket, bool
 // A nested run goes by neither held requests nor tickets, since those may be waiting for its parent.
 bool is_in_its_way(const State& state, const Job& job, const Need& need, const Foreign& other) {
   if (!other.is_in_line) {
-    if (shares_lock(state, job, other)) return !other.is_stopped || has_patience(state, job);
-    return other.is_live && !is_nested(state) && is_held_in_its_way(state, need, other);
+    if (shares_lock(state, job, other)) return !other.is_stopped || is_worth_a_wait(state, other);
+    return other.is_live && !is_nested(state) &&
+           (is_held_in_its_way(state, need, other) || would_strand_fixture(state, job, need, other));
   }
   const bool is_ahead = other.is_live && other.since < state.settings.epoch + job.waiting_since.value_or(state.now);
   if (!is_ahead || is_nested(state) || (state.running == 0 && !has_patience(state, job))) return false;
@@ -138,7 +166,7 @@ bool waits_for_peers(const State& state, const Job& job, const Need& need) {
   std::ranges::fill(seats_alone.bytes, 0);
   const bool is_patient = has_patience(state, job);
   return std::ranges::any_of(state.foreign, [&](const Foreign& other) {
-    if (!other.is_live) return is_patient && has_what_it_lacks(state, seats_alone, free, other);
+    if (!other.is_live) return is_worth_a_wait(state, other) && has_what_it_lacks(state, seats_alone, free, other);
     if (is_nested(state) && other.is_held()) return false;
     return (is_patient || !job.wants_machine || other.is_kin) && has_what_it_lacks(state, need, free, other);
   });

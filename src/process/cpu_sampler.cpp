@@ -26,6 +26,16 @@ Seconds computed_by(pid_t pid) {
   return static_cast<double>(ticks) / kTicksPerSecond;
 }
 
+// A nested testberth writes its heartbeat even while it only waits.
+std::int64_t written_by(const std::vector<pid_t>& processes) {
+  static const std::string kOwnName = proc_file(getpid(), "comm");
+  std::int64_t bytes = 0;
+  for (const pid_t pid : processes) {
+    if (proc_file(pid, "comm") != kOwnName) bytes += number_after(proc_file(pid, "io"), "wchar:").value_or(0);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 void CpuSampler::sample(Seconds age, const std::vector<pid_t>& processes, bool is_due) {
@@ -45,6 +55,9 @@ void CpuSampler::sample(Seconds age, const std::vector<pid_t>& processes, bool i
     }
   }
   load_ = std::abs(computed - std::exchange(computed_, computed)) / interval;
+  constexpr double kIdleLoad = 0.05;
+  const std::int64_t written = load_ < kIdleLoad ? written_by(processes) : -1;
+  is_idle_ = std::exchange(written_, written) == written && written >= 0;
   waited_ += longest_wait;
   waited_by_thread_ = std::move(waited_by_thread);
   age_ = age;

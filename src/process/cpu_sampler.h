@@ -20,6 +20,9 @@ class CpuSampler {
   // The cores that they kept busy between the last two looks.
   [[nodiscard]] double load() const { return load_; }
 
+  // Between those looks, they neither computed to speak of nor wrote anything.
+  [[nodiscard]] bool is_idle() const { return is_idle_; }
+
   // The part of their time so far for which a thread could have run and had no CPU. None if the kernel does not tell.
   [[nodiscard]] std::optional<double> waiting_part() const {
     return waited_by_thread_.empty() ? std::nullopt : std::optional(std::min(waited_ / age_, 1.0));
@@ -30,6 +33,8 @@ class CpuSampler {
   Seconds computed_ = 0;
   Seconds waited_ = 0;
   double load_ = 1;
+  std::int64_t written_ = 0;
+  bool is_idle_ = false;
   std::map<pid_t, Seconds> waited_by_thread_;
 };
 

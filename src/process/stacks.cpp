@@ -25,16 +25,28 @@ Result<os::Captured> trace(pid_t pid, Seconds patience) {
   return traced || os::monotonic_now() >= end ? traced : fail("neither eu-stack nor gdb is installed");
 }
 
+// Without its return type, its template's arguments and its parameters.
+std::string function_in(std::string_view frame) {
+  std::string bare;
+  int depth = 0;
+  for (const char c : frame.substr(frame.find(' '))) {
+    if (depth == 0 && (c == '@' || (c == '(' && !bare.ends_with("::")))) break;
+    depth += c == '<' || c == '(' ? 1 : 0;
+    if (depth == 0) bare += c;
+    depth -= depth > 0 && (c == '>' || c == ')') ? 1 : 0;
+  }
+  const auto words = split(bare, ' ');
+  return words.empty() || words.back().starts_with("0x") || words.back() == "??" ? "" : std::string(words.back());
+}
+
 // Of the first thread, from "#0  0x7f12 read" or "#1  0x7f12 in read (fd=0) at read.c:26".
 std::vector<std::string> frames_in(std::string_view trace) {
   std::vector<std::string> frames;
   for (const std::string_view line : split(trace, '\n')) {
     if (line.starts_with("#0 ") && !frames.empty()) break;
     if (!line.starts_with('#') || frames.size() == kMostFrames) continue;
-    const auto words = split(line, ' ');
-    const auto name = std::find_if(words.begin() + 1, words.end(),
-                                   [](std::string_view word) { return !word.starts_with("0x") && word != "in"; });
-    if (name != words.end() && *name != "??") frames.emplace_back(name->substr(0, name->find_first_of("(@")));
+    if (std::string name = line.find(' ') == std::string_view::npos ? "" : function_in(line); !name.empty())
+      frames.push_back(std::move(name));
   }
   return frames;
 }

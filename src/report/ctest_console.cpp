@@ -104,7 +104,10 @@ void CtestConsole::show_results(const RunRecord& run, const Settle& settle) {
   const std::vector<TestId> tests = run.tests_of(settle.attempt);
   size_t place = run.decided - (settle.fate == Fate::kStands ? tests.size() : 0);
   for (const TestId id : tests)
-    show_result(run, run.attempt_for(run.tests[id], settle.decided_by.value_or(settle.attempt)), ++place);
+    show_result(run,
+                run.attempt_for(run.tests[id], settle.fate == Fate::kStands ? settle.decided_by.value_or(settle.attempt)
+                                                                            : settle.attempt),
+                ++place);
 }
 
 void CtestConsole::show_result(const RunRecord& run, const AttemptRecord& attempt, size_t place) const {

@@ -56,7 +56,9 @@ void LiveConsole::show(const RunRecord& run, const Event& event) {
   } else if (const auto* settle = std::get_if<Settle>(&event)) {
     pending_ += lines_.finish(settle->attempt, name_prefix(run, settle->attempt, style_));
     for (const TestId id : run.tests_of(settle->attempt)) {
-      AttemptRecord shown = run.attempt_for(run.tests[id], settle->decided_by.value_or(settle->attempt));
+      AttemptRecord shown =
+          run.attempt_for(run.tests[id], settle->fate == Fate::kStands ? settle->decided_by.value_or(settle->attempt)
+                                                                       : settle->attempt);
       shown.fate = settle->fate;
       show_result(run, shown);
     }

@@ -38,21 +38,27 @@ std::string largest_tests(const RunRecord& run, const Style& style) {
   return lines;
 }
 
+// Empty for an attempt that its test's verdict tells all about.
+std::string course_of(const RunRecord& run, const TestRecord& test, const AttemptRecord& attempt) {
+  if (!attempt.fate || !attempt.end) return "";
+  if (attempt.is_void() || attempt.fate == Fate::kEvicted) return std::string(rerun_reason(*attempt.fate));
+  const Status status = attempt.end->verdict.status;
+  if (attempt.fate == Fate::kRepeated) return status == Status::kFailed ? "failed" : "";
+  if (!test.decided_by || test.attempts.size() == 1) return "";
+  const std::string& place = !attempt.machine.empty() || attempt.gpus.empty()
+                                 ? attempt.machine
+                                 : run.devices[attempt.gpus.front()].device.name;
+  return fmt::format("{}{}{}{}", name_of(status), place.empty() ? "" : " on ", printable(place),
+                     attempt.with_barriers ? " with barriers" : "");
+}
+
 std::string reruns(const RunRecord& run, const Style& style) {
   std::string lines;
   for (const TestRecord& test : run.tests) {
     std::vector<std::string> steps;
     for (const AttemptId id : test.attempts) {
-      const AttemptRecord& attempt = run.attempts[id];
-      if (attempt.is_void() || attempt.fate == Fate::kEvicted) steps.emplace_back(rerun_reason(*attempt.fate));
-      if (attempt.fate == Fate::kRepeated && attempt.end && attempt.end->verdict.status == Status::kFailed)
-        steps.emplace_back("failed");
-      if (test.decided_by && test.attempts.size() > 1 && attempt.end && !attempt.gpus.empty() &&
-          (attempt.fate == Fate::kTried || attempt.fate == Fate::kStands)) {
-        steps.push_back(fmt::format("{} on {}{}", name_of(attempt.end->verdict.status),
-                                    printable(run.devices[attempt.gpus.front()].device.name),
-                                    attempt.with_barriers ? " with barriers" : ""));
-      }
+      if (std::string course = course_of(run, test, run.attempts[id]); !course.empty())
+        steps.push_back(std::move(course));
     }
     if (steps.empty()) continue;
     const bool alone = run.attempts[test.decisive()].alone;

@@ -51,9 +51,9 @@ void Notices::tell_of_long_runners(const RunRecord& run, std::vector<std::string
     std::optional<Seconds> usual = run.usual_seconds_of(run.tests[attempt.test]);
     for (const TestId companion : usual ? attempt.companions : std::vector<TestId>())
       *usual += run.usual_seconds_of(run.tests[companion]).value_or(0);
-    const Seconds far = usual
-                            ? 2 * *usual + 3
-                            : std::min(kLongForAStranger, run.began.deadline ? run.began.deadline->length / 4 : kNever);
+    const Seconds far =
+        usual ? 2 * *usual + 3
+              : std::min(kLongForAStranger, run.began.deadline.value_or(Deadline{.length = kNever}).length / 4);
     if (seconds < std::max(far, 2 * told_after_[id])) continue;
     told_after_[id] = seconds;
     lines.push_back(fmt::format("{} is still running after {}{}", run.name_of(attempt), format_duration(seconds),

@@ -85,7 +85,7 @@ Peer in_our_pools(const ledger::Page& page, const std::vector<Device>& devices) 
     for (const Device& device : devices) {
       const auto place = static_cast<PoolId>(std::ranges::find(page.pools, device.id) - page.pools.begin());
       const Stake::Share share = place < page.pools.size() ? stake.in(place) : Stake::Share();
-      const bool is_absurd = share.reserved > 2 * device.bytes || share.used > share.reserved;
+      const bool is_absurd = std::max(share.reserved, share.wanted) > 2 * device.bytes || share.used > share.reserved;
       shares.push_back(is_absurd ? Stake::Share() : share);
     }
     stake.shares = std::move(shares);

@@ -9,10 +9,10 @@ namespace testberth::suite {
 struct CompileLine {
   std::string source;                 // empty for a link
   std::vector<std::string> products;  // the main one first; none if it only prints
-  bool reads_standard_input = false;
+  bool reads_a_pipe = false;          // so it cannot be run again
 };
 
 // The paths are as the line has them.
-CompileLine read_compile_line(const std::vector<std::string>& words);
+CompileLine read_compile_line(const std::vector<std::string>& command);
 
 }  // namespace testberth::suite

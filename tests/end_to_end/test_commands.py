@@ -163,3 +163,29 @@ def test_a_cmake_build_through_ccache_learns_nothing_from_a_hit(project):
         assert [one["source"] for one in compiles] == ["main.c", None]
         peaks.append(compiles[0]["host_bytes"])
     assert peaks[0] == peaks[1] == peaks[2]
+
+
+def test_compiles_under_exec_still_share_their_limit(project):
+    add_compiler(project, '#!/bin/sh\nmkdir only-one && workload host:100 sleep:0.2 && rmdir only-one && touch "$4"')
+    project.variables["TESTBERTH_HOST_LIMIT"] = "200M"
+    for name in "abc":
+        assert start_compile(project, name).wait(PATIENCE) == 0
+    project.write("Makefile", 'all: a b c\na b c:\n\t"$(T)" launch ./cc -c $@.cpp -o $@.o\n')
+    assert call(project, "exec", "make", "-sj3", f"T={project.program}") == (0, "", "")
+
+
+def test_a_killed_compiler_is_not_fed_a_drained_pipe_and_removes_only_what_it_wrote(project):
+    add_compiler(project, "#!/bin/sh\ntest -e killed && exit; touch killed; kill -9 $$")
+    project.write("a.o", "kept")
+    process = project.spawn("bash", "-c", '"$0" launch ./cc -c <(echo) -o a.o; echo $?', project.program)
+    assert (process.communicate(timeout=PATIENCE)[0], (project.folder / "a.o").read_text()) == ("137\n", "kept")
+
+
+def test_an_echoed_line_of_source_is_no_lack_of_memory(project):
+    add_compiler(project, "#!/bin/sh\necho '  puts(\"virtual memory exhausted\")'; echo '     ^~~'; exit 1")
+    assert start_compile(project, "a").communicate(timeout=PATIENCE)[1] == ""
+
+
+def test_a_step_ends_when_its_reader_has_gone(project):
+    process = project.spawn("sh", "-c", '"$0" step s -- yes | head -n 1', project.program)
+    assert process.communicate(timeout=PATIENCE) == ("y\n", "")

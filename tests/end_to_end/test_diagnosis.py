@@ -70,14 +70,39 @@ def test_a_late_test_is_the_culprit_however_the_job_is_ended(project, ending):
     assert (run.code, run.findings()) == (8, [("culprit", "late"), ("victim", "healthy"), ("victim", "last")])
 
 
-def test_a_job_that_is_killed_in_a_step_can_be_reported(project):
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_job_that_is_killed_in_a_step_is_reported_and_not_the_last_one(project, ending):
+    project.add("t", "true")
+    project.run()
     project.variables["TESTBERTH_JOB"] = "j"
     step(project, "checkout", "true")
     process = project.spawn(project.program, "step", "build", "sleep", "600")
     wait_until(lambda: sum(log.read_text().count("build") for log in project.root.glob("state/jobs/*")) > 1)
-    process.kill()
+    assert project.run("report").findings() == []
+    process.send_signal(ending)
+    process.wait()
     run = project.run("report")
-    assert (run.code, run.findings()) == (8, [("culprit", "build")])
+    assert (run.code, run.findings(), run.report["tests"]) == (8, [("culprit", "build")], [])
+
+
+def test_a_new_machine_knows_a_steps_usual_time_from_the_history_file(project):
+    project.shell("t", PAUSE.format("t"))
+    for job, seconds in (("first", 0), ("second", 600)):
+        project.variables |= {"TESTBERTH_JOB": job, "TESTBERTH_STATE_DIR": str(project.root / job)}
+        set_seconds(project, t=seconds)
+        step(project, "build", "sleep 2.5")
+        run = project.run("--history", "h", "--deadline", "5.5s")
+    assert run.findings() == project.run("report", "--history", "h").findings() == [("culprit", "t")]
+
+
+def test_of_merged_shards_the_one_that_was_cut_short_has_the_culprit(project):
+    project.add("a", "true")
+    project.add("b", "true")
+    for shard, pause, deadline in ((1, 0, "1h"), (2, 0.5, "0.4s")):
+        project.variables["TESTBERTH_JOB"] = str(shard)
+        step(project, "build", f"sleep {pause}")
+        project.run("--shard", f"{shard}/2", "--deadline", deadline, "--output-journal", f"{shard}.jsonl")
+    assert project.run("report", "1.jsonl", "2.jsonl").findings("culprit") == [("culprit", "build")]
 
 
 def test_a_hang_with_no_timeout_is_named_before_the_deadline(project):

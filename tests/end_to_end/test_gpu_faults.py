@@ -66,11 +66,12 @@ def test_validation_reports_a_hazard_and_changes_no_verdict(project):
 def test_one_long_wait_is_a_watchdog_finding_and_many_short_ones_are_not(project):
     project.workload("long", "wait:2.1")
     project.workload("short", "wait:0.7 wait:0.7 wait:0.7")
-    project.workload("hangs", "wait:600", TIMEOUT=2)
+    project.workload("hangs", "wait:600", TIMEOUT=4)
     run = project.run("-j3", "-E", "hangs")
     assert (run.code, run.findings()) == (0, [("watchdog", "long")])
     assert "Windows" in run.message()
-    assert project.run("-R", "hangs")["hangs"]["attempts"][0]["activity"] == "waiting-on-gpu"
+    run = project.run("-R", "hangs")
+    assert (run["hangs"]["attempts"][0]["activity"], run.findings()) == ("waiting-on-gpu", [("watchdog", "hangs")])
 
 
 def test_a_gpu_that_stays_dead_is_retired_and_its_tests_move(project):
@@ -91,3 +92,27 @@ def test_tests_that_skip_because_their_gpu_died_do_not_make_a_green_run(project)
         project.shell(name, script, SKIP_RETURN_CODE=77)
     run = project.run("-j2", "--hold-limit", "0.1")
     assert (run.code, set(run.statuses().values())) == (8, {"skipped"})
+
+
+def test_a_skip_on_one_gpu_does_not_keep_a_test_from_the_others(two_kinds):
+    two_kinds.shell("picky", "workload take:1 list | grep -q 'GPU 0' && exit 77; exit 1", SKIP_RETURN_CODE=77)
+    two_kinds.shell("pair", "test $(workload list | wc -l) = 2 || exit 77", SKIP_RETURN_CODE=77)
+    two_kinds.run()
+    for _ in range(2):
+        assert two_kinds.run("--each-gpu").statuses() == {"picky": "failed", "pair": "passed"}
+
+
+def test_a_budget_holds_on_each_gpu(two_kinds):
+    two_kinds.shell("t", "workload take:1 list | grep -q 'GPU 0' || workload take:300")
+    two_kinds.write("testberth.toml", "[[budgets]]\ntests = 'name(t)'\ngpu-memory = '100MiB'")
+    run = two_kinds.run("--each-gpu")
+    assert (run.code, run.findings("over-budget")) == (8, [("over-budget", "t")])
+
+
+def test_a_failed_trial_stands_when_the_run_is_cut_short(two_kinds):
+    two_kinds.shell("t", "test -e once && workload mark:pid await:never; touch once; exit 1")
+    process = two_kinds.start("--each-gpu")
+    two_kinds.pid_in("pid")
+    process.kill()
+    run = two_kinds.run("report")
+    assert (run["t"]["cause"], run.findings("victim")) == ("test", [])

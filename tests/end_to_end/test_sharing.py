@@ -177,3 +177,36 @@ def test_commands_inside_tests_neither_wait_for_their_parents_nor_count_twice(pr
     assert 900 << 20 < status(project)["pools"][1]["reserved_bytes"] <= 1000 << 20
     project.write("go", "")
     assert (project.finish(process).code, project.gpu.refusals()) == (0, 0)
+
+
+def test_a_run_whose_page_was_removed_does_not_wait_for_itself(project):
+    project.workload("t", "take:500 mark:pid await:go take:200")
+    process = project.start("--hold-limit", "1h")
+    project.pid_in("pid")
+    for page in (project.root / "ledger").iterdir():
+        page.unlink()
+    await_state(project, "t", "running")
+    project.write("go", "")
+    assert project.finish(process)["t"]["attempts"][0]["held_seconds"] == 0
+
+
+def test_a_command_that_only_prints_is_waited_for_and_a_hung_exclusive_one_is_not(project):
+    script = "workload take:700 mark:pid await:go & for i in $(seq 40); do echo; sleep 0.1; done; touch go; wait"
+    project.spawn(project.program, "exec", "sh", "-c", script)
+    project.pid_in("pid")
+    project.workload("t", "take:500")
+    assert (project.run("--hold-limit", "0.5").code, project.gpu.refusals()) == (0, 0)
+    project.spawn(project.program, "exec", "--exclusive", WORKLOAD, "take:10", "mark:hung", "await:never")
+    project.pid_in("hung")
+    assert project.run("--hold-limit", "0.5").code == 0
+
+
+def test_two_fixtures_that_are_known_not_to_fit_together_take_turns(make_project):
+    jobs = [make_project(name) for name in "ab"]
+    for job in jobs:
+        start = "rm -f pid; workload take:300 mark:pid await:never >/dev/null 2>&1 & workload await:pid"
+        job.shell("server", start, FIXTURES_SETUP="f")
+        job.workload("client", "take:400", FIXTURES_REQUIRED="f")
+        job.run()
+    runs = [job.finish(process) for job, process in [(job, job.start()) for job in jobs]]
+    assert ([run.code for run in runs], jobs[0].gpu.refusals()) == ([0, 0], 0)

@@ -79,7 +79,8 @@ TEST(CompileLine, NamesTheSourceAndTheProducts) {
   EXPECT_THAT(suite::read_compile_line({"nvcc", "-x", "cu", "-c", "x/k.cu"}).products, ElementsAre("k.o"));
   EXPECT_EQ(suite::read_compile_line({"c++", "a.o", "-o", "app"}).source, "");
   EXPECT_THAT(suite::read_compile_line({"cc", "-c", "a.c", "-o", "/dev/null"}).products, ElementsAre());
-  EXPECT_TRUE(suite::read_compile_line({"cc", "-xc", "-", "-o", "a"}).reads_standard_input);
+  EXPECT_TRUE(suite::read_compile_line({"cc", "-xc", "-", "-o", "a"}).reads_a_pipe);
+  EXPECT_TRUE(suite::read_compile_line({"cc", "-xc", "/dev/fd/63", "-o", "a"}).reads_a_pipe);
 }
 
 }  // namespace
