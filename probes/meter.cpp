@@ -3,8 +3,9 @@
 #include <sys/mman.h>
 
 #include <cstdlib>
-
+#include <ctime>
 #include <optional>
+
 #include "os/message.h"
 #include "probes/runtime.h"
 
@@ -46,6 +47,17 @@ bool ask(Question question, Answer& answer, os::Descriptor* attached = nullptr) 
                         os::receive_message(connection.get(), answer, attached);
   errno = program_errno;
   return answered;
+}
+
+// A test is killed a moment after its runner, and until then must not take memory that is another job's.
+void await_own_end() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    const int program_errno = errno;
+    timespec rest{.tv_sec = 1};
+    TEMP_FAILURE_RETRY(nanosleep(&rest, &rest));
+    errno = program_errno;
+  });
 }
 
 template <Api kApi>
@@ -133,7 +145,9 @@ void Meter::claim(std::int64_t size) {
     own.claimed += size;
     if (size == 0 || fits(0)) return;
     own.claimed -= size;
-    if (!ask({.topic = Topic::kGrow, .device = device_, .size = size}, answer)) break;
+    if (ask({.topic = Topic::kGrow, .device = device_, .size = size}, answer)) continue;
+    await_own_end();
+    break;
   }
   own.claimed += size;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+
 #include "probes/protocol.h"
 
 namespace testberth::probe {

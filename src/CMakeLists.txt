@@ -47,15 +47,16 @@ room(ledger USES os
 room(process USES os LIBRARIES Threads::Threads
   SOURCES cpu_sampler.cpp event_loop.cpp shepherds.cpp stacks.cpp tree.cpp tree_sampler.cpp)
 room(history USES os LIBRARIES lib::sqlite
-  SOURCES database.cpp file_update.cpp history.cpp history_file.cpp rounding.cpp sample.cpp schema.cpp)
+  SOURCES database.cpp file_update.cpp history.cpp history_file.cpp lesson.cpp rounding.cpp run_lines.cpp sample.cpp
+          schema.cpp)
 room(journal USES os LIBRARIES nlohmann_json::nlohmann_json
   SOURCES codec.cpp job_log.cpp journal.cpp)
 room(report USES os LIBRARIES nlohmann_json::nlohmann_json lib::xml
-  SOURCES answer.cpp budget_proposal.cpp command_console.cpp console.cpp ctest_console.cpp ctest_resources.cpp
-          ctest_words.cpp dashboard_xml.cpp device_report.cpp explanation.cpp failure.cpp github.cpp history_tables.cpp
-          json_listing.cpp json_report.cpp json_text.cpp junit.cpp kept_output.cpp listing.cpp live_console.cpp
-          live_frame.cpp log_excerpt.cpp memory_summary.cpp notices.cpp page.cpp page_details.cpp spans.cpp
-          status_report.cpp style.cpp testing_files.cpp time_summary.cpp trace.cpp xml.cpp)
+  SOURCES answer.cpp attempt_log.cpp budget_proposal.cpp command_console.cpp console.cpp ctest_console.cpp
+          ctest_resources.cpp ctest_words.cpp dashboard_xml.cpp device_report.cpp explanation.cpp failure.cpp
+          github.cpp history_tables.cpp json_listing.cpp json_report.cpp json_text.cpp junit.cpp kept_output.cpp
+          listing.cpp live_console.cpp live_frame.cpp log_excerpt.cpp memory_summary.cpp notices.cpp page.cpp
+          page_details.cpp spans.cpp status_report.cpp style.cpp testing_files.cpp time_summary.cpp trace.cpp xml.cpp)
 embed(report page_files.h page_template page/page.html)
 embed(report page_files.h page_style page/page.css)
 embed(report page_files.h page_script page/text.js page/data.js page/answer.js page/lanes.js page/painter.js
@@ -64,8 +65,7 @@ room(attempt USES devices process judge suite
   SOURCES attempt.cpp attempts.cpp batch.cpp compile.cpp device_account.cpp diagnosis.cpp frameworks.cpp gpu_view.cpp
           launch.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp test_environment.cpp watched_use.cpp)
 room(run USES attempt devices history journal ledger plan report suite
-  SOURCES archive.cpp commons.cpp gpu_watch.cpp history_update.cpp installation.cpp lesson.cpp machine.cpp
-          run_folder.cpp runner.cpp throttle.cpp)
+  SOURCES archive.cpp commons.cpp gpu_watch.cpp installation.cpp machine.cpp run_folder.cpp runner.cpp throttle.cpp)
 room(cluster USES run
   SOURCES allocation.cpp chronicle.cpp dispatcher.cpp mailbox.cpp merge.cpp merger.cpp remote.cpp shards.cpp slurm.cpp
           submitter.cpp ties.cpp weights.cpp worker.cpp)
@@ -73,7 +73,7 @@ room(cli USES cluster
   SOURCES budget_check.cpp budget_command.cpp build_record.cpp cluster_commands.cpp commands.cpp explain.cpp
           flag_values.cpp flags.cpp github_actions.cpp hand_over.cpp help.cpp history_command.cpp history_transfer.cpp
           job.cpp machine_commands.cpp options.cpp places.cpp preparation.cpp records.cpp report_command.cpp
-          reports.cpp subcommands.cpp terminal.cpp timelines.cpp wrappers.cpp)
+          reports.cpp run_command.cpp subcommands.cpp terminal.cpp timelines.cpp wrappers.cpp)
 configure_file(attempt/vk_layer_settings.txt ${TESTBERTH_LIB_DIR}/vulkan/vk_layer_settings.txt COPYONLY)
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(testberth_cli PUBLIC TESTBERTH_VERSION="${PROJECT_VERSION}")

@@ -6,10 +6,10 @@ include(GoogleTest)
 
 add_executable(unit_tests
   unit/attribution_test.cpp unit/budgets_test.cpp unit/cause_rules_test.cpp unit/cluster_test.cpp unit/core_test.cpp
-  unit/devices_test.cpp unit/drm_test.cpp unit/history_file_test.cpp unit/history_test.cpp unit/judge_test.cpp
-  unit/ledger_test.cpp unit/live_frame_test.cpp unit/output_test.cpp unit/page_test.cpp unit/placement_test.cpp
-  unit/plan_properties_test.cpp unit/planner_test.cpp unit/probe_test.cpp unit/shards_test.cpp unit/simulator.cpp
-  unit/suite_test.cpp unit/visibility_test.cpp)
+  unit/devices_test.cpp unit/drm_test.cpp unit/formats_test.cpp unit/history_file_test.cpp unit/history_test.cpp
+  unit/judge_test.cpp unit/ledger_test.cpp unit/live_frame_test.cpp unit/output_test.cpp unit/page_test.cpp
+  unit/placement_test.cpp unit/plan_properties_test.cpp unit/planner_test.cpp unit/probe_test.cpp unit/shards_test.cpp
+  unit/simulator.cpp unit/suite_test.cpp unit/visibility_test.cpp)
 target_compile_options(unit_tests PRIVATE -O1)  # they are compiled about as often as they are run
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ${TESTBERTH_UNITY})
 target_link_libraries(unit_tests PRIVATE testberth_cluster GTest::gmock_main rapidcheck)

@@ -1,10 +1,12 @@
 #include "probes/opencl/contexts.h"
 
 #include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
+
 #include "probes/opencl/device_facts.h"
 #include "probes/opencl/listing.h"
 #include "probes/runtime.h"

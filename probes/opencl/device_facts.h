@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+
 #include "probes/opencl/api.h"
 #include "probes/view.h"
 

@@ -1,6 +1,7 @@
 // The OpenCL layer's entry points.
 #include <cstring>
 #include <utility>
+
 #include "probes/opencl/contexts.h"
 #include "probes/opencl/listing.h"
 #include "probes/opencl/memory.h"

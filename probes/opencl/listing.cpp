@@ -1,8 +1,10 @@
 #include "probes/opencl/listing.h"
 
 #include <pthread.h>
+
 #include <algorithm>
 #include <cstring>
+
 #include "probes/opencl/device_facts.h"
 
 namespace testberth::probe {

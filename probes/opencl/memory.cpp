@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdlib>
+
 #include "probes/opencl/contexts.h"
 #include "probes/runtime.h"
 #include "probes/size_table.h"

@@ -1,6 +1,7 @@
 #include "probes/vulkan/instance_view.h"
 
 #include <algorithm>
+
 #include "probes/meter.h"
 
 namespace testberth::probe {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+
 #include "probes/view.h"
 #include "probes/vulkan/physical_device.h"
 

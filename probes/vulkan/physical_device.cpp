@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
+
 #include "probes/view.h"
 
 namespace testberth::probe {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <vector>
+
 #include "attempt/attempt.h"
 #include "devices/outside_use.h"
 

@@ -51,10 +51,7 @@ void Compilation::conclude(Ended& ended) const {
   const std::string_view log(buffer.data(), static_cast<size_t>(std::max<ssize_t>(
                                                 pread(cache_log_.get(), buffer.data(), buffer.size(), 0), 0)));
   ended.is_cache_hit = log.find("_cache_hit\n") != std::string_view::npos;
-  if (!users_cache_log_.empty() && !log.empty()) {
-    const os::Descriptor theirs(open(users_cache_log_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-    static_cast<void>(os::write_all(theirs.get(), log));
-  }
+  if (!users_cache_log_.empty() && !log.empty()) static_cast<void>(os::append_file(users_cache_log_, log));
   if (test_.products.empty()) return;
   std::error_code error;
   if (ended.stopped || ended.verdict.signal != 0 || ended.evidence.cause == Cause::kHostOom) {

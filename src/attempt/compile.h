@@ -1,9 +1,9 @@
 #pragma once
 
-#include <string>
-
 #include <filesystem>
 #include <map>
+#include <string>
+
 #include "core/environment.h"
 #include "core/event.h"
 #include "os/descriptor.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+
 #include "judge/evidence.h"
 
 namespace testberth::attempt {

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string_view>
+
 #include "attempt/site.h"
 #include "judge/verdict.h"
 

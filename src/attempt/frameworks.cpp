@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
+
 #include "core/text.h"
 
 namespace testberth::attempt {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "attempt/frameworks.h"
 
 namespace testberth::attempt {

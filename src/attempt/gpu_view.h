@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <vector>
+
 #include "core/event.h"
 #include "devices/device_list.h"
 

@@ -10,6 +10,11 @@
 namespace testberth::attempt {
 namespace {
 
+// stdbuf exits with a code of its own if it cannot start the test, as does a test under ASan that refuses its library.
+bool fails_if_stdbuf_does(const Test& test) {
+  return !test.will_fail && !test.skip_return_code && test.pass_patterns.empty();
+}
+
 void name_lease(Environment& environment, const Site& site, const Start& start) {
   if (site.run_id.empty()) return;
   std::string lease = fmt::format("{}:{}", site.run_id, start.attempt);
@@ -37,7 +42,8 @@ tl::expected<Launch, Verdict> prepare_launch(const Site& site, const Test& test,
     if (!prepared) return tl::unexpected(bad_command(prepared.error().message));
   }
   if (test.capture == Capture::kLines) {
-    launch.command.arguments.insert(launch.command.arguments.begin(), {"stdbuf", "-oL"});
+    if (fails_if_stdbuf_does(test))
+      launch.command.arguments.insert(launch.command.arguments.begin(), {"stdbuf", "-oL"});
     launch.environment.try_emplace("PYTHONUNBUFFERED", "1");
   }
   if (site.validates) enable_validation(launch.environment, site.probe_files);

@@ -1,10 +1,11 @@
 #include "attempt/output.h"
 
-#include <array>
-
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
+
+#include <array>
+
 #include "os/files.h"
 
 namespace testberth::attempt {

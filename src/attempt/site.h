@@ -2,10 +2,10 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
-#include <set>
 #include "attempt/affinity.h"
 #include "attempt/probe_server.h"
 #include "attempt/test_environment.h"

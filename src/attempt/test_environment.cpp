@@ -1,9 +1,9 @@
 #include "attempt/test_environment.h"
 
-#include <map>
-
 #include <algorithm>
 #include <filesystem>
+#include <map>
+
 #include "core/text.h"
 #include "probes/protocol.h"
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+
 #include "devices/attribution.h"
 
 namespace testberth::attempt {

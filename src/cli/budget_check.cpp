@@ -22,11 +22,9 @@ Figures figures_of_tests(const Budget& budget, const RunRecord& run) {
   Figures figures;
   for (const auto& [number, parts] : by_number) {
     const ListedTest& listed = parts.front()->listed;
-    const Test test{.name = listed.case_number > 0 ? listed.whole_name : listed.name, .labels = listed.labels};
+    const Test test{.name = listed.ctest_name(), .labels = listed.labels};
     const suite::Expect expect = [&](const Test& /*test*/) {
-      if (listed.profiles.empty()) return suite::Expectation();
-      const Profile& latest = listed.profiles.front();
-      return suite::Expectation{latest.gpu, latest.host, latest.seconds, true};
+      return suite::expectation_from(listed.profiles, listed.declared_gpu, listed.declared_host);
     };
     if (expression && expression->selects(test, expect)) append_figures(figures, judge::figures_of(run, parts));
   }

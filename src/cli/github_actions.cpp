@@ -1,7 +1,5 @@
 #include "cli/github_actions.h"
 
-#include <fcntl.h>
-
 #include <memory>
 
 #include "cli/terminal.h"
@@ -13,13 +11,6 @@ namespace {
 
 bool is_github_actions(const Environment& environment) {
   return value_of(environment, "GITHUB_ACTIONS") == "true";
-}
-
-// Other commands of the step may have written to it.
-Result<> append_to(const std::string& path, std::string_view text) {
-  const os::Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  if (!file) return fail("{}", os::error_text());
-  return os::write_all(file.get(), text);
 }
 
 }  // namespace
@@ -41,7 +32,7 @@ void tell_github_actions(const Environment& environment, const RunRecord& run, c
   const std::string summary = value_of(environment, "GITHUB_STEP_SUMMARY");
   if (summary.empty()) return;
   // Nobody asked for it, so it changes no exit code.
-  if (const auto written = append_to(summary, report::github_summary(run, answer)); !written)
+  if (const auto written = os::append_file(summary, report::github_summary(run, answer)); !written)
     print_error(
         report::warning_line(fmt::format("cannot write the job summary {}: {}", summary, written.error().message)));
 }

@@ -1,6 +1,7 @@
 #include "cli/machine_commands.h"
 
 #include <sys/utsname.h>
+
 #include "cli/places.h"
 #include "cli/terminal.h"
 #include "os/clock.h"

@@ -1,10 +1,10 @@
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <exception>
 
-#include <sys/resource.h>
 #include "cli/commands.h"
 
 namespace testberth::cli {

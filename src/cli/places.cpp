@@ -12,9 +12,17 @@ std::filesystem::path state_folder(const Environment& environment) {
   return home.starts_with('/') ? home + "/.local/state/testberth" : "";
 }
 
-std::filesystem::path state_file(const Environment& environment, const char* name) {
+std::filesystem::path database_file(const Environment& environment, Role role) {
   const std::filesystem::path folder = state_folder(environment);
-  return folder.empty() ? folder : folder / name;
+  return folder.empty() ? folder : folder / (role == Role::kCompile ? "compiles.db" : "history.db");
+}
+
+history::History open_database(const Environment& environment, Role role, const std::string& project,
+                               const std::string& configuration, history::History::Warn warn) {
+  // These run before there is a build folder, or far from any, so they belong to no project.
+  const bool has_project = role != Role::kStep && role != Role::kCommand;
+  return {database_file(environment, role), has_project ? project : "", has_project ? configuration : "",
+          std::move(warn), role};
 }
 
 std::string ledger_folder(const Environment& environment) {

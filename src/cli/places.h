@@ -3,15 +3,20 @@
 
 #include <filesystem>
 #include <string>
+
 #include "core/environment.h"
+#include "history/history.h"
 
 namespace testberth::cli {
 
 // Outside the build folder, so that it outlives `rm -rf build`. Empty if there is no place for it.
 std::filesystem::path state_folder(const Environment& environment);
 
-// A file in that folder, or likewise empty.
-std::filesystem::path state_file(const Environment& environment, const char* name);
+// Likewise empty.
+std::filesystem::path database_file(const Environment& environment, Role role);
+
+history::History open_database(const Environment& environment, Role role, const std::string& project,
+                               const std::string& configuration, history::History::Warn warn);
 
 std::string ledger_folder(const Environment& environment);
 

@@ -61,13 +61,8 @@ Result<> read_output_limits(Options& options, suite::Suite& suite) {
 }  // namespace
 
 suite::Expectation expectation_of(const Test& test, history::History& history) {
-  const std::vector<Profile>& profiles = history.profiles_of({test.name, test.occurrence});
-  const auto amount = [](const std::optional<SizeSpec>& size) {
-    return size && !size->is_share ? std::optional(size->of(0)) : std::nullopt;
-  };
-  if (profiles.empty()) return {amount(test.gpu_memory), amount(test.host_memory)};
-  const Profile& latest = profiles.front();
-  return {latest.gpu > 0 || !test.gpu_memory ? latest.gpu : amount(test.gpu_memory), latest.host, latest.seconds, true};
+  return suite::expectation_from(history.profiles_of({test.name, test.occurrence}), amount_of(test.gpu_memory),
+                                 amount_of(test.host_memory));
 }
 
 Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tree, const suite::Settings& settings,

@@ -2,7 +2,7 @@
 
 #include "cli/places.h"
 #include "history/file_update.h"
-#include "run/history_update.h"
+#include "history/run_lines.h"
 
 namespace testberth::cli {
 
@@ -24,12 +24,7 @@ bool Records::can_update_file() const {
 
 history::History Records::database(Role role, const std::string& configuration) const {
   if (!options_.worker_folder.empty()) return {"", "", "", warn_, role};  // it may be on NFS
-
-  // These run before there is a build folder, or far from any, so they belong to no project.
-  if (role == Role::kStep || role == Role::kCommand)
-    return {state_file(options_.environment, "history.db"), "", "", warn_, role};
-  return {state_file(options_.environment, role == Role::kCompile ? "compiles.db" : "history.db"), tree_.project,
-          configuration, warn_, role};
+  return open_database(options_.environment, role, tree_.project, configuration, warn_);
 }
 
 history::History& Records::history(Role role) {
@@ -46,15 +41,14 @@ Baselines Records::baselines() {
   return all;
 }
 
-Result<> Records::change_baselines(const Baselines& set, const std::vector<FigureKey>& dropped) {
+Result<> Records::change_baselines(const Baselines& set) {
   if (!options_.history_file.empty()) {
     TRY(history::change_file(options_.history_file, [&](history::HistoryFile& file) {
       for (const auto& [key, figure] : set)
         file[history::line_of(key, tree_.build_type)].accepted[key.measure] = figure;
-      for (const FigureKey& key : dropped) file[history::line_of(key, tree_.build_type)].accepted.erase(key.measure);
     }));
   }
-  history().change_baselines(set, dropped);
+  history().change_baselines(set);
   return {};
 }
 
@@ -71,7 +65,7 @@ std::vector<Step> Records::with_usual_figures(std::vector<Step> steps) const {
 
 Result<> update_history_file(const Options& options, const RunRecord& run) {
   if (options.history_file.empty() || !options.updates_history_file) return {};
-  return history::change_file(options.history_file, [&](history::HistoryFile& file) { run::add_run(file, run); });
+  return history::change_file(options.history_file, [&](history::HistoryFile& file) { history::add_run(file, run); });
 }
 
 }  // namespace testberth::cli

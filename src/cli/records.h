@@ -35,7 +35,7 @@ class Records {
   Baselines baselines();
 
   // In the database, and in the file if there is one.
-  Result<> change_baselines(const Baselines& set, const std::vector<FigureKey>& dropped = {});
+  Result<> change_baselines(const Baselines& set);
 
   // For a machine that has not run these steps before.
   [[nodiscard]] std::vector<Step> with_usual_figures(std::vector<Step> steps) const;

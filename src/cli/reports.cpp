@@ -1,8 +1,8 @@
 #include "cli/reports.h"
 
-#include <filesystem>
-
 #include <fmt/chrono.h>
+
+#include <filesystem>
 
 #include "cli/timelines.h"
 #include "core/text.h"

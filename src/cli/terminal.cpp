@@ -8,7 +8,6 @@
 
 #include "cli/github_actions.h"
 #include "core/text.h"
-
 #include "os/files.h"
 #include "report/ctest_console.h"
 #include "report/live_console.h"

@@ -17,7 +17,7 @@ namespace {
 // Null for a journal from elsewhere: only the run's build folder says what its history is filed under.
 report::TrendOf trends_for(const Options& options, const RunRecord& run) {
   constexpr Seconds kSavingTime = 2;  // after the run's end; later samples are of later runs
-  const std::filesystem::path file = state_file(options.environment, "history.db");
+  const std::filesystem::path file = database_file(options.environment, run.began.role);
   const auto tree = suite::open_build_tree(run.began.directory, options.configuration);
   std::error_code ignored;
   if (!tree || !std::filesystem::exists(file, ignored)) return nullptr;
@@ -25,7 +25,7 @@ report::TrendOf trends_for(const Options& options, const RunRecord& run) {
   const auto warn = [&](const std::string& message) {
     if (options.command == Command::kReport) print_error(report::warning_line(message));  // a run has said it
   };
-  return [samples = history::History(file, tree->project, tree->build_type, warn, run.began.role).samples(),
+  return [samples = open_database(options.environment, run.began.role, tree->project, tree->build_type, warn).samples(),
           &run](const ListedTest& test) {
     std::vector<report::TrendPoint> trend;
     const auto found = samples.find({test.name, test.occurrence});

@@ -73,9 +73,8 @@ class Wrapped {
 
     const Role role = test().role;
     report::CommandConsole console({print, print_error}, observer);
-    history::History history(
-        state_file(environment_, role == Role::kCompile ? "compiles.db" : "history.db"), tree.project, tree.build_type,
-        [&](const std::string& message) { console.warn(message); }, role);
+    history::History history = open_database(environment_, role, tree.project, tree.build_type,
+                                             [&](const std::string& message) { console.warn(message); });
     const run::Request request{.tree = tree,
                                .tests = tests_,
                                .limits = options_.limits,

@@ -1,5 +1,7 @@
 #include "cluster/chronicle.h"
 
+#include "report/attempt_log.h"
+
 namespace testberth::cluster {
 
 Chronicle::Chronicle(const run::Request& request, const Audience& audience)

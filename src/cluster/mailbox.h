@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "core/event.h"
+#include "run/run_folder.h"
 
 namespace testberth::cluster {
 
@@ -58,7 +59,7 @@ struct Mailbox {
   [[nodiscard]] std::filesystem::path log() const { return folder / "log"; }
   [[nodiscard]] std::filesystem::path batch(std::int64_t number) const;
   [[nodiscard]] std::filesystem::path results(std::int64_t number) const { return folder / std::to_string(number); }
-  [[nodiscard]] std::filesystem::path journal(std::int64_t number) const { return results(number) / "journal.jsonl"; }
+  [[nodiscard]] std::filesystem::path journal(std::int64_t number) const { return results(number) / run::kJournalName; }
 
   [[nodiscard]] Result<> write_pulse(const Pulse& pulse) const;
   [[nodiscard]] std::optional<Pulse> read_pulse() const;

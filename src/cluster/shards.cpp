@@ -5,6 +5,8 @@
 #include <numeric>
 #include <set>
 
+#include "core/text.h"
+
 namespace testberth::cluster {
 namespace {
 
@@ -154,18 +156,6 @@ std::vector<Piece> loosened(const std::vector<Test>& tests, const std::vector<bo
   return pieces;
 }
 
-// FNV-1a.
-class Digest {
- public:
-  void add(std::string_view text) {
-    for (const char c : text) value_ = (value_ ^ static_cast<unsigned char>(c)) * 0x100000001b3U;
-  }
-  [[nodiscard]] std::string text() const { return fmt::format("{:016x}", value_); }
-
- private:
-  std::uint64_t value_ = 0xcbf29ce484222325U;
-};
-
 }  // namespace
 
 std::vector<Group> split_into_shards(const std::vector<Test>& tests, const Profiles& profiles, size_t count) {
@@ -191,15 +181,15 @@ std::vector<Group> split_into_shards(const std::vector<Test>& tests, const Profi
 
 std::vector<Test> take_shard(std::vector<Test> tests, const Profiles& profiles, Shard& shard) {
   const std::vector<Group> shards = split_into_shards(tests, profiles, static_cast<size_t>(shard.count));
-  Digest suite;
-  for (const Test& test : tests) suite.add(fmt::format("{} {} {}", test.number, test.name.size(), test.name));
-  Digest split;
+  std::string suite;
+  for (const Test& test : tests) suite += fmt::format("{} {} {}", test.number, test.name.size(), test.name);
+  std::string split;
   for (const Group& group : shards) {
-    for (const TestId id : group) split.add(fmt::format("{} ", id));
-    split.add("|");
+    for (const TestId id : group) split += fmt::format("{} ", id);
+    split += '|';
   }
-  shard.suite = suite.text();
-  shard.split = split.text();
+  shard.suite = digest_of(suite);
+  shard.split = digest_of(split);
   return subset(std::move(tests), shards[static_cast<size_t>(shard.index - 1)]);
 }
 

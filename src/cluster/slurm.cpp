@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "attempt/test_environment.h"
 #include "cluster/waiting.h"
 #include "core/text.h"
 #include "os/capture.h"
@@ -30,7 +31,7 @@ Environment for_submitting(Environment environment) {
     const std::string& name = variable.first;
     const bool finds_cluster = name.starts_with("SLURM_CONF") || name == "SLURM_CLUSTERS" || name == "SLURM_JWT";
     return (is_in_job && name.starts_with("SLURM_") && !finds_cluster) || name == "SBATCH_WAIT" ||
-           name == "SBATCH_ARRAY_INX" || name == "TESTBERTH_LEASE" || name == "MAKEFLAGS";
+           name == "SBATCH_ARRAY_INX" || name == attempt::kLeaseVariable || name == "MAKEFLAGS";
   });
   return environment;
 }
@@ -163,7 +164,7 @@ Result<> Jobs::close() {
     kill(guard_, SIGKILL);
     os::reap(std::exchange(guard_, 0));
   }
-  for (const Stopwatch watch; !submitted_.empty() && watch.seconds() < kClearingTime; nap(0.1)) {
+  for (const os::Stopwatch watch; !submitted_.empty() && watch.seconds() < kClearingTime; nap(0.1)) {
     const auto left = states(submitted_);
     if (!left || std::ranges::all_of(*left, [](const auto& job) { return job.second.is_over(); })) break;
   }

@@ -310,7 +310,7 @@ class Submitter {
   const run::Request& request_;
   const Submission& submission_;
   const Audience& audience_;
-  Stopwatch clock_;
+  os::Stopwatch clock_;
   Chronicle chronicle_;
   Dispatcher dispatcher_;
   Jobs jobs_;

@@ -4,23 +4,13 @@
 #include <poll.h>
 
 #include <algorithm>
-#include <chrono>
 #include <csignal>
 
 #include "core/units.h"
+#include "os/clock.h"
 #include "os/signals.h"
 
 namespace testberth::cluster {
-
-class Stopwatch {
- public:
-  [[nodiscard]] Seconds seconds() const {
-    return std::chrono::duration<Seconds>(std::chrono::steady_clock::now() - start_).count();
-  }
-
- private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 // A signal ends it early, as does `fd` when it is readable. True for the latter.
 inline bool nap(Seconds seconds, int fd = -1) {

@@ -42,7 +42,7 @@ class BatchConsole final : public report::Console {
  private:
   int to_parent_;
   Seconds time_left_;
-  Stopwatch clock_;
+  os::Stopwatch clock_;
 };
 
 // As a journal has it, where bytes that are not UTF-8 are replaced.
@@ -125,7 +125,7 @@ class Worker {
     }
     pulse_.wants = number;
     static_cast<void>(beat());
-    for (const Stopwatch asking; !is_leaving(); wait(std::clamp(asking.seconds() / 4, kAskPeriod, kBeatPeriod))) {
+    for (const os::Stopwatch asking; !is_leaving(); wait(std::clamp(asking.seconds() / 4, kAskPeriod, kBeatPeriod))) {
       const auto batch = read_tests(mailbox_.batch(number));
       if (!batch) continue;
       pulse_.wants = 0;
@@ -209,7 +209,7 @@ class Worker {
   std::map<std::pair<int, int>, TestId> ids_;
   Seconds most_silence_;
   Pulse pulse_;
-  Stopwatch clock_;
+  os::Stopwatch clock_;
   Seconds next_beat_ = 0;
   Silence silence_;
   std::string last_heard_;

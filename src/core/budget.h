@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/finding.h"
+#include "core/outcome.h"
 
 namespace testberth {
 
@@ -20,15 +21,6 @@ constexpr auto names_of(Budgeted /*type*/) {
 }
 constexpr auto names_of(Measure /*type*/) {
   return std::to_array<std::string_view>({"gpu-memory", "host-memory", "time", "output", "size"});
-}
-
-template <class Enum>
-constexpr std::optional<Enum> value_named(std::string_view name) {
-  const auto names = names_of(Enum());
-  for (size_t place = 0; place < names.size(); ++place) {
-    if (names[place] == name) return static_cast<Enum>(place);
-  }
-  return std::nullopt;
 }
 
 struct Budget {

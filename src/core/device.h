@@ -1,8 +1,8 @@
 #pragma once
 
+#include <map>
 #include <string>
 
-#include <map>
 #include "core/units.h"
 
 namespace testberth {

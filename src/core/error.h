@@ -1,10 +1,10 @@
 #pragma once
 
-#include <string>
-#include <utility>
-
 #include <fmt/core.h>
+
+#include <string>
 #include <tl/expected.hpp>
+#include <utility>
 
 namespace testberth {
 

@@ -2,12 +2,12 @@
 // is computed from them.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include <algorithm>
 #include "core/budget.h"
 #include "core/outcome.h"
 #include "core/profile.h"
@@ -30,8 +30,15 @@ struct ListedTest {
   int case_number = 0;     // of a test that is split
   std::string whole_name;  // likewise
   Repeat repeat;
-  bool is_sized = false;  // it declares its GPU memory, or is exclusive
-  std::string source;     // of a compile
+  bool is_sized = false;              // it declares its GPU memory, or is exclusive
+  std::string source;                 // of a compile
+  std::optional<Bytes> declared_gpu;  // unless as a share
+  std::optional<Bytes> declared_host;
+
+  [[nodiscard]] const std::string& ctest_name() const { return case_number > 0 ? whole_name : name; }
+  [[nodiscard]] std::string id() const {
+    return std::to_string(number) + (case_number > 0 ? "." + std::to_string(case_number) : "");
+  }
 };
 
 struct Deadline {

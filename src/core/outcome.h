@@ -28,7 +28,7 @@ enum class Cause {
 };
 
 // How a figure of GPU memory was obtained.
-enum class Gauge { kVulkan, kOpenCl, kNvml, kDrm, kDeviceTotal, kLedger };
+enum class Gauge { kVulkan, kOpenCl, kNvml, kDrm, kDeviceTotal };
 
 // The names are part of the JSON report and of the journal.
 constexpr auto names_of(Status /*type*/) {
@@ -41,7 +41,7 @@ constexpr auto names_of(Cause /*type*/) {
 }
 
 constexpr auto names_of(Gauge /*type*/) {
-  return std::to_array<std::string_view>({"vulkan", "opencl", "nvml", "drm", "device-total", "ledger"});
+  return std::to_array<std::string_view>({"vulkan", "opencl", "nvml", "drm", "device-total"});
 }
 
 constexpr bool is_probe(Gauge gauge) {
@@ -51,6 +51,15 @@ constexpr bool is_probe(Gauge gauge) {
 template <class Enum>
 constexpr std::string_view name_of(Enum value) {
   return names_of(value)[static_cast<size_t>(value)];
+}
+
+template <class Enum>
+constexpr std::optional<Enum> value_named(std::string_view name) {
+  const auto names = names_of(Enum());
+  for (size_t place = 0; place < names.size(); ++place) {
+    if (names[place] == name) return static_cast<Enum>(place);
+  }
+  return std::nullopt;
 }
 
 constexpr bool fails_the_run(Status status) {

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+
 #include "core/device.h"
 
 namespace testberth {

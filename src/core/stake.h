@@ -46,7 +46,6 @@ struct Stake {
 
 // One run, as the others see it.
 struct Peer {
-  std::string id;
   std::string label;   // whose it is, and where
   std::string family;  // runs of one family share their limits; empty: none
   bool wants_cores = false;
@@ -55,5 +54,17 @@ struct Peer {
 
   bool operator==(const Peer&) const = default;
 };
+
+// The sums of what they have in a pool.
+inline Stake::Share total_in(const std::vector<Peer>& peers, PoolId pool) {
+  Stake::Share total;
+  for (const Peer& peer : peers) {
+    for (const Stake& stake : peer.stakes) {
+      total.reserved += stake.in(pool).reserved;
+      total.used += stake.in(pool).used;
+    }
+  }
+  return total;
+}
 
 }  // namespace testberth

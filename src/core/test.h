@@ -25,6 +25,11 @@ struct Repeat {
   int times = 1;
 };
 
+// None for a share, which means nothing without a device.
+inline std::optional<Bytes> amount_of(const std::optional<SizeSpec>& size) {
+  return size && !size->is_share ? std::optional(size->of(0)) : std::nullopt;
+}
+
 constexpr int kAllGpus = -1;
 
 // What an attempt runs: one of a suite's tests, or the command of `exec`, `launch` or `step`.
@@ -114,6 +119,9 @@ struct Test {
   std::vector<TestId> after;     // must have ended before it starts
   std::vector<TestId> setups;    // must also have passed
   std::vector<TestId> cleanups;  // of the fixtures that it sets up
+
+  // What a machine may lack, and the test then be skipped for.
+  [[nodiscard]] bool asks_of_gpus() const { return gpus > 1 || !requirements.empty(); }
 };
 
 }  // namespace testberth

@@ -1,9 +1,9 @@
 #include "core/text.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <charconv>
-
-#include <fmt/core.h>
 
 namespace testberth {
 namespace {
@@ -96,12 +96,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& items, std::string_view separator) {
-  std::string joined;
-  for (size_t i = 0; i < items.size(); ++i) {
-    if (i > 0) joined += separator;
-    joined += items[i];
-  }
-  return joined;
+  return fmt::to_string(fmt::join(items, separator));
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view text) {

@@ -35,6 +35,10 @@ std::optional<std::int64_t> number_after(std::string_view text, std::string_view
 // Drops a leading byte-order mark and the CR of each CRLF.
 std::string without_bom_and_crlf(std::string_view text);
 
+constexpr bool continues_a_character(char byte) {
+  return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
+}
+
 // The length of the printable UTF-8 character that starts `text`, or 0.
 size_t printable_length(std::string_view text);
 

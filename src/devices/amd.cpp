@@ -1,7 +1,9 @@
 #include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+
 #include "core/text.h"
 #include "devices/drm_card.h"
 #include "os/files.h"

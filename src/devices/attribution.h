@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <vector>
+
 #include "core/event.h"
 #include "devices/description.h"
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+
 #include "devices/description.h"
 
 namespace testberth::devices {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+
 #include "core/text.h"
 
 namespace testberth::devices {

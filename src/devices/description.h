@@ -2,12 +2,14 @@
 #pragma once
 
 #include <fmt/format.h>
+
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "core/outcome.h"
 #include "probes/protocol.h"
 

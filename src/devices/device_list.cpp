@@ -1,6 +1,7 @@
 #include "devices/device_list.h"
 
 #include <algorithm>
+
 #include "core/text.h"
 
 namespace testberth::devices {

@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <vector>
+
 #include "core/environment.h"
 #include "devices/description.h"
 

@@ -1,11 +1,13 @@
 // The cards of the kernel's own drivers, and the run's processes on them.
 #include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <set>
 #include <utility>
+
 #include "core/text.h"
 #include "devices/drm_card.h"
 #include "devices/drm_client.h"
@@ -14,14 +16,9 @@
 namespace testberth::devices {
 namespace {
 
-std::set<std::string> entry_names(const std::filesystem::path& folder) {
-  std::set<std::string> names;
-  std::error_code error;
-  for (std::filesystem::directory_iterator entry(folder, error); entry != std::filesystem::directory_iterator();
-       entry.increment(error)) {
-    names.insert(entry->path().filename());
-  }
-  return names;
+std::set<std::string> sorted_names(const std::filesystem::path& folder) {
+  const std::vector<std::string> names = os::entry_names(folder);
+  return {names.begin(), names.end()};
 }
 
 class Drm : public BackEnd {
@@ -30,7 +27,7 @@ class Drm : public BackEnd {
 
   Listing list() override {
     Listing listing;
-    for (const std::string& node : entry_names(root_ / "sys/class/drm")) {
+    for (const std::string& node : sorted_names(root_ / "sys/class/drm")) {
       // A container sees every card in sysfs, and only its own in /dev.
       if (!node.starts_with("renderD") || access((root_ / "dev/dri" / node).c_str(), R_OK | W_OK) != 0) continue;
       if (const auto added = add_card(node); !added) listing.problems.push_back(added.error().message);
@@ -109,7 +106,7 @@ class Drm : public BackEnd {
     if (++known.readings > 10 && known.readings % 5 != 0) return known.numbers;
     known.numbers.clear();
     const std::filesystem::path folder = root_ / fmt::format("proc/{}/fd", pid);
-    for (const std::string& fd : entry_names(folder)) {
+    for (const std::string& fd : sorted_names(folder)) {
       std::error_code ignored;
       if (std::filesystem::read_symlink(folder / fd, ignored).native().starts_with("/dev/dri/"))
         known.numbers.push_back(fd);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+
 #include "devices/back_ends.h"
 
 namespace testberth::devices {

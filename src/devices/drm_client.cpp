@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "core/text.h"
 
 namespace testberth::devices {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+
 #include "devices/description.h"
 
 namespace testberth::devices {

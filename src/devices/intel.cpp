@@ -4,6 +4,7 @@
 #include <array>
 #include <cstring>
 #include <filesystem>
+
 #include "devices/drm_card.h"
 
 namespace testberth::devices {

@@ -41,7 +41,7 @@ Inventory Stocktaking::finish(Device host) && {
       inventory.problems.push_back(listing.error().message);
       continue;
     }
-    if (is_new && is_probe(back_end)) cache_.keep(back_end, *listing);
+    if (is_new && is_probe(back_end) && listing->problems.empty()) cache_.keep(back_end, *listing);
     inventory.problems.insert(inventory.problems.end(), listing->problems.begin(), listing->problems.end());
     if (is_probe(back_end) && !listing->devices.empty()) inventory.probe_loaded[back_end] = listing->probe_loaded;
     inventory.sources.push_back({std::move(survey), inventory.list.add(back_end, listing->devices)});

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <vector>
+
 #include "devices/device_list.h"
 #include "devices/listing_cache.h"
 #include "devices/survey.h"

@@ -1,8 +1,10 @@
 #include "devices/listing_cache.h"
 
 #include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
+
 #include "core/text.h"
 #include "devices/survey_protocol.h"
 #include "os/files.h"

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+
 #include "devices/survey.h"
 
 namespace testberth::devices {

@@ -1,11 +1,13 @@
 // NVIDIA's devices, through NVML.
 #include <dlfcn.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
 #include <map>
 #include <memory>
 #include <utility>
+
 #include "devices/back_ends.h"
 #include "devices/nvml_api.h"
 

@@ -1,6 +1,8 @@
 // The devices that the OpenCL loader lists.
 #include <dlfcn.h>
+
 #include <memory>
+
 #include "core/text.h"
 #include "devices/back_ends.h"
 #include "probes/opencl/device_facts.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+
 #include "devices/survey_protocol.h"
 #include "os/message.h"
 #include "os/spawn.h"
@@ -36,8 +37,7 @@ Survey::~Survey() {
 }
 
 int Survey::milliseconds_left() const {
-  const std::chrono::duration<Seconds> waited = std::chrono::steady_clock::now() - since_;
-  return static_cast<int>(1000 * std::max(kPatience - waited.count(), 0.0));
+  return static_cast<int>(1000 * std::max(kPatience - waited_.seconds(), 0.0));
 }
 
 Result<> Survey::await() {
@@ -56,7 +56,7 @@ Result<Listing> Survey::listing() {
 
 void Survey::ask(const std::vector<std::int64_t>& ours) {
   is_asked_ = true;
-  since_ = std::chrono::steady_clock::now();
+  waited_ = {};
   send_pids(fd(), ours);
 }
 

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <string>
 #include <vector>
+
 #include "core/environment.h"
 #include "devices/description.h"
+#include "os/clock.h"
 #include "os/descriptor.h"
 
 namespace testberth::devices {
@@ -52,7 +53,7 @@ class Survey {
   os::Descriptor channel_;
   size_t device_count_ = 0;
   bool is_asked_ = false;
-  std::chrono::steady_clock::time_point since_ = std::chrono::steady_clock::now();
+  os::Stopwatch waited_;
 };
 
 }  // namespace testberth::devices

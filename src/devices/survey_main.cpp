@@ -5,10 +5,12 @@
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
 #include <memory>
+
 #include "devices/back_ends.h"
 #include "devices/survey_protocol.h"
 #include "os/descriptor.h"

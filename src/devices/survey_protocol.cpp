@@ -2,6 +2,7 @@
 
 #include <array>
 #include <nlohmann/json.hpp>
+
 #include "os/message.h"
 
 namespace testberth::devices {

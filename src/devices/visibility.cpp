@@ -1,6 +1,7 @@
 // The part of DeviceList that reads and writes the variables with which CUDA, HIP and Level Zero choose devices.
 #include <algorithm>
 #include <set>
+
 #include "core/text.h"
 #include "devices/device_list.h"
 

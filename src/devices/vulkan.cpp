@@ -1,8 +1,10 @@
 // The devices that the Vulkan loader lists.
 #include <dlfcn.h>
+
 #include <map>
 #include <memory>
 #include <utility>
+
 #include "core/text.h"
 #include "devices/back_ends.h"
 #include "devices/vulkan_features.h"
@@ -14,6 +16,12 @@ namespace {
 std::string vulkan_version(std::uint32_t version) {
   return fmt::format("{}.{}.{}", VK_API_VERSION_MAJOR(version), VK_API_VERSION_MINOR(version),
                      VK_API_VERSION_PATCH(version));
+}
+
+// The first two are how a machine without a GPU answers.
+Listing no_devices(VkResult result) {
+  if (result == VK_ERROR_INCOMPATIBLE_DRIVER || result == VK_ERROR_INITIALIZATION_FAILED) return {};
+  return {.problems = {fmt::format("Vulkan gave error {} when asked about its devices", static_cast<int>(result))}};
 }
 
 class Vulkan : public BackEnd {
@@ -29,13 +37,16 @@ class Vulkan : public BackEnd {
     const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
     const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
     VkInstance instance = VK_NULL_HANDLE;
-    if (create == nullptr || create(&info, nullptr, &instance) != VK_SUCCESS) return {};
+    if (create == nullptr) return {};
+    if (const VkResult result = create(&info, nullptr, &instance); result != VK_SUCCESS) return no_devices(result);
     calls_ = probe::InstanceCalls::load(find_, instance, info);
 
     std::uint32_t count = 0;
-    if (calls_.devices(instance, &count, nullptr) != VK_SUCCESS) return {};
+    if (const VkResult result = calls_.devices(instance, &count, nullptr); result != VK_SUCCESS)
+      return no_devices(result);
     std::vector<VkPhysicalDevice> handles(count);
-    if (calls_.devices(instance, &count, handles.data()) < VK_SUCCESS) return {};
+    if (const VkResult result = calls_.devices(instance, &count, handles.data()); result < VK_SUCCESS)
+      return no_devices(result);
     Listing listing{.probe_loaded = dlopen(probe_library_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr};
     handles.resize(count);
     for (VkPhysicalDevice handle : handles) listing.devices.push_back(describe(handle));

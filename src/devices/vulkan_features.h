@@ -2,6 +2,7 @@
 #pragma once
 
 #include <vulkan/vulkan.h>
+
 #include <cstdint>
 #include <string>
 

@@ -1,11 +1,10 @@
 #include "history/history.h"
 
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <ctime>
-
-#include <fmt/format.h>
 
 #include "core/outcome.h"
 #include "core/text.h"

@@ -201,13 +201,8 @@ Result<HistoryFile> read_history_file(const std::filesystem::path& path) {
 }
 
 Result<std::string> read_history_text(const std::filesystem::path& path) {
-  constexpr size_t kLargestMib = 256;
   std::error_code error;
-  if (!std::filesystem::exists(path, error) && !error) return "";
-  std::string text;
-  TRY(os::read_pieces(path, [&](std::string_view piece) { return (text += piece).size() <= kLargestMib << 20U; }));
-  if (text.size() > kLargestMib << 20U) return fail("{} is larger than {} MiB", path.string(), kLargestMib);
-  return text;
+  return std::filesystem::exists(path, error) || error ? os::read_bounded(path) : "";
 }
 
 Result<HistoryFile> parse_history(std::string_view text, const std::string& file_name) {

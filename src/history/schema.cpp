@@ -1,9 +1,9 @@
 #include "history/schema.h"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <ctime>
-
-#include <fmt/core.h>
 
 namespace testberth::history {
 namespace {

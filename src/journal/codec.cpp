@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <nlohmann/json.hpp>
 
 template <class T>
@@ -20,10 +19,9 @@ requires std::is_enum_v<Enum> && requires(Enum value) {
 struct nlohmann::adl_serializer<Enum> {
   static void to_json(json& out, Enum value) { out = testberth::name_of(value); }
   static void from_json(const json& in, Enum& value) {
-    const auto names = names_of(value);
-    const auto name = std::ranges::find(names, in.get<std::string>());
-    if (name == names.end()) throw std::out_of_range("unknown value " + in.dump());
-    value = static_cast<Enum>(name - names.begin());
+    const auto named = testberth::value_named<Enum>(in.get<std::string>());
+    if (!named) throw std::out_of_range("unknown value " + in.dump());
+    value = *named;
   }
 };
 
@@ -56,7 +54,7 @@ FIELDS(ResourcesOffered, spec)
 FIELDS(CaseResult, test, verdict, seconds, log_begin, log_end)
 FIELDS(Tick, most_running)
 FIELDS(ListedTest, number, occurrence, name, labels, processors, sets_up_fixture, profiles, case_number, whole_name,
-       repeat, is_sized, source)
+       repeat, is_sized, source, declared_gpu, declared_host)
 FIELDS(RunBegan, directory, cmake_version, jobs, tests, unix_time, site, build_name, subprojects, role, job, steps,
        deadline, configuration, shard, machines)
 FIELDS(DeviceFound, device, limit)

@@ -3,11 +3,11 @@
 #include <fcntl.h>
 
 #include <chrono>
+#include <csignal>
 #include <filesystem>
 #include <map>
 #include <utility>
 
-#include <csignal>
 #include "core/text.h"
 #include "journal/codec.h"
 #include "os/files.h"
@@ -29,8 +29,7 @@ Result<> JobLog::write(const Step& step) const {
   if (file_.empty()) return {};
   std::error_code ignored;
   std::filesystem::create_directories(file_.parent_path(), ignored);
-  const os::Descriptor file(open(file_.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-  const Result<> written = file ? os::write_all(file.get(), "\n" + encode(step)) : fail("{}", os::error_text());
+  const Result<> written = os::append_file(file_, "\n" + encode(step));
   return written ? written : fail("cannot write {}: {}", file_.string(), written.error().message);
 }
 

@@ -70,10 +70,6 @@ size_t start_of_message(std::string_view line) {
   return dash != std::string_view::npos && line.find(".py::") < dash ? dash + 3 : 0;
 }
 
-bool continues_a_character(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
-}
-
 }  // namespace
 
 std::string_view CauseRules::Match::quote(size_t length) const {

@@ -41,7 +41,7 @@ Figure without_wait(Figure time, Seconds cpu_wait_seconds) {
 class TestFigures {
  public:
   TestFigures(const RunRecord& run, const ListedTest& test) : run_(run), devices_(run.all_devices()) {
-    const std::string& name = test.case_number > 0 ? test.whole_name : test.name;
+    const std::string& name = test.ctest_name();
     for (const Measure measure : {Measure::kGpuMemory, Measure::kHostMemory, Measure::kTime, Measure::kOutput}) {
       figures_.push_back(blank_figure(Budgeted::kTest, name, measure, true));
       figures_.back().key.occurrence = test.occurrence;

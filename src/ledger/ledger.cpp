@@ -96,12 +96,15 @@ Ledger::~Ledger() {
 }
 
 Result<> Ledger::enter_folder() {
-  const bool is_new = mkdir(path_.c_str(), 0700) == 0;
+  // Open to every user from its first moment: another may be starting now, and we may be killed before a chmod.
+  const mode_t mask = umask(0);
+  const bool is_new = mkdir(path_.c_str(), 01777) == 0;
   const int mkdir_error = is_new || errno == EEXIST ? 0 : errno;
+  umask(mask);
   os::Descriptor folder(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!folder)
     return fail("cannot open the ledger {}: {}", path_, os::error_text(mkdir_error != 0 ? mkdir_error : errno));
-  if (is_new) fchmod(folder.get(), 01777);  // for every user, whatever the umask
+  if (is_new) fchmod(folder.get(), 01777);  // a default ACL may have narrowed it
   if (!set_lock(folder.get(), F_RDLCK, number_)) return fail("cannot lock the ledger {}: {}", path_, os::error_text());
   if (folder_) {
     dup3(folder.get(), fd(), O_CLOEXEC);  // others know it by its number
@@ -170,7 +173,6 @@ bool Ledger::read_page(off_t number, Known& known) const {
   if (!page) return false;
   known.body = envelope->body;
   known.page = std::move(*page);
-  known.page.run.id = std::to_string(number);
   return true;
 }
 

@@ -1,10 +1,10 @@
 #include "ledger/page.h"
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <iterator>
 
-#include <cmath>
 #include "core/text.h"
 
 namespace testberth::ledger {

@@ -3,8 +3,9 @@
 #include <poll.h>
 
 #include <array>
-#include <chrono>
 #include <csignal>
+
+#include "os/clock.h"
 
 namespace testberth::os {
 
@@ -16,11 +17,11 @@ Result<Captured> run_and_capture(const Command& command, Seconds timeout) {
   errors.theirs.close();
 
   Captured captured;
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch waited;
   std::array<pollfd, 2> open{{{output.ours.get(), POLLIN, 0}, {errors.ours.get(), POLLIN, 0}}};
   std::array<char, 4096> buffer{};
   while (open[0].fd >= 0 || open[1].fd >= 0) {
-    if (std::chrono::duration<Seconds>(std::chrono::steady_clock::now() - start).count() > timeout) {
+    if (waited.seconds() > timeout) {
       kill(-pid, SIGKILL);
       reap(pid);
       return fail("{} did not end within {}", command.arguments.front(), format_duration(timeout));

@@ -11,4 +11,12 @@ inline Seconds monotonic_now() {
   return std::chrono::duration<Seconds>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+class Stopwatch {
+ public:
+  [[nodiscard]] Seconds seconds() const { return monotonic_now() - start_; }
+
+ private:
+  Seconds start_ = monotonic_now();
+};
+
 }  // namespace testberth::os

@@ -60,6 +60,15 @@ Result<> write_all(int fd, std::string_view data) {
   return {};
 }
 
+Descriptor open_to_append(const fs::path& path) {
+  return Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+}
+
+Result<> append_file(const fs::path& path, std::string_view data) {
+  const Descriptor file = open_to_append(path);
+  return file ? write_all(file.get(), data) : fail("{}", error_text());
+}
+
 Result<> read_pieces(const fs::path& path, const std::function<bool(std::string_view)>& consume) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 65536> buffer;  // NOLINT(*-member-init): clearing it would cost more than reading a /proc file
@@ -79,6 +88,22 @@ Result<std::string> read_file(const fs::path& path) {
     return true;
   }));
   return content;
+}
+
+Result<std::string> read_bounded(const fs::path& path) {
+  constexpr size_t kLargestMib = 256;
+  std::string text;
+  TRY(read_pieces(path, [&](std::string_view piece) { return (text += piece).size() <= kLargestMib << 20U; }));
+  if (text.size() > kLargestMib << 20U) return fail("{} is larger than {} MiB", path.string(), kLargestMib);
+  return text;
+}
+
+std::vector<std::string> entry_names(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator(); entry.increment(error))
+    names.push_back(entry->path().filename());
+  return names;
 }
 
 Result<> replace_file(const fs::path& path, std::string_view content) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/error.h"
 #include "os/descriptor.h"
@@ -15,10 +16,18 @@ std::string error_text(int number = errno);
 
 Result<Descriptor> create_file(const std::filesystem::path& path);
 Result<> write_all(int fd, std::string_view data);
+Descriptor open_to_append(const std::filesystem::path& path);
+Result<> append_file(const std::filesystem::path& path, std::string_view data);
 
 // Passes the file to `consume` piece by piece, until its end or until `consume` returns false.
 Result<> read_pieces(const std::filesystem::path& path, const std::function<bool(std::string_view)>& consume);
 Result<std::string> read_file(const std::filesystem::path& path);
+
+// For a file that a user names. One without end, such as /dev/zero, is refused.
+Result<std::string> read_bounded(const std::filesystem::path& path);
+
+// None if the folder cannot be read.
+std::vector<std::string> entry_names(const std::filesystem::path& folder);
 
 // Leaves the old file or the whole new one, never a part. A pipe or a device is written to as it is.
 Result<> replace_file(const std::filesystem::path& path, std::string_view content);

@@ -2,15 +2,15 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <termios.h>
 
 #include <array>
 #include <csignal>
-
-#include <sys/ioctl.h>
-#include <termios.h>
 #include <filesystem>
+
 #include "core/text.h"
 #include "os/files.h"
 

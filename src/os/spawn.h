@@ -3,10 +3,10 @@
 
 #include <sys/types.h>
 
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "core/error.h"
 #include "os/descriptor.h"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+
 #include "plan/turns.h"
 
 namespace testberth::plan {

@@ -1,6 +1,8 @@
 #include "plan/need.h"
 
 #include <algorithm>
+
+#include "core/margins.h"
 #include "plan/newcomers.h"
 #include "plan/placement.h"
 
@@ -9,16 +11,6 @@ namespace {
 
 constexpr Bytes kFirstHostGuess = 256 * kMiB;
 constexpr Seconds kGuessLasts = 1;
-
-// Host memory is only sampled and cannot be held, so its margin is wide. A probed allocation that overruns just waits.
-Bytes host_need(Bytes peak) {
-  return peak + peak / 8 + 4 * kMiB;
-}
-
-Bytes gpu_need(const Profile& profile, Bytes peak) {
-  if (profile.habits.is_sampled) return sampled_need(peak);
-  return std::max(peak + peak / 256 + profile.gpu_overhead.value_or(kDriverAllowance), kDriverAllowance);
-}
 
 Bytes host_guess(const State& state) {
   const Bytes first = std::min(kFirstHostGuess, state.pools[kHost].limit / 4);
@@ -172,10 +164,6 @@ class GpuNeed {
 };
 
 }  // namespace
-
-Bytes sampled_need(Bytes peak) {
-  return peak + peak / 32 + 16 * kMiB;
-}
 
 Need need_of(const State& state, const Job& job, const Room& free) {
   const Test& test = *job.test;

@@ -8,9 +8,6 @@ namespace testberth::plan {
 // Its GPUs are those that suit it best, given what is `free`.
 Need need_of(const State& state, const Job& job, const Room& free);
 
-// A sampled peak with its margin: a spike between two samples is missed.
-Bytes sampled_need(Bytes peak);
-
 // Notes the peak of a test that had no history. The next such test is guessed to be like those before it.
 void improve_guess(State& state, Bytes host_peak);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <utility>
+
+#include "core/margins.h"
 #include "plan/need.h"
 
 namespace testberth::plan {

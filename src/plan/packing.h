@@ -1,9 +1,9 @@
 // The search for a starting order that keeps a scarce pool full.
 #pragma once
 
+#include <array>
 #include <vector>
 
-#include <array>
 #include "core/units.h"
 
 namespace testberth::plan {

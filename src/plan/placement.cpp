@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+
 #include "core/text.h"
 #include "plan/resource_groups.h"
 
@@ -69,8 +70,7 @@ const std::vector<DeviceId>& gpus_for(const State& state, const Job& job) {
 std::string unmet_by(const State& state, const Job& job) {
   const Test& test = *job.test;
   const size_t count = gpus_for(state, job).size();
-  const bool asks = test.gpus > 1 || !test.requirements.empty();
-  if (!asks || std::ssize(gpus_for(state, job)) >= std::max(test.gpus, 1)) return "";
+  if (!test.asks_of_gpus() || std::ssize(gpus_for(state, job)) >= std::max(test.gpus, 1)) return "";
   // A skip would let a run pass because its GPU or driver broke.
   if (state.may_have_unseen_gpus ||
       std::ranges::any_of(state.pools, [](const Pool& pool) { return pool.seen.is_gone; }))

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <vector>
+
 #include "plan/state.h"
 
 namespace testberth::plan {

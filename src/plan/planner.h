@@ -25,12 +25,6 @@ class Planner {
   // Whether more room could make it decide anything.
   [[nodiscard]] bool is_waiting() const;
 
-  // Null once the attempt's last process is gone.
-  [[nodiscard]] const Lease* lease(AttemptId attempt) const {
-    const auto entry = state_.leases.find(attempt);
-    return entry == state_.leases.end() ? nullptr : &entry->second;
-  }
-
   [[nodiscard]] int running() const { return state_.running; }
   [[nodiscard]] int most_running() const { return state_.most_running; }
 

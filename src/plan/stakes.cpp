@@ -227,4 +227,15 @@ void note_strangers(State& state) {
   for (const Foreign& stake : state.foreign) introduce(state, stake);
 }
 
+bool is_overbooked(const Peer& own, const std::vector<Peer>& counted_on, const std::vector<Peer>& peers,
+                   const std::vector<Device>& devices) {
+  for (PoolId pool = 0; pool < devices.size(); ++pool) {
+    const Bytes theirs = total_in(peers, pool).reserved;
+    if (theirs > total_in(counted_on, pool).reserved &&
+        theirs + total_in({own}, pool).reserved > devices[pool].capacity() - devices[pool].headroom)
+      return true;
+  }
+  return false;
+}
+
 }  // namespace testberth::plan

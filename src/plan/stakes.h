@@ -24,4 +24,8 @@ void weigh_peers(State& state);
 // Tells each running attempt who of other runs is beside it.
 void note_strangers(State& state);
 
+// Whether other runs have since reserved room that `own` was decided on.
+bool is_overbooked(const Peer& own, const std::vector<Peer>& counted_on, const std::vector<Peer>& peers,
+                   const std::vector<Device>& devices);
+
 }  // namespace testberth::plan

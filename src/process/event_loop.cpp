@@ -1,12 +1,11 @@
 #include "process/event_loop.h"
 
-#include <chrono>
-
 #include <asio/io_context.hpp>
 #include <asio/posix/stream_descriptor.hpp>
 #include <asio/post.hpp>
 #include <asio/signal_set.hpp>
 #include <asio/steady_timer.hpp>
+#include <chrono>
 #include <thread>
 
 namespace testberth::process {

@@ -14,10 +14,8 @@ namespace fs = std::filesystem;
 
 std::vector<pid_t> numbered_entries(const std::string& folder) {
   std::vector<pid_t> numbers;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator(); entry.increment(error)) {
-    if (const auto number = parse_integer(entry->path().filename().native()))
-      numbers.push_back(static_cast<pid_t>(*number));
+  for (const std::string& name : os::entry_names(folder)) {
+    if (const auto number = parse_integer(name)) numbers.push_back(static_cast<pid_t>(*number));
   }
   return numbers;
 }

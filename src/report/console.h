@@ -41,10 +41,4 @@ class Console {
 
 std::string warning_line(const std::string& message);
 
-// The attempt's part of its log, piece by piece.
-Result<> read_log(const AttemptRecord& attempt, const std::function<void(std::string_view)>& consume);
-
-// The same, ending in a newline.
-void print_log(const AttemptRecord& attempt, const std::function<void(std::string_view)>& print);
-
 }  // namespace testberth::report

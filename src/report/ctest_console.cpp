@@ -5,6 +5,7 @@
 
 #include "core/overloaded.h"
 #include "core/text.h"
+#include "report/attempt_log.h"
 #include "report/ctest_words.h"
 #include "report/memory_summary.h"
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/margins.h"
+
 namespace testberth::report {
 namespace {
 
@@ -36,14 +38,12 @@ Claim claim_of(const MeasuredTest& measured, const std::vector<Device>& devices,
   const Bytes whole = gpu == nullptr ? 0 : gpu->capacity();
   Claim claim{.host = test.host_memory ? test.host_memory->of(devices[kHost].bytes) : 256 * kMiB};
   if (profile != nullptr) {
-    claim.host = profile->host + profile->host / 8 + 4 * kMiB;
+    claim.host = host_need(profile->host);
     claim.is_serial = profile->habits.needs_quiet || profile->habits.needs_all;
   }
   const bool is_known = profile != nullptr && profile->gpu && !profile->lower_bound && !profile->habits.is_doubtful;
   if (is_known && (*profile->gpu > 0 || !profile->device_kind.empty())) {
-    const Bytes peak = *profile->gpu;
-    claim.gpu = peak + (profile->habits.is_sampled ? peak / 32 + 16 * kMiB
-                                                   : peak / 256 + profile->gpu_overhead.value_or(kDriverAllowance));
+    claim.gpu = gpu_need(*profile, *profile->gpu);
   } else if (test.gpu_memory) {
     claim.gpu = test.gpu_memory->of(whole);
   } else if (!is_known && test.gpus != 0) {

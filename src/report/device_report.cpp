@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <utility>
+
 #include "core/text.h"
 
 namespace testberth::report {

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <vector>
+
 #include "core/run_record.h"
 
 namespace testberth::report {

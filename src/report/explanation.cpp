@@ -1,6 +1,7 @@
 #include "report/explanation.h"
 
 #include <fmt/core.h>
+
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"

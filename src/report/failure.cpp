@@ -57,7 +57,7 @@ CauseWords cause_words(const Verdict& verdict, const Ended* end) {
 }
 
 std::string rerun_command(const ListedTest& test) {
-  const std::string& name = test.case_number > 0 ? test.whole_name : test.name;
+  const std::string& name = test.ctest_name();
   if (printable(name) != name) return fmt::format("testberth -I {0},{0} --output-on-failure", test.number);
   std::string pattern;
   for (const char c : name) {

@@ -1,8 +1,8 @@
 #include "report/history_tables.h"
 
-#include <algorithm>
-
 #include <fmt/chrono.h>
+
+#include <algorithm>
 
 #include "core/outcome.h"
 #include "core/text.h"

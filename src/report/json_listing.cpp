@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <map>
-
 #include <nlohmann/json.hpp>
 
 #include "core/text.h"

@@ -1,7 +1,6 @@
 #include "report/json_report.h"
 
 #include <cmath>
-
 #include <nlohmann/json.hpp>
 
 namespace testberth::report {
@@ -105,8 +104,7 @@ Json test_json(const RunRecord& run, const TestRecord& test) {
     if (run.attempts[id].launched) attempts.push_back(attempt_json(run, run.attempt_for(test, id)));
   }
   return {
-      {"id", std::to_string(test.listed.number) +
-                 (test.listed.case_number > 0 ? fmt::format(".{}", test.listed.case_number) : "")},
+      {"id", test.listed.id()},
       {"name", test.listed.name},
       {"labels", test.listed.labels},
       {"status", name_of(verdict.status)},

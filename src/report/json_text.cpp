@@ -1,9 +1,9 @@
 #include "report/json_text.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
-
-#include <fmt/core.h>
 
 #include "core/text.h"
 

@@ -1,9 +1,9 @@
 #include "report/junit.h"
 
+#include <fmt/chrono.h>
+
 #include <cmath>
 #include <map>
-
-#include <fmt/chrono.h>
 
 #include "core/text.h"
 #include "report/ctest_words.h"

@@ -2,6 +2,7 @@
 
 #include "core/output_tags.h"
 #include "core/text.h"
+#include "report/attempt_log.h"
 #include "report/console.h"
 
 namespace testberth::report {
@@ -48,7 +49,7 @@ void take_measurements(KeptOutput& output) {
 void cut_to(std::string& text, size_t limit, Truncation truncation) {
   if (limit == 0 || text.size() <= limit || text.find("CTEST_FULL_OUTPUT") != std::string::npos) return;
   const auto at_character = [&](size_t offset) {
-    while (offset > 0 && offset < text.size() && (static_cast<unsigned char>(text[offset]) & 0xc0U) == 0x80) --offset;
+    while (offset > 0 && offset < text.size() && continues_a_character(text[offset])) --offset;
     return offset;
   };
   const size_t head = truncation == Truncation::kHead ? 0 : truncation == Truncation::kMiddle ? limit / 2 : limit;

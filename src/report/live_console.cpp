@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/text.h"
+#include "report/attempt_log.h"
 #include "report/ctest_words.h"
 #include "report/live_frame.h"
 #include "report/memory_summary.h"
@@ -143,9 +144,10 @@ void LiveConsole::summarize(const RunRecord& run, const std::vector<Finding>& fi
   parts.reserve(counts.size());
   for (const auto& [status, count] : counts)
     parts.push_back(fmt::format("{} {}", count, status == Status::kNotRun ? "not run" : name_of(status)));
-  const std::string_view title = run.interrupted || !run.ended ? "Interrupted" : run.failed() ? "Failed" : "Done";
+  const bool has_failed = run.failed() || std::ranges::any_of(findings, &Finding::fails_the_run);
+  const std::string_view title = run.interrupted || !run.ended ? "Interrupted" : has_failed ? "Failed" : "Done";
   pending_ += memory_summary(run, findings, style_) + (failures.empty() ? "" : "\n" + failures) + "\n" +
-              style_.wrap(style_.paint(run.failed() || !run.complete() ? Colour::kRed : Colour::kGreen, title) + " ", 2,
+              style_.wrap(style_.paint(has_failed || !run.complete() ? Colour::kRed : Colour::kGreen, title) + " ", 2,
                           fmt::format("after {}: {}", format_duration(run.seconds),
                                       parts.empty() ? "no tests were found" : join(parts, ", ")));
   print_pending();

@@ -74,9 +74,7 @@ JsonText tests_json(const RunRecord& run) {
     const Measurement& measured = run.measurement_of(test);
     const bool has_run = !test.attempts.empty() && run.attempts[test.decisive()].launched;
     return JsonText::array(
-        {listed.case_number > 0 ? fmt::format("{}.{}", listed.number, listed.case_number)
-                                : std::to_string(listed.number),
-         listed.name, join(listed.labels, " "), name_of(verdict.status),
+        {listed.id(), listed.name, join(listed.labels, " "), name_of(verdict.status),
          verdict.cause == Cause::kNone || verdict.cause == Cause::kTest ? "" : name_of(verdict.cause), verdict.reason,
          has_run && run.attempts[test.decisive()].end ? JsonText(run.seconds_of(test)) : JsonText(), measured.gpu(),
          measured.devices.empty() ? "" : name_of(measured.devices.front().gauge), measured.host,

@@ -1,8 +1,7 @@
 #include "report/status_report.h"
 
-#include <nlohmann/json.hpp>
-
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "core/text.h"
 

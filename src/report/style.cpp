@@ -1,8 +1,8 @@
 #include "report/style.h"
 
-#include <vector>
-
 #include <fmt/format.h>
+
+#include <vector>
 
 #include "core/text.h"
 
@@ -13,7 +13,7 @@ std::vector<std::string_view> characters_of(std::string_view text) {
   std::vector<std::string_view> characters;
   while (!text.empty()) {
     size_t length = 1;
-    while (length < text.size() && (static_cast<unsigned char>(text[length]) & 0xc0U) == 0x80) ++length;
+    while (length < text.size() && continues_a_character(text[length])) ++length;
     if (text.front() == '\x1b') {
       length = std::min(text.find('m'), text.size() - 1) + 1;
     } else {

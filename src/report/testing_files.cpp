@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/text.h"
+#include "report/attempt_log.h"
 #include "report/console.h"
 #include "report/ctest_words.h"
 
@@ -18,7 +19,7 @@ std::string numbered_names(const RunRecord& run, bool (*is_listed)(const Verdict
   for (const TestRecord& test : run.tests) {
     const ListedTest& listed = test.listed;
     if (!is_listed(run.verdict_of(test)) || std::exchange(last, listed.number) == listed.number) continue;
-    lines += fmt::format("{}:{}\n", listed.number, listed.case_number > 0 ? listed.whole_name : listed.name);
+    lines += fmt::format("{}:{}\n", listed.number, listed.ctest_name());
   }
   return lines;
 }

@@ -5,6 +5,8 @@
 #include <map>
 
 #include "core/text.h"
+#include "report/answer.h"
+#include "report/attempt_log.h"
 #include "report/console.h"
 
 namespace testberth::report {
@@ -13,27 +15,9 @@ namespace {
 constexpr size_t kMostListed = 10;
 
 std::string hang_words(const Hang& hang) {
-  const char* doing = hang.activity == Activity::kComputing ? "computing"
-                      : hang.activity == Activity::kAsleep  ? "asleep"
-                                                            : "waiting on the GPU";
-  if (hang.stacks.empty()) return fmt::format("It was {}. There are no stacks: {}.", doing, hang.where);
-  return fmt::format("It was {}{}. Stacks: {}", doing, hang.where.empty() ? "" : ", in " + hang.where, hang.stacks);
-}
-
-std::vector<std::string> timing_notes(const Ended& end) {
-  std::vector<std::string> notes;
-  const Measurement& measured = end.measurement;
-  if (measured.was_starved())
-    notes.push_back(fmt::format("It waited for a CPU for {} of its {}.",
-                                format_duration(measured.cpu_wait_seconds.value_or(0)),
-                                format_duration(measured.seconds)));
-  if (end.output && end.has_output && end.output->longest_silence >= 1)
-    notes.push_back(fmt::format("Its longest silence was {}, from {} in.", format_duration(end.output->longest_silence),
-                                format_duration(end.output->silence_began)));
-  if (end.output && end.output->was_buffered)
-    notes.emplace_back(
-        "Its output came in buffered bursts, so its times are not those of its lines: try --capture pty.");
-  return notes;
+  const std::string_view doing = activity_words(hang.activity);
+  if (hang.stacks.empty()) return fmt::format("{}. There are no stacks: {}.", doing, hang.where);
+  return fmt::format("{}{}. Stacks: {}", doing, hang.where.empty() ? "" : ", in " + hang.where, hang.stacks);
 }
 
 std::string beside_usual(const std::string& figure, const std::string& usual) {
@@ -129,30 +113,6 @@ std::string heaviest_compiles(const RunRecord& run, const Style& style) {
 }
 std::string slowest_compiles(const RunRecord& run, const Style& style) {
   return compiles_by(run, style, &Compile::seconds);
-}
-
-Result<> print_timed_log(const AttemptRecord& attempt, const std::function<void(std::string_view)>& print) {
-  const OutputFacts facts = attempt.end ? attempt.end->output.value_or(OutputFacts()) : OutputFacts();
-  size_t offset = attempt.log_begin;
-  bool is_at_line_start = true;
-  TRY(read_log(attempt, [&](std::string_view piece) {
-    std::string text;
-    while (!piece.empty()) {
-      const auto later = std::ranges::upper_bound(facts.arrivals, offset, {}, &OutputFacts::Arrival::offset);
-      if (is_at_line_start)
-        text += later == facts.arrivals.begin() ? "[       ?] " : fmt::format("[{:8.2f}] ", (later - 1)->seconds);
-      const std::string_view line = piece.substr(0, std::min(piece.find('\n'), piece.size() - 1) + 1);
-      text += line;
-      is_at_line_start = line.ends_with('\n');
-      offset += line.size();
-      piece.remove_prefix(line.size());
-    }
-    print(text);
-  }));
-  if (!is_at_line_start) print("\n");
-  for (const std::string& note : attempt.end ? timing_notes(*attempt.end) : std::vector<std::string>())
-    print("testberth: " + note + "\n");
-  return {};
 }
 
 }  // namespace testberth::report

@@ -1,8 +1,8 @@
 #include "report/xml.h"
 
-#include <sstream>
-
 #include <fmt/core.h>
+
+#include <sstream>
 
 #include "core/text.h"
 

@@ -1,9 +1,7 @@
 #include "run/archive.h"
 
-#include <fcntl.h>
-
+#include "history/lesson.h"
 #include "os/files.h"
-#include "run/lesson.h"
 
 namespace testberth::run {
 namespace {
@@ -30,8 +28,7 @@ Archive::Archive(const Request& request, Warn warn_once)
   }
   if (folder_) add_journal(folder_->journal());
   if (!request.folder.empty()) return;
-  checkpoint_ = os::Descriptor(
-      open(checkpoint_in(request.tree.directory).c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+  checkpoint_ = os::open_to_append(checkpoint_in(request.tree.directory));
 }
 
 void Archive::add_journal(const std::filesystem::path& path) {
@@ -50,7 +47,8 @@ std::vector<ListedTest> Archive::list(const std::vector<Test>& tests) {
         {test.number, test.occurrence, test.name, test.labels, test.processors, !test.fixtures_setup.empty(),
          history_.profiles_of({test.name, test.occurrence}), test.gtest_case.number,
          test.gtest_case.number > 0 ? test.name.substr(0, test.name.size() - test.gtest_case.name.size() - 1) : "",
-         test.repeat.value_or(Repeat()), test.gpu_memory || test.exclusive, test.source});
+         test.repeat.value_or(Repeat()), test.gpu_memory || test.exclusive, test.source, amount_of(test.gpu_memory),
+         amount_of(test.host_memory)});
   }
   return listed;
 }
@@ -73,17 +71,8 @@ void Archive::store(const RunRecord& run, const Event& event) {
 }
 
 void Archive::learn(const RunRecord& run, const Ended& ended) {
-  std::optional<history::Sample> lesson = lesson_of(run, ended);
-  if (!lesson) return;
-  history::Sample& sample = *lesson;
-  const auto add = [&](TestId id) {
-    history_.add({run.tests[id].listed.name, run.tests[id].listed.occurrence}, sample);
-  };
-  if (ended.cases.empty()) add(run.attempts[ended.attempt].test);
-  for (const CaseResult& result : ended.cases) {
-    sample.seconds = result.seconds;
-    add(result.test);
-  }
+  for (const auto& [test, sample] : history::lessons_of(run, ended))
+    history_.add({run.tests[test].listed.name, run.tests[test].listed.occurrence}, sample);
 }
 
 // For -F, which leaves out the tests that a run finished before it was cut short.

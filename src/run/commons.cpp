@@ -1,11 +1,12 @@
 #include "run/commons.h"
 
+#include <poll.h>
+
 #include <algorithm>
-#include <chrono>
-#include <thread>
 #include <utility>
 
 #include "os/clock.h"
+#include "plan/stakes.h"
 
 namespace testberth::run {
 
@@ -47,34 +48,14 @@ void Commons::publish(Peer own, const std::vector<Device>& devices) {
 
 void Commons::await_room(const Peer& own, const std::vector<Device>& devices, Seconds patience) {
   const std::vector<Peer> counted_on = peers_;
-  const auto is_taken = [&](PoolId pool) {
-    const Bytes theirs = total_in(peers_, pool).reserved;
-    return theirs > total_in(counted_on, pool).reserved &&
-           theirs + total_in({own}, pool).reserved > devices[pool].bytes;
-  };
-  const Seconds give_up = os::monotonic_now() + patience;
   look(devices);
-  for (PoolId pool = 0; pool < devices.size() && os::monotonic_now() < give_up;) {
-    if (!is_taken(pool)) {
-      ++pool;
-      continue;
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  for (const os::Stopwatch waited;
+       waited.seconds() < patience && plan::is_overbooked(own, counted_on, peers_, devices);) {
+    if (poll(nullptr, 0, 10) < 0) break;  // a signal must be served
     publish(own, devices);
     look(devices);
   }
   devices_known_ = 0;  // so that the next look counts as a change
-}
-
-Stake::Share total_in(const std::vector<Peer>& peers, PoolId pool) {
-  Stake::Share total;
-  for (const Peer& peer : peers) {
-    for (const Stake& stake : peer.stakes) {
-      total.reserved += stake.in(pool).reserved;
-      total.used += stake.in(pool).used;
-    }
-  }
-  return total;
 }
 
 Peer in_our_pools(const ledger::Page& page, const std::vector<Device>& devices) {

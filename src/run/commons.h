@@ -43,9 +43,6 @@ class Commons {
   size_t devices_known_ = 0;
 };
 
-// The sums of what they have in a pool.
-Stake::Share total_in(const std::vector<Peer>& peers, PoolId pool);
-
 // With its shares in the order of `devices`.
 Peer in_our_pools(const ledger::Page& page, const std::vector<Device>& devices);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "devices/outside_use.h"
 
 namespace testberth::run {

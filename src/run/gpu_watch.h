@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "devices/attribution.h"
 #include "devices/inventory.h"
 #include "process/event_loop.h"

@@ -1,6 +1,7 @@
 #include "run/machine.h"
 
 #include <algorithm>
+
 #include "os/capture.h"
 #include "run/commons.h"
 
@@ -20,8 +21,11 @@ Machine::Machine(process::EventLoop& loop, const Installation& installation, con
       list_(host_.device()),
       oom_kills_(host_.oom_kills()) {
   links_.watch.peers_reserved = [this](DeviceId device) { return told_[device].peers_reserved; };
-  if (request.role != Role::kCompile)
-    stocktaking_.emplace(begin_stocktaking(installation, request.environment, request.state_folder));
+  if (request.role == Role::kCompile) return;
+  // A driver may have failed when its listing was kept, and then tests would be skipped until the next boot.
+  const bool may_skip_tests = request.limits.on_each_gpu || std::ranges::any_of(request.tests, &Test::asks_of_gpus);
+  stocktaking_.emplace(
+      begin_stocktaking(installation, request.environment, may_skip_tests ? "" : request.state_folder));
 }
 
 std::set<Gauge> Machine::discover() {

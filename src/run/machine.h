@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <vector>
+
 #include "core/stake.h"
 #include "devices/host_memory.h"
 #include "devices/outside_use.h"

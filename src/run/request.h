@@ -1,10 +1,10 @@
 #pragma once
 
+#include <ctime>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <ctime>
 #include "core/environment.h"
 #include "core/event.h"
 #include "core/run_record.h"

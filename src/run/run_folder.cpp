@@ -15,7 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::int64_t kKeptRuns = 5;
-constexpr const char* kJournalName = "journal.jsonl";
 
 fs::path runs_in(const std::string& build_folder) {
   return temporary_in(build_folder) / "testberth";
@@ -24,9 +23,8 @@ fs::path runs_in(const std::string& build_folder) {
 // Numbers and not dates, since clocks jump.
 std::set<std::int64_t> run_numbers(const fs::path& runs) {
   std::set<std::int64_t> numbers;
-  std::error_code error;
-  for (fs::directory_iterator entry(runs, error); entry != fs::directory_iterator(); entry.increment(error)) {
-    const auto number = parse_integer(entry->path().filename().native());
+  for (const std::string& name : os::entry_names(runs)) {
+    const auto number = parse_integer(name);
     if (number > 0 && number < std::numeric_limits<int>::max()) numbers.insert(*number);
   }
   return numbers;

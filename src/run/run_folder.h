@@ -9,6 +9,8 @@
 
 namespace testberth::run {
 
+constexpr const char* kJournalName = "journal.jsonl";
+
 inline std::filesystem::path temporary_in(const std::string& build_folder) {
   return std::filesystem::path(build_folder) / "Testing/Temporary";
 }

@@ -1,11 +1,11 @@
 #include "suite/compile_line.h"
 
-#include <filesystem>
-#include <set>
-
 #include <algorithm>
+#include <filesystem>
 #include <iomanip>
+#include <set>
 #include <sstream>
+
 #include "core/text.h"
 #include "os/files.h"
 

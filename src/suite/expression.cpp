@@ -129,4 +129,11 @@ Result<Expression> Expression::parse(std::string_view text) {
   return ExpressionParser(text).parse();
 }
 
+Expectation expectation_from(const std::vector<Profile>& profiles, std::optional<Bytes> declared_gpu,
+                             std::optional<Bytes> declared_host) {
+  if (profiles.empty()) return {declared_gpu, declared_host};
+  const Profile& latest = profiles.front();
+  return {latest.gpu > 0 || !declared_gpu ? latest.gpu : declared_gpu, latest.host, latest.seconds, true};
+}
+
 }  // namespace testberth::suite

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/profile.h"
 #include "core/test.h"
 
 namespace testberth::suite {
@@ -20,6 +21,10 @@ struct Expectation {
 };
 
 using Expect = std::function<Expectation(const Test&)>;
+
+// `profiles` has the most recent first.
+Expectation expectation_from(const std::vector<Profile>& profiles, std::optional<Bytes> declared_gpu,
+                             std::optional<Bytes> declared_host);
 
 struct Expression {
   std::function<bool(const Test&, const Expect&)> selects;

@@ -1,9 +1,9 @@
 #include "suite/settings.h"
 
+#include <toml++/toml.h>
+
 #include <algorithm>
 #include <filesystem>
-
-#include <toml++/toml.h>
 
 #include "suite/budget_keys.h"
 #include "suite/input_file.h"

@@ -58,12 +58,11 @@ Result<Repeat> parse_repeat(std::string_view text) {
   const size_t colon = text.find(':');
   const std::string_view mode = colon == std::string_view::npos ? "until-fail" : text.substr(0, colon);
   const std::int64_t times = parse_integer(text.substr(colon + 1)).value_or(0);
-  const auto names = names_of(RepeatMode());
-  const auto index = static_cast<size_t>(std::ranges::find(names, mode) - names.begin());
-  if (index == names.size() || times < 1 || times > std::numeric_limits<int>::max()) {
+  const auto named = value_named<RepeatMode>(mode);
+  if (!named || times < 1 || times > std::numeric_limits<int>::max()) {
     return fail("'{}' is not until-fail:N, until-pass:N or after-timeout:N", text);
   }
-  return Repeat{static_cast<RepeatMode>(index), static_cast<int>(times)};
+  return Repeat{*named, static_cast<int>(times)};
 }
 
 Result<Split> parse_split(std::string_view text) {

@@ -1,9 +1,9 @@
 #include "suite/variables.h"
 
-#include <optional>
-
 #include <algorithm>
+#include <optional>
 #include <set>
+
 #include "core/text.h"
 
 namespace testberth::suite {

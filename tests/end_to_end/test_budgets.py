@@ -1,5 +1,6 @@
 """[[budgets]], in a run and by `testberth budget`."""
 
+import os
 import shutil
 
 import pytest
@@ -33,6 +34,25 @@ def test_the_greedy_test_fails_its_budget_in_every_report(project):
     assert "GPU memory is 400 MiB, and was 200 MiB. The limit is 256 MiB (testberth.toml:1)" in run.out
     (project.folder / "testberth.toml").unlink()
     assert broken(project.run("report")) == (8, ["greedy"])
+
+
+def test_a_budget_selects_by_a_declared_size_where_there_is_no_history(project):
+    set_budgets(project, "tests = 'gpu-memory > 100MiB'; gpu-memory = '256MiB'")
+    project.workload("greedy", "take:400", TESTBERTH_GPU_MEMORY="200MiB")
+    assert broken(project.run()) == (8, ["greedy"])
+
+
+def test_a_terminal_does_not_say_done_of_a_broken_budget(project):
+    set_budgets(project, "tests = 'unit'; output = '1KiB'")
+    project.add("loud", "seq", "1000", LABELS="unit")
+    ours, theirs = os.openpty()
+    project.variables["TERM"] = "xterm"
+    assert project.finish(project.start(stdout=theirs)).code == 8
+    os.close(theirs)
+    shown = b""
+    while b"1 passed" not in shown:
+        shown += os.read(ours, 65536)
+    assert (b"Failed" in shown, b"Done" in shown) == (True, False)
 
 
 @pytest.mark.parametrize("travels", [False, True])

@@ -182,6 +182,13 @@ def test_lines_have_their_times_or_a_note_that_they_were_buffered(project, captu
     assert ("buffered bursts" in lines[-1]) == (capture == "pipe")
 
 
+def test_a_test_that_cannot_start_does_not_pass_through_stdbuf(project):
+    project.write("not-a-program", "")
+    project.add("inverted", project.folder / "not-a-program", WILL_FAIL="ON")
+    project.add("skips", project.folder / "not-a-program", SKIP_RETURN_CODE=126)
+    assert project.run("--capture", "lines").statuses() == {"inverted": "not-run", "skips": "not-run"}
+
+
 def test_a_flood_keeps_its_head_and_tail_and_its_patterns_see_all(project):
     script = r"echo head; seq 200000; printf 'needle \377\n'; seq 200000; echo 'the error'"
     project.shell("t", script, FAIL_REGULAR_EXPRESSION="needle")

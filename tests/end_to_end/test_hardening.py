@@ -73,6 +73,19 @@ def test_a_full_disk_changes_no_verdict(project):
     assert "No space left" in run.err
 
 
+def test_only_a_kill_that_the_kernel_counted_is_a_lack_of_memory(project):
+    project.write("vmstat", "oom_kill 0\n")
+    project.shell("neighbour", "touch began; until test -e struck; do sleep 0.01; done; sleep 0.2")
+    strike = "until test -e began; do sleep 0.01; done; echo oom_kill 1 > vmstat; touch struck; sh -c 'kill -9 $$'"
+    project.shell("victim", f"test -e struck || {{ {strike}; }}")
+    project.shell("control", "kill -9 $$", DEPENDS="victim;neighbour")
+    own_counter = "mount -t tmpfs tmpfs /sys/fs/cgroup && mount --bind vmstat /proc/vmstat"
+    run = in_own_mounts(project, own_counter + ' && "$0" -j2 --output-json report.json')
+    assert (run.attempts("victim"), run["victim"]["attempts"][0]["cause"]) == (["void", "passed"], "host-oom")
+    assert run["victim"]["attempts"][1]["neighbours"] == []
+    assert (run.attempts("control"), run["control"]["cause"]) == (["failed"], "crash")
+
+
 def test_a_read_only_home_costs_one_warning(project):
     project.add("t", "true")
     del project.variables["TESTBERTH_STATE_DIR"]

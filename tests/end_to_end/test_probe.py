@@ -155,6 +155,22 @@ def test_the_probe_steps_aside_when_its_runner_is_gone(project):
     assert stray.returncode == 0
 
 
+def test_a_held_allocation_is_not_let_through_by_its_runners_death(project):
+    project.workload("holder", "take:600 mark:holder await:never")
+    project.workload("held", "await:holder mark:held take:600")
+    for _ in range(3):
+        for name in ("holder", "held"):
+            (project.folder / name).unlink(missing_ok=True)
+        shutil.rmtree(project.folder / "Testing", ignore_errors=True)
+        shutil.rmtree(project.root / "state", ignore_errors=True)
+        runner = project.start("-j2")
+        project.await_event("hold")
+        tests = [project.pid_in("holder"), project.pid_in("held")]
+        runner.kill()
+        wait_until(lambda tests=tests: not any(map(is_alive, tests)))
+    assert project.gpu.refusals() == 0
+
+
 def test_the_probe_links_only_the_c_library_and_exports_only_its_entry_point():
     headers = subprocess.check_output(["objdump", "-p", PROBE], text=True).splitlines()
     assert [line.split()[1] for line in headers if "NEEDED" in line and "ld-linux" not in line] == ["libc.so.6"]

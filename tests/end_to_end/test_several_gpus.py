@@ -16,6 +16,7 @@ from gpu_runs import (
     with_context,
     with_opencl,
 )
+from project import BUILD
 from stand_in import MIB, lavapipe, pocl
 
 BOTH = "Stand-in GPU 0\nStand-in GPU 1\n"
@@ -184,7 +185,7 @@ def test_a_test_goes_to_a_gpu_that_qualifies_or_is_skipped_with_the_reason(proje
     for number, requirement in enumerate([*met, *unmet]):
         cuda(project, str(number), "list", TESTBERTH_REQUIRES=requirement)
     cuda(project, "three", "list", TESTBERTH_GPUS=3)
-    for run in (project.run("-j4"), project.run("-j4")):  # the second has the listings from its cache
+    for run in (project.run("-j4"), project.run("-j4")):  # without a history, and with one
         assert [int(run.log(str(number))[-2]) for number in range(len(met))] == list(met.values())
         for test, (requirement, lack) in zip(run.report["tests"][len(met) :], unmet.items(), strict=False):
             assert test["status"] == "skipped"
@@ -263,3 +264,16 @@ def test_a_driver_is_not_loaded_again_until_something_has_changed(project):
     assert (run.err, run.report["devices"]) == ("", listed)
     project.variables["MESA_DEBUG"] = "silent"
     assert "the Vulkan driver crashed" in project.run().err
+
+
+def test_no_test_is_skipped_by_a_listing_from_when_the_driver_was_broken(project):
+    manifest = json.loads((BUILD / "stand_in/driver.json").read_text())
+    library = (BUILD / "stand_in" / manifest["ICD"]["library_path"]).resolve()
+    manifest["ICD"]["library_path"] = str(project.root / "driver.so")
+    project.write("driver.json", json.dumps(manifest))
+    project.variables |= dict.fromkeys(("VK_DRIVER_FILES", "VK_ICD_FILENAMES"), str(project.folder / "driver.json"))
+    project.add("t", "false", TESTBERTH_REQUIRES="vulkan.version >= 1.1")
+    project.add("other", "true")
+    assert project.run("-R", "other").report["devices"] == []
+    (project.root / "driver.so").symlink_to(library)
+    assert project.run().statuses()["t"] == "failed"

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <map>
 #include <string_view>
+#include <utility>
 #include <vector>
 
-#include <fstream>
-#include <utility>
 #include "shared_memory.h"
 
 namespace stand_in {

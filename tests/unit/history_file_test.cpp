@@ -4,8 +4,8 @@
 
 #include "history/file_update.h"
 #include "history/rounding.h"
+#include "history/run_lines.h"
 #include "property.h"
-#include "run/history_update.h"
 
 namespace testberth::history {
 namespace {
@@ -93,7 +93,7 @@ TEST(HistoryText, ARunAddsItsStepsAndCannotUndoAnAcceptance) {
                           .configuration = "r"}};
   for (const char* name : {"a", "b", "c"})
     run.budgets.baselines.push_back({{Budgeted::kFile, name, 0, Measure::kSize}, 20, 10});
-  run::add_run(file, run);
+  add_run(file, run);
   EXPECT_EQ(history_text(file),
             "testberth-history 1\nfile r a | accepted size=30B\nfile r b | accepted size=20B\n"
             "file r c | accepted size=20B\nstep r \"build all\" | time=61s host-memory=0B output=4KiB\n");

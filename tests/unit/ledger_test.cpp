@@ -1,10 +1,14 @@
-#include <gtest/gtest.h>
+#include "ledger/ledger.h"
 
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+
+#include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <thread>
 
 #include "folder.h"
-#include "ledger/ledger.h"
 #include "property.h"
 
 namespace testberth::ledger {
@@ -61,6 +65,22 @@ TEST(Ledger, ATurnThatIsNeverEndedLapsesAndItsOwnerIsTold) {
   stopped.begin_turn();
   run.begin_turn();
   EXPECT_FALSE(stopped.end_turn());
+}
+
+TEST(Ledger, ItsFolderIsNeverClosedToOtherUsers) {
+  const Folder folder;
+  const std::filesystem::path path = folder.path() / "ledger";
+  std::atomic<bool> was_closed = false;
+  std::jthread onlooker([&](const std::stop_token& stop) {
+    for (struct stat status{}; !stop.stop_requested();) {
+      if (stat(path.c_str(), &status) == 0 && (status.st_mode & 07777U) != 01777) was_closed = true;
+    }
+  });
+  for (int round = 0; round < 300; ++round) {
+    ASSERT_TRUE(Ledger::open(path));
+    std::filesystem::remove(path);
+  }
+  EXPECT_FALSE(was_closed);
 }
 
 TEST(Ledger, RefusesASymbolicLink) {

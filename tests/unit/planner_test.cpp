@@ -74,7 +74,10 @@ class Dialogue {
   }
   std::string server_dies(const std::string& test) { return tell(LeftoversEnded{attempts_.at(test)}); }
   [[nodiscard]] Bytes reserved(const std::string& test) const {
-    return planner_.lease(attempts_.at(test))->reserved[kGpu] / kMiB;
+    const std::vector<Stake> stakes = planner_.stakes().stakes;
+    const auto own =
+        std::ranges::find_if(stakes, [&](const Stake& stake) { return stake.name == test && !stake.is_in_line; });
+    return own == stakes.end() ? -1 : own->in(kGpu).reserved / kMiB;
   }
   [[nodiscard]] bool finished() const { return planner_.finished(); }
 

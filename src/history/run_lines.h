@@ -3,9 +3,9 @@
 #include "core/run_record.h"
 #include "history/history_file.h"
 
-namespace testberth::run {
+namespace testberth::history {
 
 // Brings the lines of a history file up to date with a run: its tests, its job's steps and its budgets' baselines.
-void add_run(history::HistoryFile& file, const RunRecord& run);
+void add_run(HistoryFile& file, const RunRecord& run);
 
-}  // namespace testberth::run
+}  // namespace testberth::history

@@ -1,8 +1,8 @@
-#include "run/lesson.h"
+#include "history/lesson.h"
 
 #include <algorithm>
 
-namespace testberth::run {
+namespace testberth::history {
 namespace {
 
 // Reservations cannot keep it from going wrong again, since what it lacked is not measured.
@@ -42,19 +42,18 @@ Habits habits_of(const RunRecord& run, const AttemptRecord& attempt, const Ended
   return habits;
 }
 
-}  // namespace
-
-std::optional<history::Sample> lesson_of(const RunRecord& run, const Ended& ended) {
+// None if it never ran.
+std::optional<Sample> lesson_of(const RunRecord& run, const Ended& ended) {
   const Measurement& measured = ended.measurement;
   const AttemptRecord& attempt = run.attempts[ended.attempt];
   if (!measured.host || ended.is_cache_hit || attempt.with_barriers) return std::nullopt;
-  history::Sample sample{.gpu = measured.gpu(),
-                         .host = *measured.host,
-                         .seconds = measured.seconds - measured.held_seconds,
-                         .passed = ended.verdict.status == Status::kPassed && ended.evidence.cause == Cause::kNone,
-                         .habits = habits_of(run, attempt, ended),
-                         .cores = cores_used(measured),
-                         .output_bytes = measured.output_bytes};
+  Sample sample{.gpu = measured.gpu(),
+                .host = *measured.host,
+                .seconds = measured.seconds - measured.held_seconds,
+                .passed = ended.verdict.status == Status::kPassed && ended.evidence.cause == Cause::kNone,
+                .habits = habits_of(run, attempt, ended),
+                .cores = cores_used(measured),
+                .output_bytes = measured.output_bytes};
   sample.is_flaky = sample.passed && run.failed_repeats_of(run.tests[attempt.test]) > 0;
   if (!measured.devices.empty()) {
     sample.device_kind = run.devices[measured.devices.front().device].device.kind;
@@ -71,4 +70,16 @@ std::optional<history::Sample> lesson_of(const RunRecord& run, const Ended& ende
   return sample;
 }
 
-}  // namespace testberth::run
+}  // namespace
+
+std::vector<std::pair<TestId, Sample>> lessons_of(const RunRecord& run, const Ended& ended) {
+  std::vector<std::pair<TestId, Sample>> lessons;
+  const std::optional<Sample> sample = lesson_of(run, ended);
+  if (!sample) return lessons;
+  if (ended.cases.empty()) lessons.emplace_back(run.attempts[ended.attempt].test, *sample);
+  for (const CaseResult& result : ended.cases)
+    lessons.emplace_back(result.test, *sample).second.seconds = result.seconds;
+  return lessons;
+}
+
+}  // namespace testberth::history

@@ -1,0 +1,70 @@
+#include "report/attempt_log.h"
+
+#include <algorithm>
+
+#include "report/console.h"
+
+namespace testberth::report {
+
+Result<> read_log(const AttemptRecord& attempt, const os::Print& consume) {
+  if (attempt.log.empty() || (attempt.end && !attempt.end->has_output)) return {};
+  size_t offset = 0;
+  return os::read_pieces(attempt.log, [&](std::string_view piece) {
+    const size_t begin = std::clamp(attempt.log_begin, offset, offset + piece.size());
+    const size_t end = std::clamp(attempt.log_end, begin, offset + piece.size());
+    if (begin < end) consume(piece.substr(begin - offset, end - begin));
+    return (offset += piece.size()) < attempt.log_end;
+  });
+}
+
+void print_log(const AttemptRecord& attempt, const os::Print& print) {
+  bool ends_in_newline = true;
+  const auto read = read_log(attempt, [&](std::string_view piece) {
+    print(piece);
+    ends_in_newline = piece.ends_with('\n');
+  });
+  if (!ends_in_newline) print("\n");
+  if (!read) print(warning_line(read.error().message));
+}
+
+Result<> print_timed_log(const AttemptRecord& attempt, const os::Print& print) {
+  const OutputFacts facts = attempt.end ? attempt.end->output.value_or(OutputFacts()) : OutputFacts();
+  size_t offset = attempt.log_begin;
+  bool is_at_line_start = true;
+  TRY(read_log(attempt, [&](std::string_view piece) {
+    std::string text;
+    while (!piece.empty()) {
+      const auto later = std::ranges::upper_bound(facts.arrivals, offset, {}, &OutputFacts::Arrival::offset);
+      if (is_at_line_start)
+        text += later == facts.arrivals.begin() ? "[       ?] " : fmt::format("[{:8.2f}] ", (later - 1)->seconds);
+      const std::string_view line = piece.substr(0, std::min(piece.find('\n'), piece.size() - 1) + 1);
+      text += line;
+      is_at_line_start = line.ends_with('\n');
+      offset += line.size();
+      piece.remove_prefix(line.size());
+    }
+    print(text);
+  }));
+  if (!is_at_line_start) print("\n");
+  for (const std::string& note : attempt.end ? timing_notes(*attempt.end) : std::vector<std::string>())
+    print("testberth: " + note + "\n");
+  return {};
+}
+
+std::vector<std::string> timing_notes(const Ended& end) {
+  std::vector<std::string> notes;
+  const Measurement& measured = end.measurement;
+  if (measured.was_starved())
+    notes.push_back(fmt::format("It waited for a CPU for {} of its {}.",
+                                format_duration(measured.cpu_wait_seconds.value_or(0)),
+                                format_duration(measured.seconds)));
+  if (end.output && end.has_output && end.output->longest_silence >= 1)
+    notes.push_back(fmt::format("Its longest silence was {}, from {} in.", format_duration(end.output->longest_silence),
+                                format_duration(end.output->silence_began)));
+  if (end.output && end.output->was_buffered)
+    notes.emplace_back(
+        "Its output came in buffered bursts, so its times are not those of its lines: try --capture pty.");
+  return notes;
+}
+
+}  // namespace testberth::report
