@@ -77,6 +77,7 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
       start_(site.loop.now()),
       timeout_(timeout_of(test, site)),
       oom_kills_before_(site.run.oom_kills(false)),
+      could_have_more_gpus_(start.could_have_more),
       lease_(site, test, start),
       output_(site, id_, test, outlets, std::move(log), [this] { follow_output(); }),
       sampler_(shepherd.pid()),
@@ -293,7 +294,8 @@ void Attempt::judge() {
   if (!batch_.empty() && news_.start_error == 0)
     ended.cases = output_.cases().results(site_.tests, batch_, verdict, news_.seconds);
   output_.describe(ended);
-  if (!stopped_ && !shepherd_lost_) diagnose(site_, test_, {exit, oom_kills_before_, output_.tail()}, ended);
+  if (!stopped_ && !shepherd_lost_)
+    diagnose(site_, test_, {exit, oom_kills_before_, output_.tail(), could_have_more_gpus_}, ended);
   if (compilation_) compilation_->conclude(ended);
   if (!test_.generated_spec_file.empty() && verdict.status == Status::kPassed) offer_generated_resources(verdict);
   if (shepherd_) {

@@ -76,6 +76,7 @@ class Attempt {
   Seconds start_;
   std::optional<Seconds> timeout_;
   std::int64_t oom_kills_before_;
+  bool could_have_more_gpus_;
   Lease lease_;
   Output output_;
   process::TreeSampler sampler_;

@@ -13,6 +13,7 @@ struct Signs {
   judge::Exit exit;
   std::int64_t oom_kills_before = 0;
   std::string_view output;  // its end
+  bool could_have_more_gpus = false;
 };
 
 // Fills in the evidence, and the verdict's cause if that explains it. What was seen counts before what the test says.

@@ -23,10 +23,7 @@ Figures figures_of_tests(const Budget& budget, const RunRecord& run) {
   for (const auto& [number, parts] : by_number) {
     const ListedTest& listed = parts.front()->listed;
     const Test test{.name = listed.ctest_name(), .labels = listed.labels};
-    const suite::Expect expect = [&](const Test& /*test*/) {
-      return suite::expectation_from(listed.profiles, listed.declared_gpu, listed.declared_host);
-    };
-    if (expression && expression->selects(test, expect)) append_figures(figures, judge::figures_of(run, parts));
+    if (expression && expression->selects(test, nullptr)) append_figures(figures, judge::figures_of(run, parts));
   }
   return figures;
 }
@@ -61,8 +58,10 @@ Result<Figures> figures_of_files(const Budget& budget, const std::string& folder
   Figures figures;
   for (const auto& [path, size] : files) figures.push_back(judge::size_of_file(path, size));
   // A package has its version in its name, and must not escape its history with each release.
-  if (figures.size() == 1 && budget.pattern.find_first_of("*?[") != std::string::npos)
-    figures.front().alias = budget.pattern;
+  for (judge::Figure& figure : figures) {
+    if (budget.pattern.find_first_of("*?[") != std::string::npos) figure.alias = budget.pattern;
+    figure.is_sole = figures.size() == 1;
+  }
   return figures;
 }
 
@@ -111,7 +110,12 @@ judge::BudgetVerdict try_budgets(const std::vector<Budget>& budgets, const RunRe
       errors.push_back(unchecked(budget, "its accepted figures are in " + options.history_file, "Repair that file."));
   }
   judge::BudgetWords words{tree.build_type};
-  if (!options.history_file.empty()) words.accept_command += " --history " + options.history_file;
+  for (const auto& [flag, value] : {std::pair{"--test-dir", options.test_dir == "." ? "" : options.test_dir},
+                                    {"-C", options.configuration},
+                                    {"--settings", options.settings_file},
+                                    {"--history", options.history_file}}) {
+    if (!value.empty()) words.accept_command += fmt::format(" {} {}", flag, value);
+  }
   judge::BudgetVerdict verdict = judge::judge_budgets(all, records.baselines(), words);
   if (records.is_file_unreadable()) verdict.baselines.clear();
   verdict.findings.insert(verdict.findings.begin(), errors.begin(), errors.end());

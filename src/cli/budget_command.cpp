@@ -5,9 +5,11 @@
 
 #include "cli/budget_check.h"
 #include "cli/build_record.h"
+#include "cli/github_actions.h"
 #include "cli/job.h"
 #include "cli/name_choice.h"
 #include "cli/preparation.h"
+#include "cli/reports.h"
 #include "cli/terminal.h"
 #include "core/text.h"
 #include "journal/journal.h"
@@ -29,8 +31,7 @@ RunRecord job_so_far(const Records& records) {
 
 Result<Ending> check_budgets(std::vector<Budget> budgets, Records& records) {
   const Options& options = records.options();
-  std::error_code ignored;
-  if (!options.output_json.empty()) TRY(os::check_replaceable(std::filesystem::absolute(options.output_json, ignored)));
+  TRY(check_reports(options));
   const size_t on_tests = std::erase_if(budgets, [](const Budget& budget) { return budget.kind == Budgeted::kTest; });
   RunRecord run = job_so_far(records);
   judge::BudgetVerdict verdict = try_budgets(budgets, run, compiles_in(records.tree().directory), records);
@@ -45,6 +46,7 @@ Result<Ending> check_budgets(std::vector<Budget> budgets, Records& records) {
                     count_of(findings.size() - failures, "warning")));
   if (on_tests > 0) print(fmt::format("Left for a run of the tests: {}.\n", count_of(on_tests, "budget")));
   print(report::memory_summary(run, findings, report::Style()));
+  if (!findings.empty()) tell_github_actions(options.environment, run, findings);
   if (!options.output_json.empty()) TRY(os::replace_file(options.output_json, report::json_report(run, findings)));
   return Ending{failures > 0 ? kExitFailure : kExitSuccess};
 }
@@ -126,6 +128,12 @@ Result<Ending> try_budget_command(Options& options) {
   TRY_LET(settings, read_settings(options, tree));
   if (action != "propose" && settings.budgets.empty())
     return fail("there are no [[budgets]] in the settings of {}; `testberth budget propose` suggests some",
+                tree.directory);
+  const auto has_configuration = [](const Budget& budget) { return !budget.configuration.empty(); };
+  std::error_code ignored;
+  if (tree.build_type.empty() && std::ranges::any_of(settings.budgets, has_configuration) &&
+      !std::filesystem::exists(tree.directory + "/CMakeCache.txt", ignored))
+    return fail("some budgets are for one configuration, and {} is no build folder; give --test-dir or -C",
                 tree.directory);
   Result<> trouble;
   Records records(options, tree, [&](const std::string& message) {

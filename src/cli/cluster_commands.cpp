@@ -99,6 +99,7 @@ Result<suite::Suite> prepare_share(Options& options, const suite::BuildTree& tre
   options.limits.stop_after.reset();
   options.deadline.reset();
   TRY_LET(profiles, cluster::profiles_from_submitter(options.worker_folder));
+  for (const auto& [test, known] : profiles) options.kept_whole.insert(test.name);
   history.assume(std::move(profiles));
   TRY_LET(suite, prepare_suite(options, tree, settings, history));
   suite.warnings.clear();

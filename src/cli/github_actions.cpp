@@ -1,34 +1,19 @@
 #include "cli/github_actions.h"
 
-#include <memory>
-
 #include "cli/terminal.h"
 #include "os/files.h"
 #include "report/github.h"
 
 namespace testberth::cli {
-namespace {
 
 bool is_github_actions(const Environment& environment) {
   return value_of(environment, "GITHUB_ACTIONS") == "true";
 }
 
-}  // namespace
-
-report::Streams without_workflow_commands(report::Streams streams, const Environment& environment) {
-  if (!is_github_actions(environment)) return streams;
-  for (auto* stream : {&streams.out, &streams.error}) {
-    *stream = [write = *stream, defuser = std::make_shared<report::CommandDefuser>()](std::string_view piece) {
-      write(defuser->defused(piece));
-    };
-  }
-  return streams;
-}
-
 void tell_github_actions(const Environment& environment, const RunRecord& run, const std::vector<Finding>& findings) {
   if (!is_github_actions(environment)) return;
   const report::Answer answer = report::answer_of(run, findings);
-  print(report::github_annotations(run, answer, value_of(environment, "GITHUB_WORKSPACE")));
+  print_verbatim(report::github_annotations(run, answer, value_of(environment, "GITHUB_WORKSPACE")));
   const std::string summary = value_of(environment, "GITHUB_STEP_SUMMARY");
   if (summary.empty()) return;
   // Nobody asked for it, so it changes no exit code.

@@ -56,7 +56,7 @@ Result<std::string> export_history(const Operands& files, Records& records) {
         revise(file[{configuration, std::string(name_of(role)), test}], profiles);
     }
     for (const auto& [key, figure] : records.history().baselines())
-      file[history::line_of(key, configuration)].accepted[key.measure] = figure;
+      file[history::line_of(key, configuration)].accepted.try_emplace(key.measure, figure);  // the file's win
     lines = file.size();
   };
   if (target.empty() || target == "-") {

@@ -64,6 +64,7 @@ struct Options {  // NOLINT(clang-analyzer-optin.performance.Padding): there is 
   suite::Filters filters;
   bool rerun_failed = false;
   bool resume = false;
+  std::set<std::string> kept_whole;  // tests that a worker's submitter did not split
   bool no_tests_is_error = false;
 
   run::Limits limits;

@@ -58,11 +58,28 @@ Result<> read_output_limits(Options& options, suite::Suite& suite) {
   return custom("--test-output-truncation", "TEST_OUTPUT_TRUNCATION", limits.truncation, parse_truncation);
 }
 
+// No shard could check a sum over cases that are in others.
+bool is_summed_for_a_budget(const Test& test, const suite::Settings& settings) {
+  return std::ranges::any_of(settings.budgets, [&](const Budget& budget) {
+    const auto is_on = [&](Measure measure) {
+      return budget.limits.contains(measure) || budget.growth.contains(measure);
+    };
+    if (budget.kind != Budgeted::kTest || !(is_on(Measure::kTime) || is_on(Measure::kOutput))) return false;
+    const auto expression = suite::Expression::parse(budget.pattern);
+    return expression && expression->selects(test, nullptr);
+  });
+}
+
 }  // namespace
 
 suite::Expectation expectation_of(const Test& test, history::History& history) {
-  return suite::expectation_from(history.profiles_of({test.name, test.occurrence}), amount_of(test.gpu_memory),
-                                 amount_of(test.host_memory));
+  const std::vector<Profile>& profiles = history.profiles_of({test.name, test.occurrence});
+  const auto amount = [](const std::optional<SizeSpec>& size) {
+    return size && !size->is_share ? std::optional(size->of(0)) : std::nullopt;
+  };
+  if (profiles.empty()) return {amount(test.gpu_memory), amount(test.host_memory)};
+  const Profile& latest = profiles.front();
+  return {latest.gpu > 0 || !test.gpu_memory ? latest.gpu : amount(test.gpu_memory), latest.host, latest.seconds, true};
 }
 
 Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tree, const suite::Settings& settings,
@@ -82,8 +99,10 @@ Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tre
   for (Test& test : suite.tests) {
     test.command.insert(test.command.end(), options.test_arguments.begin(), options.test_arguments.end());
     test.chooses_gpus |= suite::names_its_gpus(test, options.environment);
+    test.has_own_driver = suite::names_its_driver(test);
+    if (options.shard && is_summed_for_a_budget(test, settings)) test.split = Split::kNo;
     test.capture = test.capture.value_or(options.capture);
-    if (options.limits.on_each_gpu) test.split = Split::kNo;
+    if (options.limits.on_each_gpu || options.kept_whole.contains(test.name)) test.split = Split::kNo;
     if (options.repeat) test.repeat = options.repeat;
     if (options.random_seed && options.listing == Listing::kNone) test.cost = static_cast<double>(random());
   }

@@ -55,10 +55,7 @@ Result<> Records::change_baselines(const Baselines& set) {
 std::vector<Step> Records::with_usual_figures(std::vector<Step> steps) const {
   for (Step& step : steps) {
     const auto line = file_.find({tree_.build_type, std::string(name_of(Role::kStep)), {step.name}});
-    if (line == file_.end() || line->second.profiles.empty() || line->second.profiles.front().lower_bound) continue;
-    const Profile& usual = line->second.profiles.front();
-    if (!step.usual_seconds) step.usual_seconds = usual.seconds;
-    if (!step.usual_output_bytes) step.usual_output_bytes = usual.output_bytes;
+    if (line != file_.end() && !line->second.profiles.empty()) add_usual_figures(step, line->second.profiles.front());
   }
   return steps;
 }

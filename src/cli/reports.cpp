@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 
 #include <filesystem>
+#include <set>
 
 #include "cli/timelines.h"
 #include "core/text.h"
@@ -61,9 +62,17 @@ void write_last_test_log(const fs::path& path, const std::vector<Test>& tests, c
 
 Result<> check_reports(const Options& options) {
   std::error_code ignored;
+  const auto place_of = [&](const std::string& file) {
+    return fs::weakly_canonical(fs::absolute(file, ignored), ignored);
+  };
+  std::set<fs::path> taken{place_of(options.history_file)};
+  for (const std::string& journal : options.operands) taken.insert(place_of(journal));
   for (const std::string& file :
        {options.output_json, options.output_journal, options.output_junit, options.output_html, options.output_trace}) {
-    if (!file.empty()) TRY(os::check_replaceable(fs::absolute(file, ignored)));
+    if (file.empty()) continue;
+    TRY(os::check_replaceable(fs::absolute(file, ignored)));
+    if (!taken.insert(place_of(file)).second && !file.starts_with("/dev/"))
+      return fail("{} is named twice, and a report would replace it", file);
   }
   return {};
 }

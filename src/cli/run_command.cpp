@@ -59,7 +59,8 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
                  const std::vector<Budget>& budgets, report::Console& console) {
   const auto resources = suite::resource_spec_of(suite, options.resource_spec_file);
   if (!resources) return refuse(resources.error(), kExitFailure);
-  if (const auto writable = check_reports(options); !writable) return refuse(writable.error(), kExitUsage);
+  if (const auto writable = options.worker_folder.empty() ? check_reports(options) : Result<>(); !writable)
+    return refuse(writable.error(), kExitUsage);
   if (options.limits.validates && !attempt::has_validation_layer(options.environment))
     return refuse({"--validate needs Khronos' validation layer; in Debian it is vulkan-validationlayers"}, kExitUsage);
   const auto rules = read_rules(options);
@@ -107,6 +108,10 @@ Ending run_or_list(Options options) {
   if (!settings) return refuse(settings.error(), kExitUsage);
   if (options.limits.enforces_gpu && !options.given.contains("--gpu-limit"))
     return refuse({"--enforce-gpu-limit needs a --gpu-limit"}, kExitUsage);
+  if (options.shard && (options.rerun_failed || options.resume))
+    return refuse(
+        {"--shard cannot be used with --rerun-failed or -F, since this folder's last run would change the split"},
+        kExitUsage);
   if (!options.output_junit.empty())
     options.output_junit = fs::path(tree->directory) / options.output_junit;  // as ctest does
 

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "os/files.h"
 #include "report/ctest_console.h"
+#include "report/github.h"
 #include "report/live_console.h"
 
 namespace testberth::cli {
@@ -65,7 +66,17 @@ class Stream {
   bool given_up_ = false;
 };
 
+// Data and a wrapped command's streams must stay as they are.
+bool prints_for_people(const Options& options) {
+  const std::string action = options.operands.empty() ? "" : options.operands.front();
+  const bool is_wrapper =
+      options.command == Command::kExec || options.command == Command::kLaunch || options.command == Command::kStep;
+  return !is_wrapper && !options.as_json && options.listing != Listing::kJson && action != "export" &&
+         action != "propose";
+}
+
 bool is_quiet = false;
+bool defuses = false;
 os::Descriptor output_log;
 
 void copy_to_log(std::string_view text) {
@@ -76,6 +87,7 @@ void copy_to_log(std::string_view text) {
 
 Result<> direct_output(const Options& options) {
   is_quiet = options.quiet;
+  defuses = is_github_actions(options.environment) && prints_for_people(options);
   if (options.output_log.empty() || !options.worker_folder.empty()) return {};
   auto file = os::create_file(options.output_log);
   if (!file) return fail("cannot write {}: {}", options.output_log, file.error().message);
@@ -84,6 +96,11 @@ Result<> direct_output(const Options& options) {
 }
 
 void print(std::string_view text) {
+  static report::CommandDefuser defuser;
+  defuses ? print_verbatim(defuser.defused(text)) : print_verbatim(text);
+}
+
+void print_verbatim(std::string_view text) {
   static Stream out(STDOUT_FILENO);
   copy_to_log(text);
   if (!is_quiet) out.write_all(text);
@@ -91,13 +108,15 @@ void print(std::string_view text) {
 
 void print_error(std::string_view text) {
   static Stream error(STDERR_FILENO);
-  copy_to_log(text);
-  error.write_all(text);
+  static report::CommandDefuser defuser;
+  const std::string shown = defuses ? defuser.defused(text) : std::string(text);
+  copy_to_log(shown);
+  error.write_all(shown);
 }
 
 std::unique_ptr<report::Console> make_console(const Options& options, const std::vector<Test>& tests) {
   const Environment& environment = options.environment;
-  const report::Streams streams = without_workflow_commands({print, print_error}, environment);
+  const report::Streams streams{print, print_error};
   const bool is_terminal =
       isatty(STDOUT_FILENO) != 0 && value_of(environment, "TERM") != "dumb" && options.output_log.empty();
   if (options.style == ConsoleStyle::kCtest || (options.style == ConsoleStyle::kByStream && !is_terminal)) {

@@ -8,12 +8,14 @@
 
 namespace testberth::cli {
 
-// Applies -Q and -O to what is printed from now on.
+// Applies -Q and -O to what is printed from now on, and under GitHub Actions keeps it from passing as a workflow
+// command.
 Result<> direct_output(const Options& options);
 
 // Whoever reads may have gone. That is no reason to stop the tests, so errors are dropped.
 void print(std::string_view text);
 void print_error(std::string_view text);
+void print_verbatim(std::string_view text);
 
 // The live view on a terminal, and ctest's lines anywhere else.
 std::unique_ptr<report::Console> make_console(const Options& options, const std::vector<Test>& tests);

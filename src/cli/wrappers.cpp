@@ -115,10 +115,7 @@ Ending become(const std::vector<std::string>& command) {
 Step step_so_far(const RunRecord& run, Step step) {
   const TestRecord& test = run.tests.front();
   const Profile* usual = profile_for(test.listed.profiles, run.all_devices());
-  if (usual != nullptr && !usual->lower_bound) {
-    step.usual_seconds = usual->seconds;
-    step.usual_output_bytes = usual->output_bytes;
-  }
+  if (usual != nullptr) add_usual_figures(step, *usual);
   step.seconds = run.seconds;
   step.has_ended = test.decided;
   if (!test.decided) return step;

@@ -46,9 +46,10 @@ void Chronicle::record(const RunRecord& run, const Event& event) {
   }
   audience_.console.show(run, event);
   const auto* settle = std::get_if<Settle>(&event);
-  if (settle == nullptr || settle->fate != Fate::kStands) return;
+  if (settle == nullptr) return;
+  // A setup that has passed may fail where it is repeated.
   for (const TestId id : run.tests_of(settle->attempt))
-    has_failure_ |= fails_the_run(run.verdict_of(run.tests[id]).status);
+    has_failure_ |= run.tests[id].decided && fails_the_run(run.verdict_of(run.tests[id]).status);
 }
 
 }  // namespace testberth::cluster

@@ -38,7 +38,7 @@ Dispatcher::Unit Dispatcher::unit_of(Group tests) const {
   for (const TestId id : unit.tests) {
     unit.work += expected_[id];
     unit.longest = std::max(unit.longest, expected_[id]);
-    unit.goes_alone |= losses_[id] == kMostLosses - 1;
+    unit.goes_alone |= has_last_try(id);
   }
   return unit;
 }

@@ -14,7 +14,7 @@ namespace testberth::cluster {
 // share a fixture, a DEPENDS or a RESOURCE_LOCK are one unit: on two nodes they would race in the one build folder.
 class Dispatcher {
  public:
-  // A test is lost with this many workers before it is given up. The last time, its unit is a batch by itself.
+  // A test is lost with this many workers before it is given up. The last time, it runs by itself.
   static constexpr int kMostLosses = 3;
 
   Dispatcher(const std::vector<Test>& tests, std::vector<Seconds> expected);
@@ -31,6 +31,7 @@ class Dispatcher {
 
   // The test was running in a worker that was lost. True if it is now given up.
   bool blame(TestId test) { return ++losses_[test] == kMostLosses; }
+  [[nodiscard]] bool has_last_try(TestId test) const { return losses_[test] == kMostLosses - 1; }
 
   // Queues those of a batch that have no result, with their fixtures. Returns how many have none.
   size_t take_back(const Group& batch, const std::function<bool(TestId)>& is_decided);

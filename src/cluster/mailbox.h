@@ -22,6 +22,9 @@
 
 namespace testberth::cluster {
 
+// As the processors of a test in a batch: nothing is to run beside it.
+constexpr int kWholeWorker = -1;
+
 // A place in a worker's journals, which are numbered from 1.
 struct Position {
   std::int64_t batch = 1;

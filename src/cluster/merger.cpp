@@ -133,12 +133,19 @@ DeviceId Merger::device_of(const Part& part, DeviceId own, Seconds time) {
 // A fixture's setup or cleanup may run in several parts. It has one result, which is a failure if any of them is.
 void Merger::settle(Seconds time, Settle settle) {
   const AttemptRecord& attempt = run_.attempts.at(settle.attempt);
-  const AttemptId own = settle.decided_by.value_or(settle.attempt);
+  AttemptId own = settle.decided_by.value_or(settle.attempt);
   const auto failed = [this](AttemptId id) {
     const std::optional<Ended>& end = run_.attempts.at(id).end;
     return end && fails_the_run(end->verdict.status);
   };
   const bool stands = settle.fate == Fate::kStands;
+  // A failure that was being tried further when its job was lost is not undone by a pass in the next job.
+  if (settle.fate == Fate::kTried && failed(own)) failed_trials_.try_emplace(attempt.test, own);
+  if (settle.fate == Fate::kLackedGpus) failed_trials_.erase(attempt.test);
+  const auto trial = failed_trials_.find(attempt.test);
+  if (stands && !failed(own) && trial != failed_trials_.end() &&
+      run_.attempts[trial->second].machine != attempt.machine)
+    own = trial->second;
   if (const auto decider = deciders_.find(attempt.test); decider != deciders_.end()) {
     if (stands && failed(own) && !failed(decider->second)) decider->second = own;
     if (stands) settle.fate = Fate::kTried;

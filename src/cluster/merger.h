@@ -52,6 +52,7 @@ class Merger {
   RunRecord run_;
   std::map<std::tuple<std::string, std::string, std::string, Bytes>, DeviceId> gpus_;
   std::map<TestId, AttemptId> deciders_;
+  std::map<TestId, AttemptId> failed_trials_;
 };
 
 }  // namespace testberth::cluster

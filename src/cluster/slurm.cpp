@@ -19,9 +19,10 @@ constexpr Seconds kClearingTime = 2;
 constexpr const char* kGuardScript =
     R"(while read -r job; do set -- "$@" "$job"; done; [ $# = 0 ] || exec scancel --quiet "$@")";
 
-// sbatch takes "-c4", "--cpus-per-task 4" and "--cpus-per-task=4".
+// sbatch takes "-c4", "--cpus-per-task 4" and "--cpus-per-task=4", and a long name cut short.
 bool is_option(std::string_view word, std::string_view name) {
-  return name.starts_with("--") ? word.substr(0, word.find('=')) == name : word.starts_with(name);
+  const std::string_view given = word.substr(0, word.find('='));
+  return name.starts_with("--") ? given.size() > 3 && name.starts_with(given) : word.starts_with(name);
 }
 
 // A job that submits jobs would otherwise pass its own grant on to them, as if it were theirs.
@@ -63,8 +64,8 @@ Result<std::string> ask_slurm(const std::vector<std::string>& command, Environme
 
 Result<> check_sbatch_options(const std::vector<std::string>& options) {
   for (const std::string& word : options) {
-    for (const char* name :
-         {"--wrap", "--array", "-a", "--wait", "-W", "--test-only", "--help", "--usage", "--version"}) {
+    for (const char* name : {"--wrap", "--array", "-a", "--wait", "-W", "--test-only", "--quiet", "-Q", "--help",
+                             "--usage", "--version"}) {
       if (is_option(word, name))
         return fail("{} cannot be used, since each worker is one job of testberth's own", name);
     }

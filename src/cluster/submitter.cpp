@@ -246,7 +246,10 @@ class Submitter {
     std::vector<ListedTest> listed;
     for (const TestId id : tests) {
       const ListedTest& test = chronicle_.tests()[id];
-      listed.push_back({.number = test.number, .name = test.name, .case_number = test.case_number});
+      listed.push_back({.number = test.number,
+                        .name = test.name,
+                        .processors = dispatcher_.has_last_try(id) ? kWholeWorker : 1,
+                        .case_number = test.case_number});
     }
     const auto handed = member.remote.hand(std::move(tests), std::move(listed), now());
     if (!handed && !stopped_at_) interrupt(handed.error().message + "; stopping all tests");
@@ -274,7 +277,10 @@ class Submitter {
       merger.abandon(batch.part, now());
       if (!batch.part.attempts.empty()) suspects.clear();
       for (const AttemptId id : batch.part.attempts) {
-        if (merger.run().attempts[id].fate == Fate::kLost) suspects.insert(merger.run().attempts[id].test);
+        const AttemptRecord& attempt = merger.run().attempts[id];
+        // One that ran by itself is cleared by the start of the next.
+        const bool is_cleared = dispatcher_.has_last_try(attempt.test) && id != batch.part.attempts.back();
+        if (attempt.fate == Fate::kLost && !is_cleared) suspects.insert(attempt.test);
       }
     }
     for (const TestId id : is_halted() ? std::set<TestId>() : suspects) {

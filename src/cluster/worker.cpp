@@ -150,6 +150,8 @@ class Worker {
 
   Result<> run_batch(std::int64_t number, const std::vector<ListedTest>& batch) {
     TRY_LET(group, find(batch));
+    for (size_t place = 0; place < batch.size(); ++place)
+      tests_[group[place]].run_serial |= batch[place].processors == kWholeWorker;
     std::error_code error;
     std::filesystem::create_directory(mailbox_.results(number), error);
     if (error) return fail("cannot create {}: {}", mailbox_.results(number).string(), error.message());

@@ -30,10 +30,8 @@ struct ListedTest {
   int case_number = 0;     // of a test that is split
   std::string whole_name;  // likewise
   Repeat repeat;
-  bool is_sized = false;              // it declares its GPU memory, or is exclusive
-  std::string source;                 // of a compile
-  std::optional<Bytes> declared_gpu;  // unless as a share
-  std::optional<Bytes> declared_host;
+  bool is_sized = false;  // it declares its GPU memory, or is exclusive
+  std::string source;     // of a compile
 
   [[nodiscard]] const std::string& ctest_name() const { return case_number > 0 ? whole_name : name; }
   [[nodiscard]] std::string id() const {
@@ -207,6 +205,7 @@ struct Start {
   std::string unmet;                                    // what no device has, for which it is skipped
   bool with_barriers = false;                           // the probe puts one after each dispatch and transfer
   std::string machine;                                  // in a merged run
+  bool could_have_more = false;                         // GPUs, were it to ask for them
 };
 
 // Sets the attempt's reservation, and lets its waiting allocations try again.

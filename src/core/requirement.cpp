@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "core/gpu_names.h"
 #include "core/text.h"
 
 namespace testberth {
@@ -63,6 +64,27 @@ std::strong_ordering compare(Compared how, const std::string& has, const std::st
   return is_in ? std::strong_ordering::equal : std::strong_ordering::less;
 }
 
+Result<std::string> known_vendor(const std::string& given) {
+  if (const auto number = given.starts_with("0x") ? parse_hex(given) : std::nullopt) return vendor_named(*number);
+  std::vector<std::string_view> names;
+  names.reserve(kVendors.size());
+  for (const auto& [number, name] : kVendors) {
+    if (name == to_lower(given)) return given;
+    names.push_back(name);
+  }
+  return fail("'{}' is no vendor's name, nor a number like 0x1022{}", given, suggestion(given, names));
+}
+
+Result<> check_feature(const std::string& given) {
+  std::vector<std::string_view> names;
+  for (const std::string_view list : {kFeatures10, kFeatures11, kFeatures12, kFeatures13})
+    std::ranges::copy(split(list, ' '), std::back_inserter(names));
+  if (std::ranges::count(names, to_lower(given), to_lower) > 0) return {};
+  const std::string hint = suggestion(given, names);
+  return fail("'{}' is no feature of Vulkan 1.0 to 1.3{}", given,
+              hint.empty() ? "; require its vulkan.extension" : hint);
+}
+
 }  // namespace
 
 Result<Requirement> Requirement::parse(std::string_view text) {
@@ -90,6 +112,12 @@ Result<Requirement> Requirement::parse(std::string_view text) {
   if (relation != "=" && relation != "!=" &&
       !(is_ordered && (relation == "<" || relation == ">" || relation == "<=" || relation == ">="))) {
     return fail("{} cannot be compared with {}", parsed.key, relation);
+  }
+  // A value that no device can have would skip the test everywhere, and the run would pass.
+  if (parsed.key == "vulkan.feature") TRY(check_feature(parsed.value));
+  if (parsed.key == "vendor") {
+    TRY_LET(vendor, known_vendor(parsed.value));
+    parsed.value = vendor;
   }
   if (known->second == Compared::kAsSize) TRY(parse_size(parsed.value));
   if (known->second == Compared::kAsVersion && version_of(parsed.value).empty())

@@ -32,7 +32,12 @@ struct Recorder {
   }
 
   void operator()(const DeviceFound& found) const { run.devices.push_back({found.device, found.limit, {}}); }
-  void operator()(const PoolSeen& seen) const { run.devices.at(seen.pool).outside = seen; }
+  void operator()(const PoolSeen& seen) const {
+    DeviceRecord& device = run.devices.at(seen.pool);
+    device.outside = seen;
+    device.is_retired |= seen.is_gone;
+    if (seen.is_gone && !device.lost_at) device.lost_at = run.seconds;
+  }
 
   void operator()(const Start& start) const {
     for (const TestId setup : start.failed_setups) static_cast<void>(run.tests.at(setup));

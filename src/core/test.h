@@ -25,11 +25,6 @@ struct Repeat {
   int times = 1;
 };
 
-// None for a share, which means nothing without a device.
-inline std::optional<Bytes> amount_of(const std::optional<SizeSpec>& size) {
-  return size && !size->is_share ? std::optional(size->of(0)) : std::nullopt;
-}
-
 constexpr int kAllGpus = -1;
 
 // What an attempt runs: one of a suite's tests, or the command of `exec`, `launch` or `step`.
@@ -100,8 +95,9 @@ struct Test {
   // testberth's own.
   std::optional<SizeSpec> gpu_memory;
   std::optional<SizeSpec> host_memory;
-  int gpus = 1;               // or kAllGpus
-  bool chooses_gpus = false;  // for itself, so it sees all that the run may use
+  int gpus = 1;                 // or kAllGpus
+  bool chooses_gpus = false;    // for itself, so it sees all that the run may use
+  bool has_own_driver = false;  // so the run's devices say nothing of what it has
   std::vector<Requirement> requirements;
   bool is_capped = false;                      // frameworks are told to keep to its reservation
   std::vector<std::string> sized_environment;  // NAME=value, with {gpu_mib} and the like still in it
@@ -121,7 +117,7 @@ struct Test {
   std::vector<TestId> cleanups;  // of the fixtures that it sets up
 
   // What a machine may lack, and the test then be skipped for.
-  [[nodiscard]] bool asks_of_gpus() const { return gpus > 1 || !requirements.empty(); }
+  [[nodiscard]] bool asks_of_gpus() const { return !has_own_driver && (gpus > 1 || !requirements.empty()); }
 };
 
 }  // namespace testberth

@@ -108,6 +108,14 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return value;
 }
 
+std::optional<std::uint64_t> parse_hex(std::string_view text) {
+  text = trim(text);
+  if (text.starts_with("0x")) text.remove_prefix(2);
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, 16);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
+}
+
 std::optional<std::string_view> value_after(std::string_view text, std::string_view prefix) {
   for (const std::string_view line : split(text, '\n')) {
     if (line.starts_with(prefix)) return trim(line.substr(prefix.size()));

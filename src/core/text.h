@@ -26,6 +26,9 @@ std::string suggestion(std::string_view given, const std::vector<std::string_vie
 // The whole of `text`, less surrounding space, as a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
+// Empty text, or anything but hex digits after an optional 0x, is none.
+std::optional<std::uint64_t> parse_hex(std::string_view text);
+
 // The trimmed rest of the first line of `text` that starts with `prefix`.
 std::optional<std::string_view> value_after(std::string_view text, std::string_view prefix);
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "core/profile.h"
 #include "core/units.h"
 
 namespace testberth {
@@ -21,7 +22,18 @@ struct Step {
   std::optional<Seconds> usual_seconds;
   std::optional<Bytes> usual_output_bytes;
   Seconds cpu_wait_seconds = 0;
+  std::optional<Bytes> usual_host_bytes;
+  std::optional<Bytes> usual_gpu_bytes;
 };
+
+// Where the step has none yet.
+inline void add_usual_figures(Step& step, const Profile& usual) {
+  if (usual.lower_bound) return;
+  if (!step.usual_seconds) step.usual_seconds = usual.seconds;
+  if (!step.usual_output_bytes) step.usual_output_bytes = usual.output_bytes;
+  if (!step.usual_host_bytes && usual.host > 0) step.usual_host_bytes = usual.host;
+  if (!step.usual_gpu_bytes) step.usual_gpu_bytes = usual.gpu;
+}
 
 // The last time that `testberth launch` made one file.
 struct Compile {

@@ -1,28 +1,11 @@
 #include "devices/description.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cstring>
 
 #include "core/text.h"
 
 namespace testberth::devices {
-
-std::string vendor_named(std::uint32_t pci_vendor) {
-  static const std::map<std::uint32_t, const char*> kNames{
-      {0x1002, "amd"},      {0x1010, "imagination"}, {0x106b, "apple"}, {0x10de, "nvidia"}, {0x13b5, "arm"},
-      {0x14e4, "broadcom"}, {0x5143, "qualcomm"},    {0x8086, "intel"}, {0x10005, "mesa"}};
-  const auto name = kNames.find(pci_vendor);
-  return name == kNames.end() ? fmt::format("{:#x}", pci_vendor) : name->second;
-}
-
-std::optional<std::uint64_t> parse_hex(std::string_view text) {
-  text = trim(text);
-  if (text.starts_with("0x")) text.remove_prefix(2);
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number, 16);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 probe::PciAddress parse_pci(std::string_view text) {
   std::string fields(text);

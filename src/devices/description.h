@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/outcome.h"
+#include "core/text.h"
 #include "probes/protocol.h"
 
 namespace testberth::devices {
@@ -69,9 +70,6 @@ class BackEnd {
   virtual bool works(size_t /*place*/) { return true; }
 };
 
-// "nvidia", "amd", "intel", or else the number.
-std::string vendor_named(std::uint32_t pci_vendor);
-
 // "0000:03:00.0". The domain may have any number of digits, and the letters any case. 0 if it is no address.
 probe::PciAddress parse_pci(std::string_view text);
 std::string format_pci(probe::PciAddress address);
@@ -79,9 +77,6 @@ std::string format_pci(probe::PciAddress address);
 // As nvidia-smi writes it: "GPU-5a5a5a5a-5a5a-...". Zeros if it is no UUID.
 probe::Uuid parse_uuid(std::string_view text);
 std::string format_uuid(const probe::Uuid& uuid);
-
-// Empty text, or anything but hex digits after an optional 0x, is none.
-std::optional<std::uint64_t> parse_hex(std::string_view text);
 
 constexpr Gauge gauge_of(probe::Api api) {
   return api == probe::Api::kVulkan ? Gauge::kVulkan : Gauge::kOpenCl;

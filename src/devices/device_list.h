@@ -35,7 +35,8 @@ class DeviceList {
   [[nodiscard]] std::optional<DeviceId> find(Gauge back_end, const Description& described) const;
 
   // Marks the devices that the variables of a container, of Slurm or of the user keep from the run.
-  void keep_to_grant(const Environment& environment);
+  // With a card missing from the list, their indexes cannot be told apart, and the variables are left as they are.
+  void keep_to_grant(const Environment& environment, bool may_lack_a_card = false);
   void keep_to(const std::vector<std::string>& ids);
   void enforce(SizeSpec limit);
 

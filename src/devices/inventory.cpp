@@ -31,12 +31,14 @@ Stocktaking::Stocktaking(SurveyFiles files, Environment environment, const std::
 
 Inventory Stocktaking::finish(Device host) && {
   Inventory inventory{DeviceList(std::move(host))};
+  bool may_lack_a_card = false;
   for (const Gauge back_end : kBackEnds) {
     std::unique_ptr<Survey>& survey = surveys_[back_end];
     const bool is_new = survey != nullptr;
     if (!is_new && !is_enough(remembered_[back_end], back_end, inventory.list))
       survey = std::make_unique<Survey>(back_end, files_, environment_);
     const Result<Listing> listing = survey ? survey->listing() : remembered_[back_end];
+    may_lack_a_card |= !is_probe(back_end) && (!listing || !listing->problems.empty());
     if (!listing) {
       inventory.problems.push_back(listing.error().message);
       continue;
@@ -52,7 +54,7 @@ Inventory Stocktaking::finish(Device host) && {
       return entry.total_from == source.survey->back_end() || entry.processes_from == source.survey->back_end();
     });
   });
-  inventory.list.keep_to_grant(environment_);
+  inventory.list.keep_to_grant(environment_, may_lack_a_card);
   return inventory;
 }
 

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "core/gpu_names.h"
 #include "core/text.h"
 #include "devices/back_ends.h"
 #include "probes/opencl/device_facts.h"

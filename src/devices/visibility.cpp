@@ -27,6 +27,10 @@ std::optional<size_t> member_named(std::string_view token, const Members& member
   return std::ranges::find_if(members, is_meant) - members.begin();
 }
 
+bool is_named_by_index(const Member& member) {
+  return parse_integer(member.token).has_value();
+}
+
 enum class Repeated { kHidesAll, kEndsList, kIsSkipped };
 
 // A list ends at its first entry that names no device.
@@ -87,7 +91,7 @@ std::vector<DeviceId> DeviceList::members_of(Family family) const {
   return members;
 }
 
-void DeviceList::keep_to_grant(const Environment& environment) {
+void DeviceList::keep_to_grant(const Environment& environment, bool may_lack_a_card) {
   for (Entry& entry : entries_) {
     // A container may have NVIDIA's Vulkan driver and no NVML.
     Description& card = entry.merged;
@@ -120,6 +124,7 @@ void DeviceList::keep_to_grant(const Environment& environment) {
     } else {
       chosen = chosen_by_slurm(environment, members);
     }
+    if (may_lack_a_card && std::ranges::any_of(chosen, is_named_by_index)) left_alone_.insert(family);
     for (const Member& member : members) {
       const auto granted = std::ranges::find(chosen, member.device, &Member::device);
       devices_[member.device].is_granted &= granted != chosen.end();

@@ -1,10 +1,12 @@
 // The devices that the Vulkan loader lists.
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <map>
 #include <memory>
 #include <utility>
 
+#include "core/gpu_names.h"
 #include "core/text.h"
 #include "devices/back_ends.h"
 #include "devices/vulkan_features.h"
@@ -28,29 +30,11 @@ class Vulkan : public BackEnd {
  public:
   explicit Vulkan(std::string probe_library) : probe_library_(std::move(probe_library)) {}
 
+  // Beside a GPU that works, a driver that does not load is for hardware that is not there.
   Listing list() override {
-    void* loader = dlopen("libvulkan.so.1", RTLD_NOW);
-    find_ = loader == nullptr ? nullptr
-                              : probe::find_call<PFN_vkGetInstanceProcAddr>(dlsym, loader, "vkGetInstanceProcAddr");
-    if (find_ == nullptr) return {};
-    const auto create = call<PFN_vkCreateInstance>("vkCreateInstance");
-    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
-    const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO, .pApplicationInfo = &application};
-    VkInstance instance = VK_NULL_HANDLE;
-    if (create == nullptr) return {};
-    if (const VkResult result = create(&info, nullptr, &instance); result != VK_SUCCESS) return no_devices(result);
-    calls_ = probe::InstanceCalls::load(find_, instance, info);
-
-    std::uint32_t count = 0;
-    if (const VkResult result = calls_.devices(instance, &count, nullptr); result != VK_SUCCESS)
-      return no_devices(result);
-    std::vector<VkPhysicalDevice> handles(count);
-    if (const VkResult result = calls_.devices(instance, &count, handles.data()); result < VK_SUCCESS)
-      return no_devices(result);
-    Listing listing{.probe_loaded = dlopen(probe_library_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr};
-    handles.resize(count);
-    for (VkPhysicalDevice handle : handles) listing.devices.push_back(describe(handle));
-    handles_ = std::move(handles);
+    Listing listing = ask_loader();
+    if (std::ranges::all_of(listing.devices, &Description::is_software) && !broken_driver_.empty())
+      listing.problems.push_back("a Vulkan driver cannot be loaded: " + broken_driver_);
     return listing;
   }
 
@@ -80,6 +64,53 @@ class Vulkan : public BackEnd {
   }
 
  private:
+  // The loader says why a library does not open, and then that it was a driver's.
+  static VkBool32 hear_loader(VkDebugUtilsMessageSeverityFlagBitsEXT /*severity*/,
+                              VkDebugUtilsMessageTypeFlagsEXT /*type*/,
+                              const VkDebugUtilsMessengerCallbackDataEXT* said, void* listener) {
+    auto& self = *static_cast<Vulkan*>(listener);
+    const std::string before = std::exchange(self.last_error_, said->pMessage);
+    if (self.last_error_.find("Failed loading library associated with ICD") != std::string::npos)
+      self.broken_driver_ = before.empty() ? self.last_error_ : before;
+    return VK_FALSE;
+  }
+
+  Listing ask_loader() {
+    void* loader = dlopen("libvulkan.so.1", RTLD_NOW);
+    find_ = loader == nullptr ? nullptr
+                              : probe::find_call<PFN_vkGetInstanceProcAddr>(dlsym, loader, "vkGetInstanceProcAddr");
+    if (find_ == nullptr) return {};
+    const auto create = call<PFN_vkCreateInstance>("vkCreateInstance");
+    const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
+    const VkDebugUtilsMessengerCreateInfoEXT listener{.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT,
+                                                      .messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_ERROR_BIT_EXT,
+                                                      .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_GENERAL_BIT_EXT,
+                                                      .pfnUserCallback = hear_loader,
+                                                      .pUserData = this};
+    const char* extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;  // the loader's own
+    const VkInstanceCreateInfo info{.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                    .pNext = &listener,
+                                    .pApplicationInfo = &application,
+                                    .enabledExtensionCount = 1,
+                                    .ppEnabledExtensionNames = &extension};
+    VkInstance instance = VK_NULL_HANDLE;
+    if (create == nullptr) return {};
+    if (const VkResult result = create(&info, nullptr, &instance); result != VK_SUCCESS) return no_devices(result);
+    calls_ = probe::InstanceCalls::load(find_, instance, info);
+
+    std::uint32_t count = 0;
+    if (const VkResult result = calls_.devices(instance, &count, nullptr); result != VK_SUCCESS)
+      return no_devices(result);
+    std::vector<VkPhysicalDevice> handles(count);
+    if (const VkResult result = calls_.devices(instance, &count, handles.data()); result < VK_SUCCESS)
+      return no_devices(result);
+    Listing listing{.probe_loaded = dlopen(probe_library_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr};
+    handles.resize(count);
+    for (VkPhysicalDevice handle : handles) listing.devices.push_back(describe(handle));
+    handles_ = std::move(handles);
+    return listing;
+  }
+
   template <class Function>
   Function call(const char* name) const {
     return probe::find_call<Function>(find_, calls_.instance, name);
@@ -154,6 +185,8 @@ class Vulkan : public BackEnd {
   }
 
   std::string probe_library_;
+  std::string last_error_;
+  std::string broken_driver_;
   PFN_vkGetInstanceProcAddr find_ = nullptr;
   probe::InstanceCalls calls_;
   std::vector<probe::PhysicalDevice> devices_;

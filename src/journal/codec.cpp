@@ -45,7 +45,7 @@ FIELDS(OutputFacts, arrivals, longest_silence, silence_began, was_buffered, fold
 FIELDS(Hang, activity, stacks, where)
 FIELDS(Complaints, count, first)
 FIELDS(Step, name, start, seconds, has_ended, exit_code, output_bytes, host_bytes, gpu_bytes, usual_seconds,
-       usual_output_bytes, cpu_wait_seconds)
+       usual_output_bytes, cpu_wait_seconds, usual_host_bytes, usual_gpu_bytes)
 FIELDS(Deadline, at, length)
 FIELDS(Shard, index, count, suite, split)
 FIELDS(Repeat, mode, times)
@@ -54,7 +54,7 @@ FIELDS(ResourcesOffered, spec)
 FIELDS(CaseResult, test, verdict, seconds, log_begin, log_end)
 FIELDS(Tick, most_running)
 FIELDS(ListedTest, number, occurrence, name, labels, processors, sets_up_fixture, profiles, case_number, whole_name,
-       repeat, is_sized, source, declared_gpu, declared_host)
+       repeat, is_sized, source)
 FIELDS(RunBegan, directory, cmake_version, jobs, tests, unix_time, site, build_name, subprojects, role, job, steps,
        deadline, configuration, shard, machines)
 FIELDS(DeviceFound, device, limit)
@@ -69,7 +69,7 @@ FIELDS(Ended, attempt, verdict, evidence, measurement, stopped, left_running, ha
 FIELDS(LeftoversEnded, attempt, measurement)
 FIELDS(Interrupted, signal)
 FIELDS(Start, attempt, test, reserved, failed_setups, alone, resources, lacks_resources, companions, gpus, sees_all,
-       gets_all, is_new, offered, unmet, with_barriers, machine)
+       gets_all, is_new, offered, unmet, with_barriers, machine, could_have_more)
 FIELDS(Grant, attempt, pool, reserved, let_through, held_outside, holders)
 FIELDS(Hold, attempt, pool, reserved, wanted)
 FIELDS(Shrink, attempt, pool, reserved)

@@ -88,7 +88,7 @@ class BudgetJudge {
     Standing& standing = standings_[figure.key];
     standing.figure = &figure;
     standing.value = value;
-    if (!figure.alias.empty()) standing.alias = figure.alias;
+    if (!figure.alias.empty() && figure.is_sole) standing.alias = figure.alias;
     standing.is_pinned |= has_growth;
     standing.has_outgrown |= has_outgrown;
     standing.is_over_limit |= is_over_limit && !budget.only_warns;
@@ -117,10 +117,10 @@ class BudgetJudge {
 
   void settle(const Standing& standing) {
     Figure figure = *standing.figure;
-    figure.alias = standing.alias;
+    if (!standing.alias.empty()) figure.alias = standing.alias;
     const auto set = [&](Baselines& baselines, double amount) {
       baselines[figure.key] = amount;
-      if (!figure.alias.empty()) baselines[alias_of(figure)] = amount;
+      if (!standing.alias.empty()) baselines[alias_of(figure)] = amount;
     };
     const std::optional<double> before = standing.was_over_limit ? std::nullopt : before_of(figure);
     const bool is_fit = figure.is_typical && !standing.is_over_limit;

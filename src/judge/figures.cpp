@@ -127,8 +127,8 @@ std::vector<Figure> figures_of(const Step& step, Bytes host_capacity) {
     made.capacity = host_capacity;
     return made;
   };
-  return {figure(Measure::kGpuMemory, amount_of(step.gpu_bytes), {}),
-          figure(Measure::kHostMemory, amount_of(step.host_bytes), {}),
+  return {figure(Measure::kGpuMemory, amount_of(step.gpu_bytes), amount_of(step.usual_gpu_bytes)),
+          figure(Measure::kHostMemory, amount_of(step.host_bytes), amount_of(step.usual_host_bytes)),
           without_wait(figure(Measure::kTime, step.seconds, step.usual_seconds), step.cpu_wait_seconds),
           figure(Measure::kOutput, amount_of(step.output_bytes), amount_of(step.usual_output_bytes))};
 }

@@ -19,6 +19,7 @@ struct Figure {
   Bytes capacity = 0;           // that a limit like 25% is a share of
   bool is_typical = true;       // it succeeded and was not starved, so it can be a baseline
   std::string alias;            // a second name for its baseline, in case its own changes
+  bool is_sole = true;          // of that second name; otherwise it only inherits from it
 };
 
 // Of one test, given as itself or as all its cases. None if it never ended.

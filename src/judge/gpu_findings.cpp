@@ -101,6 +101,15 @@ void examine_gpu_use(const RunRecord& run, const TestRecord& test, std::vector<F
   }
 }
 
+// Tests skip when they find no GPU, and a dead one must not make a run green that way.
+const AttemptRecord* skipped_for_loss_of(const RunRecord& run, const DeviceRecord& gpu) {
+  const auto skipped = std::ranges::find_if(run.attempts, [&](const AttemptRecord& attempt) {
+    return gpu.is_retired && attempt.start > gpu.lost_at && attempt.end &&
+           attempt.end->verdict.status == Status::kSkipped;
+  });
+  return skipped == run.attempts.end() ? nullptr : &*skipped;
+}
+
 Finding blame_loss(const RunRecord& run, const DeviceRecord& gpu, const std::vector<std::string>& culprits,
                    const std::vector<std::string>& others) {
   std::string what =
@@ -114,11 +123,7 @@ Finding blame_loss(const RunRecord& run, const DeviceRecord& gpu, const std::vec
           : Finding{FindingKind::kCulprit, culprits.front(),
                     fmt::format("{} {} lost it with no neighbour.", what, some_of(culprits)),
                     "Look in that test for an access out of bounds or an endless loop; --validate may find it."};
-  // Tests skip when they find no GPU, and a dead one must not make a run green that way.
-  finding.fails_the_run =
-      gpu.is_retired && std::ranges::any_of(run.attempts, [&](const AttemptRecord& attempt) {
-        return attempt.start > gpu.lost_at && attempt.end && attempt.end->verdict.status == Status::kSkipped;
-      });
+  finding.fails_the_run = skipped_for_loss_of(run, gpu) != nullptr;
   if (finding.fails_the_run) finding.what += " Tests were skipped after that, so the run has failed.";
   return finding;
 }
@@ -135,8 +140,13 @@ void examine_lost_devices(const RunRecord& run, std::vector<Finding>& findings) 
         names.push_back(run.name_of(attempt));
     }
     std::erase_if(others, [&](const std::string& name) { return std::ranges::find(culprits, name) != culprits.end(); });
-    if (!others.empty() || (gpu.is_retired && !culprits.empty()))
+    if (!others.empty() || (gpu.is_retired && !culprits.empty())) {
       findings.push_back(blame_loss(run, gpu, culprits, others));
+    } else if (const AttemptRecord* skipped = skipped_for_loss_of(run, gpu)) {
+      findings.push_back({FindingKind::kVictim, run.name_of(*skipped),
+                          fmt::format("It was skipped after {} had vanished, so the run has failed.", gpu.device.name),
+                          "Look for the reason in the kernel's log, and run it again.", true});
+    }
   }
 }
 

@@ -19,6 +19,17 @@ bool is_written_in_place(const fs::path& path) {
   return fs::exists(status) && !fs::is_regular_file(status);
 }
 
+// What a user's link leads to. Those of the system stand for open files.
+fs::path behind_links(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int link = 0; link < kMostLinks && fs::is_symlink(path, error); ++link) {
+    if (path.native().starts_with("/dev/") || path.native().starts_with("/proc/")) break;
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
 fs::path draft_of(const fs::path& path) {
   return fmt::format("{}.{}.tmp", path.string(), getpid());
 }
@@ -110,7 +121,8 @@ Result<> replace_file(const fs::path& path, std::string_view content) {
   return replace_file(path, [content](const Print& print) { print(content); });
 }
 
-Result<> replace_file(const fs::path& path, const std::function<void(const Print&)>& produce) {
+Result<> replace_file(const fs::path& named, const std::function<void(const Print&)>& produce) {
+  const fs::path path = behind_links(named);
   const fs::path target = is_written_in_place(path) ? path : draft_of(path);
   Result<> written = write_file(target, produce);
   if (written && target != path && rename(target.c_str(), path.c_str()) != 0) written = fail("{}", error_text());
@@ -119,7 +131,8 @@ Result<> replace_file(const fs::path& path, const std::function<void(const Print
   return fail("cannot write {}: {}", path.string(), written.error().message);
 }
 
-Result<> check_replaceable(const fs::path& path) {
+Result<> check_replaceable(const fs::path& named) {
+  const fs::path path = behind_links(named);
   std::error_code error;
   if (fs::is_directory(path, error)) return fail("cannot write {}: it is a folder", path.string());
   if (is_written_in_place(path)) return {};

@@ -34,9 +34,9 @@ Result<> replace_file(const std::filesystem::path& path, std::string_view conten
 
 // The same, for content that `produce` prints piece by piece.
 using Print = std::function<void(std::string_view)>;
-Result<> replace_file(const std::filesystem::path& path, const std::function<void(const Print&)>& produce);
+Result<> replace_file(const std::filesystem::path& named, const std::function<void(const Print&)>& produce);
 
 // Says now what would stop replace_file() later. Creates the folder if it is missing.
-Result<> check_replaceable(const std::filesystem::path& path);
+Result<> check_replaceable(const std::filesystem::path& named);
 
 }  // namespace testberth::os

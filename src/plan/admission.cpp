@@ -7,6 +7,7 @@
 #include "plan/leftovers.h"
 #include "plan/need.h"
 #include "plan/newcomers.h"
+#include "plan/placement.h"
 #include "plan/resource_groups.h"
 #include "plan/turns.h"
 
@@ -109,7 +110,9 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
                .is_new = need.is_new,
                .offered = need.offered,
                .unmet = need.unmet,
-               .with_barriers = job.trials && job.trials->stage == Trials::Stage::kWithBarriers};
+               .with_barriers = job.trials && job.trials->stage == Trials::Stage::kWithBarriers,
+               .could_have_more = job.test->role == Role::kTest && !state.settings.on_each_gpu &&
+                                  sees_fewer_than_it_could(state, job, need)};
   std::ranges::copy_if(job.test->setups, std::back_inserter(action.failed_setups),
                        [&](TestId setup) { return state.jobs[setup].failed; });
   action.companions = take_companions(state, id);

@@ -71,6 +71,7 @@ class GpuNeed {
   [[nodiscard]] std::vector<DeviceId> choose(const Need& need, const Room& free) const {
     if (auto own = own_choice(state_, job_, profile_); !own.empty()) return own;
     std::vector<DeviceId> candidates = gpus_for(state_, job_);
+    if (need.sees_all && test_.exclusive) return candidates;
     // One that sees them all takes the first, unless it is known to do otherwise.
     if (need.sees_all && !need.gets_all)
       return {candidates.begin(),

@@ -142,4 +142,8 @@ void follow(State& state, AttemptId attempt, PoolId pool) {
   }
 }
 
+bool sees_fewer_than_it_could(const State& state, const Job& job, const Need& need) {
+  return job.test->gpus != 0 && !need.sees_all && !need.gets_all && need.gpus.size() < gpus_for(state, job).size();
+}
+
 }  // namespace testberth::plan

@@ -33,4 +33,6 @@ bool has_roomier_gpu(const State& state, const Lease& lease, PoolId pool, Bytes 
 // Notes that an attempt uses `pool`. If that is none of those that it was given, it is charged where it really is.
 void follow(State& state, AttemptId attempt, PoolId pool);
 
+bool sees_fewer_than_it_could(const State& state, const Job& job, const Need& need);
+
 }  // namespace testberth::plan

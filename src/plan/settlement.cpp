@@ -16,10 +16,7 @@ constexpr int kEvictionsBeforeAlone = 2;
 
 // A skip needs no message: tests count the GPUs and skip without a word, and a rerun cannot make a skip hide a bug.
 bool lacked_gpus(const State& state, const Lease& lease, const Ended& ended) {
-  const Job& job = state.jobs[lease.test];
-  const bool saw_fewer =
-      !lease.need.sees_all && !lease.need.gets_all && lease.need.gpus.size() < gpus_for(state, job).size();
-  return saw_fewer && job.test->gpus != 0 && ended.verdict.went_wrong() &&
+  return sees_fewer_than_it_could(state, state.jobs[lease.test], lease.need) &&
          (ended.evidence.cause == Cause::kNoDevice || ended.verdict.status == Status::kSkipped);
 }
 
@@ -34,7 +31,8 @@ bool lacked_room(const State& state, const Lease& lease, const Ended& ended) {
 Fate fate_of(const State& state, const Lease& lease, const Ended& ended, bool lost_device) {
   const Job& job = state.jobs[lease.test];
   if (ended.stopped) return lease.stop == StopReason::kEvicted ? Fate::kEvicted : Fate::kStands;
-  if (!lease.launched || !ended.verdict.went_wrong()) return Fate::kStands;
+  if (!lease.launched || (!ended.verdict.went_wrong() && ended.evidence.cause != Cause::kNoDevice))
+    return Fate::kStands;
 
   // A command's input is spent and its output is out. Compilers have neighbours that are in no ledger.
   if (job.test->role != Role::kTest) {

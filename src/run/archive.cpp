@@ -47,8 +47,7 @@ std::vector<ListedTest> Archive::list(const std::vector<Test>& tests) {
         {test.number, test.occurrence, test.name, test.labels, test.processors, !test.fixtures_setup.empty(),
          history_.profiles_of({test.name, test.occurrence}), test.gtest_case.number,
          test.gtest_case.number > 0 ? test.name.substr(0, test.name.size() - test.gtest_case.name.size() - 1) : "",
-         test.repeat.value_or(Repeat()), test.gpu_memory || test.exclusive, test.source, amount_of(test.gpu_memory),
-         amount_of(test.host_memory)});
+         test.repeat.value_or(Repeat()), test.gpu_memory || test.exclusive, test.source});
   }
   return listed;
 }

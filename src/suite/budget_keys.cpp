@@ -56,6 +56,8 @@ Result<> set_budget_key(Budget& budget, std::string_view key, const std::string&
     if (budget.kind != Budgeted::kTest) return {};
     const auto expression = Expression::parse(value);
     if (!expression) return fail("tests, {}", expression.error().message);
+    if (expression->compares)
+      return fail("a budget cannot choose tests by a figure, since one that grew would leave it");
   } else if (key == "warn") {
     TRY_LET(only_warns, parse_switch(value));
     budget.only_warns = only_warns;

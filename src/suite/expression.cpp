@@ -29,7 +29,7 @@ class ExpressionParser {
   Result<Expression> parse() && {
     TRY_LET(predicate, joined('|', 0));
     if (!trim(rest_).empty()) return error("expected & or |");
-    return Expression{std::move(predicate), std::move(labels_)};
+    return Expression{std::move(predicate), std::move(labels_), compares_};
   }
 
  private:
@@ -101,6 +101,7 @@ class ExpressionParser {
   }
 
   Result<Predicate> compared(const std::string& figure) {
+    compares_ = true;
     const std::string_view sign = rest_.substr(0, rest_.substr(1).starts_with('=') ? 2 : 1);
     rest_.remove_prefix(sign.size());
     const std::string_view value = trim(take_until("&|)"));
@@ -121,19 +122,13 @@ class ExpressionParser {
   std::string_view whole_;
   std::string_view rest_;
   std::vector<std::string> labels_;
+  bool compares_ = false;
 };
 
 }  // namespace
 
 Result<Expression> Expression::parse(std::string_view text) {
   return ExpressionParser(text).parse();
-}
-
-Expectation expectation_from(const std::vector<Profile>& profiles, std::optional<Bytes> declared_gpu,
-                             std::optional<Bytes> declared_host) {
-  if (profiles.empty()) return {declared_gpu, declared_host};
-  const Profile& latest = profiles.front();
-  return {latest.gpu > 0 || !declared_gpu ? latest.gpu : declared_gpu, latest.host, latest.seconds, true};
 }
 
 }  // namespace testberth::suite

@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "core/profile.h"
 #include "core/test.h"
 
 namespace testberth::suite {
@@ -22,13 +21,10 @@ struct Expectation {
 
 using Expect = std::function<Expectation(const Test&)>;
 
-// `profiles` has the most recent first.
-Expectation expectation_from(const std::vector<Profile>& profiles, std::optional<Bytes> declared_gpu,
-                             std::optional<Bytes> declared_host);
-
 struct Expression {
   std::function<bool(const Test&, const Expect&)> selects;
   std::vector<std::string> labels;  // that it names
+  bool compares = false;            // otherwise it never asks what to expect
 
   // An error reads "column <n>: <what is wrong>".
   static Result<Expression> parse(std::string_view text);

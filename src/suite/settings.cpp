@@ -139,12 +139,12 @@ Result<> apply_settings(const Settings& settings, const Expect& expect, std::vec
   return {};
 }
 
-std::vector<std::string> idle_budgets(const Settings& settings, const Expect& expect, const std::vector<Test>& tests) {
+std::vector<std::string> idle_budgets(const Settings& settings, const std::vector<Test>& tests) {
   std::vector<std::string> warnings;
   for (const Budget& budget : settings.budgets) {
     if (budget.kind != Budgeted::kTest || !budget.configuration.empty()) continue;
     const auto expression = Expression::parse(budget.pattern);
-    if (expression && std::ranges::any_of(tests, [&](const Test& test) { return expression->selects(test, expect); }))
+    if (expression && std::ranges::any_of(tests, [&](const Test& test) { return expression->selects(test, nullptr); }))
       continue;
     warnings.push_back(fmt::format(
         "{}: the budget for tests = '{}' is on no test; a bare word is a label, and name(REGEX) selects by name",

@@ -34,6 +34,6 @@ Result<Settings> read_settings(const std::string& file);
 Result<> apply_settings(const Settings& settings, const Expect& expect, std::vector<Test>& tests);
 
 // A warning for each budget on tests that is on none of these.
-std::vector<std::string> idle_budgets(const Settings& settings, const Expect& expect, const std::vector<Test>& tests);
+std::vector<std::string> idle_budgets(const Settings& settings, const std::vector<Test>& tests);
 
 }  // namespace testberth::suite

@@ -69,7 +69,7 @@ Result<Suite> load_suite(const BuildTree& tree, const Filters& filters, const En
   Suite suite{.environment = std::move(declared.environment),
               .variables = std::move(declared.variables),
               .warnings = label_warnings(declared.tests, filters)};
-  std::ranges::move(idle_budgets(settings, expect, declared.tests), std::back_inserter(suite.warnings));
+  std::ranges::move(idle_budgets(settings, declared.tests), std::back_inserter(suite.warnings));
   TRY_LET(tests, select_tests(std::move(declared.tests), filters,
                               split_list(suite.variables["CTEST_CUSTOM_TESTS_IGNORE"]), expect));
   suite.tests = std::move(tests);

@@ -38,6 +38,13 @@ Result<Value> modified(const Value& current, const Value& original, std::string_
   return fail("ENVIRONMENT_MODIFICATION has no operation '{}'", operation);
 }
 
+bool sets_any_of(const Test& test, std::initializer_list<std::string_view> names) {
+  const auto sets = [&](std::string_view assignment) {
+    return std::ranges::count(names, assignment.substr(0, assignment.find('='))) > 0;
+  };
+  return std::ranges::any_of(test.environment, sets) || std::ranges::any_of(test.environment_modification, sets);
+}
+
 }  // namespace
 
 Result<Environment> with_properties(Environment environment, const Test& test) {
@@ -60,21 +67,16 @@ Result<Environment> with_properties(Environment environment, const Test& test) {
   return environment;
 }
 
+bool names_its_driver(const Test& test) {
+  return sets_any_of(test, {"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS", "VK_DRIVER_FILES", "VK_ICD_FILENAMES"});
+}
+
 bool names_its_gpus(const Test& test, const Environment& inherited) {
-  static const std::set<std::string_view> kChoosing{"CUDA_VISIBLE_DEVICES",      "DRI_PRIME",
-                                                    "GPU_DEVICE_ORDINAL",        "HIP_VISIBLE_DEVICES",
-                                                    "MESA_VK_DEVICE_SELECT",     "OCL_ICD_FILENAMES",
-                                                    "OCL_ICD_VENDORS",           "ONEAPI_DEVICE_SELECTOR",
-                                                    "ROCR_VISIBLE_DEVICES",      "VK_DRIVER_FILES",
-                                                    "VK_ICD_FILENAMES",          "VK_LOADER_DEVICE_SELECT",
-                                                    "VK_LOADER_DRIVERS_DISABLE", "VK_LOADER_DRIVERS_SELECT",
-                                                    "ZE_AFFINITY_MASK"};
-  const auto chooses = [](std::string_view assignment) {
-    return kChoosing.contains(assignment.substr(0, assignment.find('=')));
-  };
-  return std::ranges::any_of(test.environment, chooses) ||
-         std::ranges::any_of(test.environment_modification, chooses) || inherited.contains("DRI_PRIME") ||
-         inherited.contains("MESA_VK_DEVICE_SELECT");
+  return names_its_driver(test) || inherited.contains("DRI_PRIME") || inherited.contains("MESA_VK_DEVICE_SELECT") ||
+         sets_any_of(test, {"CUDA_VISIBLE_DEVICES", "DRI_PRIME", "GPU_DEVICE_ORDINAL", "HIP_VISIBLE_DEVICES",
+                            "MESA_VK_DEVICE_SELECT", "ONEAPI_DEVICE_SELECTOR", "ROCR_VISIBLE_DEVICES",
+                            "VK_LOADER_DEVICE_SELECT", "VK_LOADER_DRIVERS_DISABLE", "VK_LOADER_DRIVERS_SELECT",
+                            "ZE_AFFINITY_MASK"});
 }
 
 }  // namespace testberth::suite

@@ -11,4 +11,6 @@ Result<Environment> with_properties(Environment environment, const Test& test);
 // Whether the test's own variables name its devices or its driver, or the run's say which card is meant.
 bool names_its_gpus(const Test& test, const Environment& inherited);
 
+bool names_its_driver(const Test& test);
+
 }  // namespace testberth::suite

@@ -36,12 +36,6 @@ def test_the_greedy_test_fails_its_budget_in_every_report(project):
     assert broken(project.run("report")) == (8, ["greedy"])
 
 
-def test_a_budget_selects_by_a_declared_size_where_there_is_no_history(project):
-    set_budgets(project, "tests = 'gpu-memory > 100MiB'; gpu-memory = '256MiB'")
-    project.workload("greedy", "take:400", TESTBERTH_GPU_MEMORY="200MiB")
-    assert broken(project.run()) == (8, ["greedy"])
-
-
 def test_a_terminal_does_not_say_done_of_a_broken_budget(project):
     set_budgets(project, "tests = 'unit'; output = '1KiB'")
     project.add("loud", "seq", "1000", LABELS="unit")
@@ -193,6 +187,7 @@ def test_proposed_budgets_hold_until_a_test_grows(project):
         ("files = 'a'; time = '1s'", "a budget for files has no 'time'"),
         ("tests = 'a'; gpu-memroy = '1G'", "did you mean gpu-memory"),
         ("tests = 'a &'; time = 1", "tests, column"),
+        ("tests = 'time < 1s'; growth = '5%'", "cannot choose tests by a figure"),
         ("tests = 'a'; growth = 25", "'25' is not a growth"),
         ("tests = 'a'; growth = { size = '5%' }", "has no 'size'"),
     ],
@@ -202,3 +197,44 @@ def test_a_mistake_in_a_budget_is_found_before_any_test(project, entry, message)
     set_budgets(project, entry)
     run = project.run()
     assert (run.code, run.out, message in run.err) == (1, "", True), run
+
+
+def test_an_export_does_not_undo_what_was_accepted_elsewhere(project):
+    set_budgets(project, "files = 'lib.so'; growth = '10%'")
+    make_file(project, "lib.so", 10)
+    project.run("budget", "--history", "h.txt")
+    accepted = (project.folder / "h.txt").read_text().replace("10MiB", "1MiB")
+    project.write("h.txt", accepted)
+    project.run("history", "export", "h.txt")
+    assert broken(project.run("budget", "--history", "h.txt")) == (8, ["lib.so"])
+
+
+def test_a_package_beside_its_last_version_is_compared_with_it(project):
+    set_budgets(project, "files = '*.whl'; growth = '10%'")
+    make_file(project, "geo-1.whl", 1)
+    project.run("budget")
+    make_file(project, "geo-2.whl", 10)
+    assert broken(project.run("budget")) == (8, ["geo-2.whl"])
+    project.run("budget", "accept")
+    assert broken(project.run("budget")) == (0, [])
+
+
+def test_shards_do_not_part_a_test_whose_sum_has_a_budget(project):
+    set_budgets(project, "tests = 'name(^cases$)'; output = '1MiB'")
+    project.add("cases", BUILD / "tests/sample_cases", "--gtest_filter=Values/*")
+    assert project.run("--split", "-j2", "--shard", "1/2").statuses() == {"cases": "passed"}
+
+
+def test_a_budget_for_a_configuration_is_not_passed_outside_a_build_folder(project):
+    set_budgets(project, "files = '*.toml'; size = '1B'; configuration = 'Release'")
+    run = project.run("budget")
+    assert (run.code, "--test-dir" in run.err) == (1, True)
+
+
+def test_a_steps_memory_is_compared_with_its_history(project):
+    project.variables["TESTBERTH_JOB"] = "1"
+    project.run("step", "build", "--", "true")
+    project.variables["TESTBERTH_JOB"] = "2"
+    set_budgets(project, "steps = 'build'; growth = { host-memory = '25%' }")
+    project.run("step", "build", "--", "python3", "-c", "bytes(1) + b'x' * 100_000_000")
+    assert broken(project.run("budget")) == (8, ["build"])

@@ -94,6 +94,28 @@ def test_no_name_or_output_becomes_a_workflow_command(project, summary, flags):
     assert "see ## [error]d" in run.out.replace(first, "")
 
 
+def test_no_other_command_prints_a_workflow_command_and_data_stays_as_it_is(project, summary):
+    name = "a\n::error::b ##[error]"
+    project.add(name, "true")
+    project.run()
+    assert [commands_in(project.run(*words).out) for words in (["-N"], ["history", "show"])] == [[], []]
+    assert json.loads(project.run("--show-only=json-v1").out)["tests"][0]["name"] == name
+    project.write("##[error].so", "large")
+    project.write("testberth.toml", "[[budgets]]\nfiles = '*.so'\nsize = '1B'\n")
+    (annotation,) = commands_in(project.run("budget").out)
+    assert annotation.startswith("::error ")
+
+
+def test_a_report_replaces_neither_the_history_nor_another_and_goes_through_a_link(project):
+    project.add("t", "true")
+    for flags in (["--history", "x", "--output-html", "./x"], ["--output-trace", "x", "--output-html", "x"]):
+        run = project.run(*flags)
+        assert (run.code, "x is named twice" in run.err) == (1, True)
+    (project.folder / "link").symlink_to("new/page.html")
+    assert project.run("--output-html", "link").code == 0
+    assert ((project.folder / "link").is_symlink(), (project.folder / "new/page.html").exists()) == (True, True)
+
+
 def test_names_and_output_stay_text_in_the_summary(project, summary):
     name = "<img src=x> | `a` **b** [c](d) @e"
     project.write("output", "</pre></details>\n\n# heading\n```\n")

@@ -196,3 +196,12 @@ def test_a_card_that_vanishes_gets_no_more_tests(project):
     cuda(project, "t", f"take:100 {HOLD}")
     run = project.run()
     assert (run.code, gpu_of(run, "t"), run["t"]["gpu_bytes"]) == (0, 1, with_context(100))
+
+
+def test_a_skip_after_a_card_has_vanished_does_not_make_a_green_run(project):
+    only_nvml(project)
+    project.gpu.others = (500,)
+    project.shell("breaks", f"echo lost > {project.gpu.fault_file(1)}; sleep 0.5")
+    project.shell("pair", "exit 77", SKIP_RETURN_CODE=77, TESTBERTH_GPUS=2, DEPENDS="breaks")
+    run = project.run()
+    assert (run.code, run.findings()) == (8, [("victim", "pair")])

@@ -13,6 +13,7 @@ from gpu_runs import (
     most_at_once,
     only_nvml,
     outsider,
+    variables_of,
     with_context,
     with_opencl,
 )
@@ -82,6 +83,48 @@ def test_a_test_that_lacked_a_second_gpu_is_rerun_with_all_and_that_is_remembere
     first, second = pair.run(), pair.run()
     assert [first.attempts(name) for name in pair.tests] == [["void", "passed"], ["void", "failed"], ["failed"]]
     assert (second.attempts("wants"), second["too many"]["status"]) == (["passed"], "failed")
+
+
+def test_a_case_that_is_skipped_for_want_of_a_second_gpu_is_not_lost_in_a_pass(pair):
+    only_nvml(pair)
+    skip = "echo 'Test requires at least 2 GPUs'; echo '[  SKIPPED ] Peers.Copy'"
+    pair.shell("cases", f"if cuda_workload device:1 take:10 >/dev/null 2>&1; then false; else {skip}; fi")
+    pair.shell("other", "echo '[  SKIPPED ] Half.Add'")
+    run = pair.run()
+    assert (run.code, run.attempts("cases"), run.attempts("other")) == (8, ["void", "failed"], ["passed"])
+
+
+def test_a_card_that_cannot_be_read_does_not_shift_the_grant(project):
+    only_nvml(project)
+    project.gpu.others = (1000, 1000, 1000)
+    project.gpu.fault_file(1).write_text("odd")
+    project.variables["CUDA_VISIBLE_DEVICES"] = "2"
+    project.add("t", "env")
+    assert variables_of(project.run(), "t")["CUDA_VISIBLE_DEVICES"] == "2"
+
+
+def test_an_exclusive_test_that_chooses_for_itself_has_every_gpu_to_itself(pair):
+    only_nvml(pair)
+    cuda(pair, "x", "take:10 device:1 take:10 sleep:0.3", TESTBERTH_GPUS="own", TESTBERTH_EXCLUSIVE="ON", COST=9)
+    cuda(pair, "other", "take:10 sleep:0.2")
+    assert most_at_once(pair.run("-j2")) == 1
+
+
+def test_a_broken_vulkan_driver_is_named_and_skips_nothing(project):
+    project.write("junk.so", "no library")
+    icd = {"library_path": str(project.folder / "junk.so"), "api_version": "1.3.0"}
+    project.write("driver.json", json.dumps({"file_format_version": "1.0.0", "ICD": icd}))
+    project.variables |= dict.fromkeys(("VK_DRIVER_FILES", "VK_ICD_FILENAMES"), str(project.folder / "driver.json"))
+    project.add("t", "false", TESTBERTH_REQUIRES="vulkan.version >= 1.1")
+    run = project.run()
+    assert (run["t"]["status"], "junk.so" in run.err) == ("failed", True)
+
+
+def test_a_test_with_its_own_driver_is_not_skipped_for_what_the_run_lacks(project):
+    project.gpu.vulkan = False
+    own = ";".join(f"{name}={value}" for name, value in lavapipe().items())
+    project.workload("t", "take:10", TESTBERTH_REQUIRES="vulkan.version >= 1.1", ENVIRONMENT=own)
+    assert project.run()["t"]["status"] == "passed"
 
 
 @pytest.mark.parametrize(

@@ -128,6 +128,28 @@ def test_a_test_that_ends_every_job_fails_and_the_rest_run(suite):
     assert run["poison"]["reason"] == "3 jobs were lost while it ran"
 
 
+def test_tests_that_are_tied_to_one_that_ends_every_job_do_not_fail_with_it(suite):
+    suite.shell("poison", f"sleep 0.7; {KILL_WORKER}; sleep 30", FIXTURES_REQUIRED="f")
+    suite.shell("innocent", "sleep 1", FIXTURES_REQUIRED="f")
+    suite.add("up", "true", FIXTURES_SETUP="f")
+    assert suite.run("--slurm", "1", "-j2").statuses() == {"poison": "failed", "innocent": "passed", "up": "passed"}
+
+
+def test_a_setup_that_fails_when_it_is_repeated_stops_the_run(suite):
+    suite.add("up", "mkdir", "db", FIXTURES_SETUP="f")
+    suite.shell("victim", f"sleep 1.5; {KILL_WORKER}; sleep 30", FIXTURES_REQUIRED="f")
+    suite.add("later", "true", FIXTURES_REQUIRED="f", DEPENDS="victim")
+    run = suite.run("--slurm", "1", "--stop-on-failure")
+    assert (run.code, run["up"]["status"]) == (8, "failed")
+
+
+def test_a_program_that_lists_its_cases_only_on_a_node_runs_whole(suite):
+    program = f'test -n "$SLURM_JOB_ID" && exec {BUILD}/tests/sample_cases --gtest_filter=Values/*/0:Mixed.Passes "$@"'
+    suite.add("cases", "sh", "-c", program, "sh", TESTBERTH_SPLIT="on")
+    run = suite.run("--slurm", "1", "--output-on-failure")
+    assert run.statuses() == {"cases": "passed"}, run
+
+
 def test_a_frozen_worker_is_given_up(suite):
     suite.shell("frozen", f"if {ONCE}; then sleep 0.2; scancel --full --signal=STOP $SLURM_JOB_ID; sleep 30; fi")
     suite.shell("other", "true")

@@ -165,6 +165,16 @@ TEST(Merger, ASetupThatFailedInAnyPartHasFailed) {
   }
 }
 
+TEST(Merger, AFailureWhoseTrialWasLostIsNotUndoneByTheNextJob) {
+  Joint joint;
+  Part lost{"a", "a", {0}};
+  Part next{"b", "b", {0}};
+  joint.add(lost, {Start{}, Ended{.verdict = {Status::kFailed}}, Settle{0, Fate::kTried}, Start{1}});
+  joint.merger.abandon(lost, 1);
+  joint.add(next, {Start{}, Ended{.verdict = {Status::kPassed}}, Settle{}});
+  EXPECT_EQ(joint.merger.run().verdict_of(joint.merger.run().tests[0]).status, Status::kFailed);
+}
+
 class RemoteWorker : public testing::Test {
  protected:
   void SetUp() override { ASSERT_TRUE(remote.hand({0}, {}, 0)); }

@@ -46,21 +46,24 @@ using Given = std::vector<DeviceId>;
 
 TEST(Requirement, ComparesEachKeyInItsOwnWay) {
   Device card = card_of(24 * 1024 - 500);
-  card.properties.insert({{"compute-capability", "8.10"}, {"vulkan.version", "1.3.230"}, {"vulkan.features", "a ab"}});
+  card.properties.insert({{"compute-capability", "8.10"},
+                          {"vulkan.version", "1.3.230"},
+                          {"vulkan.features", "multiviewGeometryShader shaderInt8"}});
   for (const char* met : {"vendor == NVIDIA", "vendor != amd", "name = big", "memory >= 24GiB", "memory < 32G",
-                          "compute_capability > 8.9", "vulkan = 1.3", "vulkan.version < 1.10", "vulkan.feature = ab",
-                          "opencl.extension != cl_khr_fp16"}) {
+                          "compute_capability > 8.9", "vulkan = 1.3", "vulkan.version < 1.10",
+                          "vulkan.feature = shaderint8", "vendor = 0x10DE", "opencl.extension != cl_khr_fp16"}) {
     EXPECT_EQ(Requirement::parse(met).value().lack_of(card), "") << met;
   }
-  for (const char* unmet : {"vendor = nvid", "name != card", "memory >= 26G", "compute-capability >= 9",
-                            "vulkan.version > 1.3", "vulkan.feature = b", "opencl.version >= 1.2"}) {
+  for (const char* unmet : {"vendor = 0x1022", "name != card", "memory >= 26G", "compute-capability >= 9",
+                            "vulkan.version > 1.3", "vulkan.feature = multiview", "opencl.version >= 1.2"}) {
     EXPECT_NE(Requirement::parse(unmet).value().lack_of(card), "") << unmet;
   }
 }
 
 TEST(Requirement, ThatMakesNoSenseIsAnError) {
-  for (const char* text : {"", "nvidia", "vendor =", "= 1", "vendor > amd", "memory >= 8", "memory => 8G",
-                           "compute-capability >= sm_80", "colour = red"}) {
+  for (const char* text :
+       {"", "nvidia", "vendor =", "= 1", "vendor > amd", "memory >= 8", "memory => 8G", "compute-capability >= sm_80",
+        "colour = red", "vendor = nvida", "vulkan.feature = shaderFloat46", "vulkan.feature = rayQuery"}) {
     EXPECT_FALSE(Requirement::parse(text)) << text;
   }
 }
