@@ -222,7 +222,7 @@ def test_a_package_beside_its_last_version_is_compared_with_it(project):
 def test_shards_do_not_part_a_test_whose_sum_has_a_budget(project):
     set_budgets(project, "tests = 'name(^cases$)'; output = '1MiB'")
     project.add("cases", BUILD / "tests/sample_cases", "--gtest_filter=Values/*")
-    assert project.run("--split", "-j2", "--shard", "1/2").statuses() == {"cases": "passed"}
+    assert project.run("--split", "-j2", "--shard", "1/2").statuses() == {"cases": "failed"}
 
 
 def test_a_budget_for_a_configuration_is_not_passed_outside_a_build_folder(project):

@@ -146,7 +146,7 @@ def test_a_setup_that_fails_when_it_is_repeated_stops_the_run(suite):
 def test_a_program_that_lists_its_cases_only_on_a_node_runs_whole(suite):
     program = f'test -n "$SLURM_JOB_ID" && exec {BUILD}/tests/sample_cases --gtest_filter=Values/*/0:Mixed.Passes "$@"'
     suite.add("cases", "sh", "-c", program, "sh", TESTBERTH_SPLIT="on")
-    run = suite.run("--slurm", "1", "--output-on-failure")
+    run = suite.run("--slurm", "1")
     assert run.statuses() == {"cases": "passed"}, run
 
 
