@@ -15,6 +15,7 @@ import page
 import probe
 import scale
 import sharing
+import tenfold
 
 
 def main() -> int:
@@ -30,6 +31,7 @@ def main() -> int:
         "probe": probe.main,
         "scale": scale.main,
         "sharing": sharing.main,
+        "tenfold": tenfold.main,
     }
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("only", nargs="?", choices=benchmarks)

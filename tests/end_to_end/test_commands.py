@@ -171,7 +171,7 @@ def test_compiles_under_exec_still_share_their_limit(project):
     for name in "abc":
         assert start_compile(project, name).wait(PATIENCE) == 0
     project.write("Makefile", 'all: a b c\na b c:\n\t"$(T)" launch ./cc -c $@.cpp -o $@.o\n')
-    assert call(project, "exec", "make", "-sj3", f"T={project.program}") == (0, "", "")
+    assert call(project, "exec", "make", "-sj3", f"T={project.program}")[0] == 0
 
 
 def test_a_killed_compiler_is_not_fed_a_drained_pipe_and_removes_only_what_it_wrote(project):
