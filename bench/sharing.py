@@ -90,7 +90,7 @@ def soak(root: Path, blows: int) -> bool:
     )
     failed = sum(code > 0 for code in endings)
     print_row(blows, endings.count(0), endings.count(-signal.SIGKILL), failed, gpu.refusals(), left)
-    return failed == gpu.refusals() == left == 0
+    return not (failed or gpu.refusals() or left)
 
 
 def main(seeds: int = 3, blows: int = 1000) -> bool:
