@@ -73,6 +73,14 @@ Members chosen_by_slurm(const Environment& environment, const Members& members) 
   return chosen_by(environment, variable, members, Repeated::kIsSkipped);
 }
 
+// A container may have NVIDIA's Vulkan driver and no NVML.
+void adopt_for_cuda(Description& card) {
+  if (card.family != Family::kNone || card.properties["vendor"] != "nvidia" || card.uuid == probe::Uuid{}) return;
+  card.family = Family::kCuda;
+  card.selector = format_uuid(card.uuid);
+  card.ordinal = static_cast<int>(card.pci & 0xffffffU);
+}
+
 std::string first_numbers(size_t count) {
   std::string list;
   for (size_t i = 0; i < count; ++i) list = appended(list, ",", std::to_string(i));
@@ -92,14 +100,7 @@ std::vector<DeviceId> DeviceList::members_of(Family family) const {
 }
 
 void DeviceList::keep_to_grant(const Environment& environment, bool may_lack_a_card) {
-  for (Entry& entry : entries_) {
-    // A container may have NVIDIA's Vulkan driver and no NVML.
-    Description& card = entry.merged;
-    if (card.family != Family::kNone || card.properties["vendor"] != "nvidia" || card.uuid == probe::Uuid{}) continue;
-    card.family = Family::kCuda;
-    card.selector = format_uuid(card.uuid);
-    card.ordinal = static_cast<int>(card.pci & 0xffffffU);
-  }
+  for (Entry& entry : entries_) adopt_for_cuda(entry.merged);
   for (const Family family : {Family::kCuda, Family::kHip, Family::kLevelZero, Family::kNone}) {
     Members members;
     std::set<std::string> models;

@@ -68,6 +68,25 @@ class GpuNeed {
     return state_.devices[gpu].shares_host_memory ? 0 : state_.pools[gpu].space();
   }
 
+  // Leaves at least `count` of them.
+  void drop_unsuitable(std::vector<DeviceId>& candidates, size_t count, bool is_new) const {
+    const auto keep_if_enough = [&](auto passes) {
+      if (static_cast<size_t>(std::ranges::count_if(candidates, passes)) >= count)
+        std::erase_if(candidates, std::not_fn(passes));
+    };
+    // CUDA does not run on another vendor's card.
+    if (habits_.is_sampled && home_ != kHost)
+      keep_if_enough([&](DeviceId id) {
+        return state_.devices[id].property("vendor") == state_.devices[home_].property("vendor");
+      });
+    // Of a test that may be large, a small card or one that an outsider fills would only cost a rerun.
+    Bytes most = 0;
+    for (const DeviceId id : candidates) most = std::max(most, state_.pools[id].space());
+    if (is_new || job_.wants_room)
+      keep_if_enough(
+          [&](DeviceId id) { return state_.pools[id].space() >= (job_.wants_room ? most - most / 16 : most / 2); });
+  }
+
   [[nodiscard]] std::vector<DeviceId> choose(const Need& need, const Room& free) const {
     if (auto own = own_choice(state_, job_, profile_); !own.empty()) return own;
     std::vector<DeviceId> candidates = gpus_for(state_, job_);
@@ -77,23 +96,7 @@ class GpuNeed {
       return {candidates.begin(),
               candidates.begin() + std::min<std::ptrdiff_t>(std::ssize(candidates), std::max(test_.gpus, 1))};
     const size_t count = need.gets_all ? candidates.size() : static_cast<size_t>(std::max(test_.gpus, 1));
-    const auto keep_if_enough = [&](auto passes) {
-      if (static_cast<size_t>(std::ranges::count_if(candidates, passes)) >= count)
-        std::erase_if(candidates, std::not_fn(passes));
-    };
-    if (candidates.size() > count) {
-      // CUDA does not run on another vendor's card.
-      if (habits_.is_sampled && home_ != kHost)
-        keep_if_enough([&](DeviceId id) {
-          return state_.devices[id].property("vendor") == state_.devices[home_].property("vendor");
-        });
-      // Of a test that may be large, a small card or one that an outsider fills would only cost a rerun.
-      Bytes most = 0;
-      for (const DeviceId id : candidates) most = std::max(most, state_.pools[id].space());
-      if (need.is_new || job_.wants_room)
-        keep_if_enough(
-            [&](DeviceId id) { return state_.pools[id].space() >= (job_.wants_room ? most - most / 16 : most / 2); });
-    }
+    if (candidates.size() > count) drop_unsuitable(candidates, count, need.is_new);
     Room open = free;
     for (const DeviceId id : candidates)
       open.is_closed[id] = free.is_closed[id] || (need.is_new && has_enough_newcomers(state_, id));
