@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/outcome.h"
 #include "core/text.h"
 #include "suite/cmake_values.h"
 
