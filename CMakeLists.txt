@@ -17,6 +17,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
+# Parsing these is most of the time that a small file takes, so they are precompiled.
+set(TESTBERTH_COMMON_HEADERS <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory> <optional> <set>
+  <string> <variant> <vector> <fmt/format.h> <tl/expected.hpp>)
+
 include(cmake/libraries.cmake)
 find_package(tl-expected REQUIRED)
 find_package(Threads REQUIRED)

@@ -1,22 +1,43 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on all C++ code, or on the folders given.
+# tidy.sh CACHE [FOLDER...] runs clang-tidy on all C++ code, or on the folders given.
 #
-# Nearly all of its time goes to the standard headers, so each folder is checked as one file that includes its
-# sources, which is five times as fast. The analyzer follows such includes only from a file named UnifiedSource*.
+# Much of its time goes to the standard headers, so each folder is checked as one file that includes its sources,
+# which is five times as fast. The analyzer follows such includes only from a file named UnifiedSource*.
+#
+# A clean verdict is kept in CACHE under a digest of all that it depends on: the tool, its settings, this script, and the
+# name and content of every file that the unit includes. So all code is checked, and none twice.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
+export verdicts=$1
+shift
 units=build/tidy
 rm -rf "$units"
-mkdir -p "$units"
+mkdir -p "$units" "$verdicts"
+find "$verdicts" -type f -mtime +30 -delete
 git ls-files --cached --others --exclude-standard -- "${@:-.}" | grep '\.cpp$' | while read -r source; do
   unit=$(dirname "$source")
   if grep -q -e '^int main(' -e '^extern "C"' "$source"; then unit=$source; fi
-  echo "#include \"$PWD/$source\"  // NOLINT(bugprone-suspicious-include)" >>"$units/UnifiedSource-${unit//\//-}.cpp"
+  echo "#include \"$source\"  // NOLINT(bugprone-suspicious-include)" >>"$units/UnifiedSource-${unit//\//-}.cpp"
 done
 
-flags=(-std=c++20 -I. -Isrc -Itests/stand_in '-DTESTBERTH_VERSION=""')
+check() {
+  set -euo pipefail
+  local unit=$1 flags=(-std=c++20 -I. -I./src -I./tests/stand_in -I./tests/unit '-DTESTBERTH_VERSION=""') verdict
+  verdict=$({
+    clang-tidy --version | grep version
+    clang++ "${flags[@]}" -M -MT '' "$unit" | tr -d ':\134' | xargs sha256sum .clang-tidy .ci/tidy.sh
+  } | sha256sum)
+  verdict=$verdicts/${verdict%% *}
+  if [[ ! -e $verdict ]]; then
+    clang-tidy --quiet --config-file=.clang-tidy "$unit" -- "${flags[@]}" 2>&1 | { grep -v ' generated\.$' || true; }
+    echo "clang-tidy took $SECONDS s for ${unit#*UnifiedSource-}"
+  fi
+  touch "$verdict"
+}
+export -f check
+
 # The largest go first, so that no core waits at the end.
+# shellcheck disable=SC2016
 find "$units" -name '*.cpp' -printf '%s %p\n' | sort -rn | cut -d ' ' -f 2- |
-  xargs -I UNIT -P "$(nproc)" clang-tidy --quiet --config-file=.clang-tidy UNIT -- "${flags[@]}" 2>&1 |
-  { grep -v ' generated\.$' || true; }
+  xargs -n 1 -P "$(nproc)" bash -c 'check "$1"' tidy

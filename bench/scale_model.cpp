@@ -11,7 +11,7 @@
 #include "cluster/merger.h"
 #include "cluster/shards.h"
 #include "journal/codec.h"
-#include "tests/unit/long_tail.h"
+#include "tests/unit/cluster/long_tail.h"
 
 namespace testberth::cluster {
 namespace {

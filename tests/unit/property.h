@@ -7,12 +7,19 @@
 
 namespace testberth {
 
+// Without optimisation a case takes ten times as long, so such a build checks only the first of them.
+#ifdef __OPTIMIZE__
+constexpr int kCasesForOneChecked = 1;
+#else
+constexpr int kCasesForOneChecked = 25;
+#endif
+
 // Checks a RapidCheck property on `cases` inputs, the same ones in every run.
 template <class Property>
 void check_property(int cases, Property property) {
   rc::detail::TestParams params;
   params.seed = 1;
-  params.maxSuccess = cases;
+  params.maxSuccess = (cases + kCasesForOneChecked - 1) / kCasesForOneChecked;
   const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), params);
   std::ostringstream report;
   rc::detail::printResultMessage(result, report);

@@ -7,7 +7,7 @@
 
 #include "cluster/ties.h"
 #include "cluster/weights.h"
-#include "simulator.h"
+#include "plan/simulator.h"
 
 namespace testberth::simulation {
 

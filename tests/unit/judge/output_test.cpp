@@ -4,7 +4,6 @@
 #include "judge/complaints.h"
 #include "judge/log_keeper.h"
 #include "property.h"
-#include "suite/compile_line.h"
 
 namespace testberth::judge {
 namespace {
@@ -69,18 +68,6 @@ TEST(Activity, ASpinInADriversWaitIsNoComputing) {
   EXPECT_EQ(activity_of(1, false, "#3 0x1 cudaStreamSynchronize"), Activity::kWaitingOnGpu);
   EXPECT_EQ(activity_of(1, false, "#0 0x1 main"), Activity::kComputing);
   EXPECT_EQ(activity_of(0, false, "#0 0x1 read"), Activity::kAsleep);
-}
-
-TEST(CompileLine, NamesTheSourceAndTheProducts) {
-  const auto cmake = suite::read_compile_line(
-      {"ccache", "c++", "-include", "pch.h", "-MT", "a.o", "-MF", "a.o.d", "-o", "d/a.o", "-c", "src/a.CPP"});
-  EXPECT_EQ(cmake.source, "src/a.CPP");
-  EXPECT_THAT(cmake.products, ElementsAre("d/a.o", "a.o.d"));
-  EXPECT_THAT(suite::read_compile_line({"nvcc", "-x", "cu", "-c", "x/k.cu"}).products, ElementsAre("k.o"));
-  EXPECT_EQ(suite::read_compile_line({"c++", "a.o", "-o", "app"}).source, "");
-  EXPECT_THAT(suite::read_compile_line({"cc", "-c", "a.c", "-o", "/dev/null"}).products, ElementsAre());
-  EXPECT_TRUE(suite::read_compile_line({"cc", "-xc", "-", "-o", "a"}).reads_a_pipe);
-  EXPECT_TRUE(suite::read_compile_line({"cc", "-xc", "/dev/fd/63", "-o", "a"}).reads_a_pipe);
 }
 
 }  // namespace

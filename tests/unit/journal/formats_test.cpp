@@ -13,7 +13,7 @@ namespace testberth {
 namespace {
 
 std::string stored_sample(const std::string& name) {
-  return os::read_file(std::filesystem::path(__FILE__).parent_path() / "../samples" / name).value();
+  return os::read_file("samples/" + name).value();
 }
 
 void expect_nothing_lost(std::string_view stored, const std::string& rewritten) {

@@ -1,0 +1,23 @@
+#include "suite/compile_line.h"
+
+#include <gmock/gmock.h>
+
+namespace testberth::suite {
+namespace {
+
+using testing::ElementsAre;
+
+TEST(CompileLine, NamesTheSourceAndTheProducts) {
+  const auto cmake = read_compile_line(
+      {"ccache", "c++", "-include", "pch.h", "-MT", "a.o", "-MF", "a.o.d", "-o", "d/a.o", "-c", "src/a.CPP"});
+  EXPECT_EQ(cmake.source, "src/a.CPP");
+  EXPECT_THAT(cmake.products, ElementsAre("d/a.o", "a.o.d"));
+  EXPECT_THAT(read_compile_line({"nvcc", "-x", "cu", "-c", "x/k.cu"}).products, ElementsAre("k.o"));
+  EXPECT_EQ(read_compile_line({"c++", "a.o", "-o", "app"}).source, "");
+  EXPECT_THAT(read_compile_line({"cc", "-c", "a.c", "-o", "/dev/null"}).products, ElementsAre());
+  EXPECT_TRUE(read_compile_line({"cc", "-xc", "-", "-o", "a"}).reads_a_pipe);
+  EXPECT_TRUE(read_compile_line({"cc", "-xc", "/dev/fd/63", "-o", "a"}).reads_a_pipe);
+}
+
+}  // namespace
+}  // namespace testberth::suite
