@@ -19,6 +19,7 @@ struct Limits {
   int jobs = 1;
   std::optional<Seconds> timeout;
   Seconds hold = 30;
+  bool allows_reruns = true;
   SizeSpec gpu;
   SizeSpec host;
   bool enforces_gpu = false;

@@ -7,8 +7,8 @@
 
 namespace testberth {
 
-// Without optimisation a case takes ten times as long, so such a build checks only the first of them.
-#ifdef __OPTIMIZE__
+// A case takes ten times as long in a build for debugging, so that checks only some of them.
+#ifdef NDEBUG
 constexpr int kCasesForOneChecked = 1;
 #else
 constexpr int kCasesForOneChecked = 25;
