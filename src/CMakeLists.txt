@@ -77,10 +77,10 @@ room(cluster USES run
   SOURCES allocation.cpp chronicle.cpp dispatcher.cpp mailbox.cpp merge.cpp merger.cpp remote.cpp shards.cpp slurm.cpp
           submitter.cpp ties.cpp weights.cpp worker.cpp)
 room(cli USES cluster
-  SOURCES budget_check.cpp budget_command.cpp build_record.cpp cluster_commands.cpp commands.cpp explain.cpp
-          flag_values.cpp flags.cpp github_actions.cpp hand_over.cpp help.cpp history_command.cpp history_transfer.cpp
-          job.cpp machine_commands.cpp options.cpp places.cpp preparation.cpp records.cpp report_command.cpp
-          reports.cpp run_command.cpp subcommands.cpp terminal.cpp timelines.cpp wrappers.cpp)
+  SOURCES budget_check.cpp budget_command.cpp build_record.cpp cluster_commands.cpp commands.cpp deadline.cpp
+          explain.cpp flag_values.cpp flags.cpp github_actions.cpp hand_over.cpp help.cpp history_command.cpp
+          history_transfer.cpp job.cpp machine_commands.cpp options.cpp places.cpp preparation.cpp records.cpp
+          report_command.cpp reports.cpp run_command.cpp subcommands.cpp terminal.cpp timelines.cpp wrappers.cpp)
 configure_file(attempt/vk_layer_settings.txt ${TESTBERTH_LIB_DIR}/vulkan/vk_layer_settings.txt COPYONLY)
 target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
 target_compile_definitions(testberth_cli PUBLIC TESTBERTH_VERSION="${PROJECT_VERSION}")

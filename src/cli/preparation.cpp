@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "attempt/preflight.h"
+#include "cli/deadline.h"
 #include "cli/flag_values.h"
 #include "cli/flags.h"
 #include "cli/terminal.h"
@@ -84,6 +85,7 @@ suite::Expectation expectation_of(const Test& test, history::History& history) {
 
 Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tree, const suite::Settings& settings,
                                    history::History& history) {
+  const os::Countdown time_left = time_before_tests(options);
   choose_from_last_run(options, tree);
   for (std::string* file :
        {&options.filters.names_file, &options.filters.excluded_names_file, &options.resource_spec_file}) {
@@ -107,8 +109,9 @@ Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tre
     if (options.random_seed && options.listing == Listing::kNone) test.cost = static_cast<double>(random());
   }
   const Environment environment = test_environment(options, tree, suite);
-  suite::split_tests(suite, options.split, options.limits.jobs, environment,
-                     [&](const Test& test) { return attempt::find_executable(test, tree.configuration, environment); });
+  suite::split_tests(
+      suite, options.split, options.limits.jobs, environment,
+      [&](const Test& test) { return attempt::find_executable(test, tree.configuration, environment); }, time_left);
   return std::move(suite);
 }
 

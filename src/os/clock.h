@@ -19,4 +19,17 @@ class Stopwatch {
   Seconds start_ = monotonic_now();
 };
 
+// Time that runs out, so that several waits can share one limit. By default it never does.
+class Countdown {
+ public:
+  Countdown() = default;
+  explicit Countdown(Seconds seconds) : end_(monotonic_now() + seconds) {}
+
+  [[nodiscard]] Seconds left() const { return end_ - monotonic_now(); }
+  [[nodiscard]] bool has_run_out() const { return left() <= 0; }
+
+ private:
+  Seconds end_ = kNever;
+};
+
 }  // namespace testberth::os

@@ -47,12 +47,12 @@ bool mentions_googletest(const std::string& executable) {
 }
 
 Result<std::vector<std::string>> list_cases(const Test& test, const std::string& executable,
-                                            const Environment& environment) {
+                                            const Environment& environment, Seconds time_left) {
   TRY(check_splittable(test, environment));
   os::Command command{test.command, assignments_of(environment), test.directory};
   command.arguments.front() = executable;
   command.arguments.emplace_back("--gtest_list_tests");
-  TRY_LET(listed, os::run_and_capture(command, kListingTimeout));
+  TRY_LET(listed, os::run_and_capture(command, std::min(kListingTimeout, time_left)));
   if (!listed.succeeded) return fail("--gtest_list_tests failed");
   std::vector<std::string> cases;
   std::string group;
@@ -92,7 +92,7 @@ std::vector<Test> as_cases(const Test& whole, const std::vector<std::string>& na
 }  // namespace
 
 void split_tests(Suite& suite, Split by_default, int jobs, const Environment& environment,
-                 const FindExecutable& find_executable) {
+                 const FindExecutable& find_executable, const os::Countdown& time_left) {
   const auto is_wanted = [&](const Test& test) {
     return test.split.value_or(by_default) != Split::kNo && !test.disabled;
   };
@@ -104,8 +104,8 @@ void split_tests(Suite& suite, Split by_default, int jobs, const Environment& en
     const auto executable = is_wanted(test) ? find_executable(test) : std::nullopt;
     const Environment variables = with_properties(environment, test).value_or(environment);
     Result<std::vector<std::string>> names;
-    if (executable && (test.split || mentions_googletest(*executable)))
-      names = list_cases(test, *executable, variables);
+    if (executable && !time_left.has_run_out() && (test.split || mentions_googletest(*executable)))
+      names = list_cases(test, *executable, variables, time_left.left());
     if (!names) suite.warnings.push_back(fmt::format("test {} is not split: {}", test.name, names.error().message));
     test.split = test.split.value_or(by_default);
     std::ranges::move(names && names->size() > 1 ? as_cases(test, *names, jobs, variables) : std::vector{test},

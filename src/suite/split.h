@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "os/clock.h"
 #include "suite/suite.h"
 
 namespace testberth::suite {
@@ -11,7 +12,8 @@ namespace testberth::suite {
 using FindExecutable = std::function<std::optional<std::string>(const Test&)>;
 
 // Replaces each GoogleTest program that is to be split by its cases. `by_default` is for tests that do not say.
+// A program that cannot list its cases in `time_left` stays whole.
 void split_tests(Suite& suite, Split by_default, int jobs, const Environment& environment,
-                 const FindExecutable& find_executable);
+                 const FindExecutable& find_executable, const os::Countdown& time_left);
 
 }  // namespace testberth::suite
