@@ -22,7 +22,8 @@ if(TESTBERTH_SELF_CONTAINED)
 endif()
 
 room(core LIBRARIES lib::fmt tl::expected
-  SOURCES regex.cpp regex_captures.cpp regex_matcher.cpp requirement.cpp run_record.cpp text.cpp units.cpp)
+  SOURCES regex.cpp regex_captures.cpp regex_matcher.cpp regex_nfa.cpp requirement.cpp run_record.cpp text.cpp
+          units.cpp)
 target_include_directories(testberth_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 if(TESTBERTH_SANITIZE)
   target_compile_options(testberth_core PUBLIC -fsanitize=${TESTBERTH_SANITIZE} -fno-sanitize-recover=all)

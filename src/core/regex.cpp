@@ -4,6 +4,7 @@ namespace testberth {
 namespace {
 
 constexpr int kMostGroups = 31;  // CMake's limit, which also bounds the recursion here
+constexpr size_t kLongestPattern = size_t{1} << 20U;
 
 bool is_repeat(char c) {
   return c == '*' || c == '+' || c == '?';
@@ -143,6 +144,8 @@ class Compiler {
 }  // namespace
 
 Result<Regex> Regex::compile(std::string_view pattern) {
+  if (pattern.size() > kLongestPattern)
+    return fail("the regular expression '{}...' is longer than 1 MiB", pattern.substr(0, 40));
   auto regex = Compiler(pattern).compile();
   if (!regex) return fail("'{}' is not a regular expression: {}", pattern, regex.error().message);
   return regex;

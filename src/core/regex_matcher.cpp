@@ -6,23 +6,25 @@
 namespace testberth {
 namespace {
 
-constexpr size_t kMostStates = 2048;  // about 1 MiB; past it the states are dropped and built again
+constexpr size_t kCacheBytes = size_t{8} << 20U;
+constexpr size_t kMostStates = 8192;
+constexpr size_t kFewestStates = 64;
+
+// A miss costs about as much as this many steps of the NFA.
+constexpr size_t kCostOfAMiss = 64;
 
 }  // namespace
 
-RegexMatcher::RegexMatcher(Regex regex) : regex_(std::move(regex)) {
-  states_.push_back(make_state(reachable({regex_.start}, true, false), true));
+RegexMatcher::RegexMatcher(Regex regex) : nfa_(std::move(regex)) {
+  add_state(nfa_.start());
+  const size_t state_bytes =
+      2 * states_[kStart].positions.size() * sizeof(std::uint64_t) + nfa_.class_count() * sizeof(StateId);
+  most_states_ = std::clamp(kCacheBytes / state_bytes, kFewestStates, kMostStates);
 }
 
 void RegexMatcher::feed(std::string_view piece) {
-  StateId state = current_;
-  for (const char c : piece) {
-    if (states_[state].matched) break;
-    const auto byte = static_cast<unsigned char>(c);
-    const StateId next = states_[state].next[byte];
-    state = next != kStart ? next : build_transition(state, byte);
-  }
-  current_ = state;
+  while (!piece.empty() && !matched())
+    piece.remove_prefix(bytes_to_bypass_ > 0 ? bypass_cache(piece) : follow_cache(piece));
 }
 
 bool RegexMatcher::search(std::string_view text) {
@@ -31,50 +33,59 @@ bool RegexMatcher::search(std::string_view text) {
   return matches_at_end();
 }
 
-RegexMatcher::NodeSet RegexMatcher::reachable(NodeSet from, bool at_start, bool at_end) const {
-  std::vector<bool> seen(regex_.nodes.size());
-  NodeSet resting;
-  while (!from.empty()) {
-    const int index = from.back();
-    from.pop_back();
-    if (index < 0 || seen[static_cast<size_t>(index)]) continue;
-    seen[static_cast<size_t>(index)] = true;
-    const Regex::Node& node = regex_.nodes[static_cast<size_t>(index)];
-    if (node.op == Regex::Op::kSplit || (node.op == Regex::Op::kTextStart && at_start) ||
-        (node.op == Regex::Op::kTextEnd && at_end)) {
-      from.insert(from.end(), {node.next, node.other});
-    } else {
-      resting.push_back(index);
-    }
+size_t RegexMatcher::follow_cache(std::string_view text) {
+  const size_t classes = nfa_.class_count();
+  StateId state = current_;
+  size_t taken = 0;
+  for (; taken < text.size(); ++taken) {
+    const StateId next = transitions_[state * classes + nfa_.class_of(text[taken])];
+    if (next == kStart) break;
+    state = next;
   }
-  std::ranges::sort(resting);
-  return resting;
+  current_ = state;
+  hits_ += taken;
+  if (taken == text.size() || matched()) return taken;  // no transition is ever built from a match
+  build_transition(text[taken]);
+  return taken + 1;
 }
 
-RegexMatcher::State RegexMatcher::make_state(const NodeSet& nodes, bool at_start) const {
-  const auto is_match = [this](int index) { return regex_.nodes[static_cast<size_t>(index)].op == Regex::Op::kMatch; };
-  return {.nodes = nodes,
-          .matched = std::ranges::any_of(nodes, is_match),
-          .matches_at_end = std::ranges::any_of(reachable(nodes, at_start, true), is_match)};
+size_t RegexMatcher::bypass_cache(std::string_view text) {
+  text = text.substr(0, bytes_to_bypass_);
+  bytes_to_bypass_ -= text.size();
+  move_to(nfa_.after(states_[current_].positions, text));
+  return text.size();
 }
 
-RegexMatcher::StateId RegexMatcher::build_transition(StateId from, unsigned char byte) {
-  NodeSet moved{regex_.start};  // a match may begin at any byte
-  for (const int index : states_[from].nodes) {
-    const Regex::Node& node = regex_.nodes[static_cast<size_t>(index)];
-    if (node.bytes[byte]) moved.push_back(node.next);
-  }
-  const bool full = states_.size() >= kMostStates;
-  if (full) {
-    states_.resize(1);
-    states_[kStart].next = {};
-    state_of_.clear();
-  }
-  const auto [entry, is_new] =
-      state_of_.try_emplace(reachable(std::move(moved), false, false), static_cast<StateId>(states_.size()));
-  if (is_new) states_.push_back(make_state(entry->first, false));
-  if (!full) states_[from].next[byte] = entry->second;
-  return entry->second;
+void RegexMatcher::build_transition(char byte) {
+  ++misses_;
+  const size_t transition = current_ * nfa_.class_count() + nfa_.class_of(byte);
+  if (move_to(nfa_.after(states_[current_].positions, {&byte, 1}))) transitions_[transition] = current_;
+}
+
+bool RegexMatcher::move_to(RegexNfa::Positions positions) {
+  const bool is_full = states_.size() >= most_states_;
+  if (is_full) drop_states();
+  const auto [entry, is_new] = state_of_.try_emplace(positions, static_cast<StateId>(states_.size()));
+  if (is_new) add_state(std::move(positions));
+  current_ = entry->second;
+  return !is_full;
+}
+
+void RegexMatcher::add_state(RegexNfa::Positions positions) {
+  const bool has_matched = nfa_.has_matched(positions);
+  const bool would_match = nfa_.matches_at_end(positions, states_.empty());
+  states_.push_back({std::move(positions), has_matched, would_match});
+  transitions_.resize(states_.size() * nfa_.class_count());
+}
+
+// The text may change its nature, so a cache that did not pay is tried again, once that adds only an eighth to the
+// time.
+void RegexMatcher::drop_states() {
+  if (hits_ < misses_ * kCostOfAMiss) bytes_to_bypass_ += 8 * misses_ * kCostOfAMiss;
+  hits_ = misses_ = 0;
+  states_.resize(1);
+  transitions_.assign(nfa_.class_count(), kStart);
+  state_of_.clear();
 }
 
 }  // namespace testberth
