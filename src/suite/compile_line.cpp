@@ -29,11 +29,27 @@ bool takes_a_word(const std::string& flag) {
   return kFlags.contains(flag);
 }
 
+// The path in a word such as @FILE, -includeFILE or --options-file=FILE.
+std::string_view path_in(std::string_view word) {
+  if (word.starts_with('@')) return word.substr(1);
+  if (!word.starts_with('-')) return word;
+  const size_t slash = std::min(word.find('/'), word.size());
+  const std::string_view flag = word.substr(0, slash);
+  const bool is_flag_alone =
+      flag.size() == 2 || flag.find_last_of("=,@") == flag.size() - 1 || flag == "-include" || flag == "-imacros";
+  return is_flag_alone ? word.substr(slash) : "";
+}
+
+// As /dev/fd/63 and /proc/self/fd/63 do.
+bool names_a_descriptor(const fs::path& path) {
+  const std::string folder = path.lexically_normal().parent_path();
+  return path == "/dev/stdin" || folder == "/dev/fd" || (folder.starts_with("/proc/") && folder.ends_with("/fd"));
+}
+
 bool names_a_pipe(const std::string& word) {
   std::error_code ignored;
-  return word == "-" || word.ends_with("/dev/stdin") || word.find("/dev/fd/") != std::string::npos ||
-         word.find("/proc/") != std::string::npos ||
-         (!word.starts_with('-') && fs::is_fifo(word.substr(word.starts_with('@') ? 1 : 0), ignored));
+  const fs::path path = path_in(word);
+  return word == "-" || names_a_descriptor(path) || fs::is_fifo(path, ignored);
 }
 
 std::vector<std::string> with_response_files(const std::vector<std::string>& words) {
@@ -41,7 +57,7 @@ std::vector<std::string> with_response_files(const std::vector<std::string>& wor
   for (const std::string& word : words) {
     all.push_back(word);
     if (!word.starts_with('@') || names_a_pipe(word)) continue;
-    std::istringstream text(os::read_file(word.substr(1)).value_or(""));
+    std::istringstream text(os::read_bounded(word.substr(1)).value_or(""));
     for (std::string next; text >> std::quoted(next);) all.push_back(next);
   }
   return all;
