@@ -5,6 +5,7 @@
 #include "cli/flags.h"
 #include "cli/subcommands.h"
 #include "core/text.h"
+#include "suite/cmake_values.h"
 #include "suite/presets.h"
 #include "suite/test_keys.h"
 
@@ -28,8 +29,13 @@ Result<> apply(const Flag& flag, std::string_view given_as, const std::string& v
 // From a variable or a setting, where a flag that takes no value is a switch.
 Result<> apply_unless_given(const Flag& flag, std::string_view given_as, const std::string& value, Options& options) {
   if (options.given.contains(flag.names.back())) return {};
-  if (flag.value.empty() && !suite::parse_switch(value).value_or(true)) return {};
-  return apply(flag, given_as, value, options);
+  if (!flag.value.empty()) return apply(flag, given_as, value, options);
+
+  // To ctest, whatever is not off is on.
+  const Result<bool> is_on = flag.variable.starts_with("CTEST_") ? !suite::is_off(value) : suite::parse_switch(value);
+  if (!is_on) return fail("{}: {}", given_as, is_on.error().message);
+  options.given.insert(flag.names.back());  // also when it is off, so that the settings do not turn it on
+  return *is_on ? apply(flag, given_as, value, options) : Result<>();
 }
 
 class Parser {

@@ -30,6 +30,12 @@ bool is_on(std::string_view value) {
   return word == "1" || word == "on" || word == "yes" || word == "true" || word == "y";
 }
 
+bool is_off(std::string_view value) {
+  const std::string word = to_lower(value);
+  return word.empty() || word == "0" || word == "off" || word == "no" || word == "false" || word == "n" ||
+         word == "ignore" || value == "NOTFOUND" || value.ends_with("-NOTFOUND");
+}
+
 double leading_number(const std::string& value) {
   const double number = std::strtod(value.c_str(), nullptr);
   return std::isfinite(number) ? number : 0;

@@ -50,6 +50,7 @@ def test_bad_usage_runs_nothing(project, arguments, words):
     ("variable", "words"),
     [
         ("TESTBERTH_GPU_LIMIT", "TESTBERTH_GPU_LIMIT: 'lots'"),
+        ("TESTBERTH_EACH_GPU", "TESTBERTH_EACH_GPU: 'lots' is neither true nor false"),
         ("TESTBERTH_DEADLINE", "TESTBERTH_DEADLINE: 'lots' is not a time"),
     ],
 )
@@ -103,6 +104,7 @@ def test_a_bad_property_is_named_with_its_line(project, name, words):
         ("host-limit = 1G", "testberth.toml:1:15: "),
         ("[[tests]]\n  exclusiv = true", "testberth.toml:2:3: there is no setting 'exclusiv' for tests; did you"),
         ("[tests]", "testberth.toml:1:2: write [[tests]]"),
+        ("validate = 'flase'", "testberth.toml:1:1: validate: 'flase' is neither true nor false"),
         ("deadline = 'soon'", "deadline: 'soon' is not a time"),
     ],
 )

@@ -76,3 +76,20 @@ def test_an_exclusive_test_has_the_gpu_to_itself(project):
         project.workload(name, "take:10 sleep:0.2", TESTBERTH_EXCLUSIVE="ON" if name != "c" else "OFF")
     assert project.run("-j3").code == 0
     assert project.gpu.peak_mib() == 58
+
+
+@pytest.mark.parametrize(("value", "is_on"), [("0", False), ("Off", False), ("", True), ("yes", True)])
+def test_a_variable_turns_off_a_switch_that_the_settings_turn_on(project, value, is_on):
+    project.add("t", "true")
+    project.write("testberth.toml", "enforce-gpu-limit = true")
+    project.variables["TESTBERTH_ENFORCE_GPU_LIMIT"] = value
+    run = project.run()
+    assert (run.code, "--enforce-gpu-limit needs a --gpu-limit" in run.err) == (int(is_on), is_on)
+
+
+@pytest.mark.parametrize("value", ["1", "anything", "0", "off", "IGNORE", "x-NOTFOUND"])
+def test_a_variable_of_ctest_means_what_it_does_to_ctest(project, value):
+    project.shell("t", "echo sho''wn; false")
+    project.variables["CTEST_OUTPUT_ON_FAILURE"] = value
+    run = project.run()
+    assert (run.code, "shown" in run.out) == (8, "shown" in project.spawn("ctest").communicate()[0])
