@@ -31,7 +31,7 @@ if(TESTBERTH_SANITIZE)
 endif()
 
 room(os USES core
-  SOURCES capture.cpp files.cpp scratch_folder.cpp spawn.cpp)
+  SOURCES capture.cpp files.cpp process_tree.cpp scratch_folder.cpp spawn.cpp)
 room(plan USES core
   SOURCES admission.cpp eviction.cpp growth.cpp incidents.cpp leftovers.cpp need.cpp newcomers.cpp order.cpp
           outlook.cpp packing.cpp placement.cpp planner.cpp resource_groups.cpp room.cpp settlement.cpp stakes.cpp
@@ -53,7 +53,7 @@ room(devices USES os LIBRARIES device_facts nlohmann_json::nlohmann_json ${CMAKE
 room(ledger USES os
   SOURCES ledger.cpp page.cpp)
 room(process USES os LIBRARIES Threads::Threads
-  SOURCES cpu_sampler.cpp event_loop.cpp shepherds.cpp stacks.cpp tree.cpp tree_sampler.cpp)
+  SOURCES cpu_sampler.cpp event_loop.cpp shepherds.cpp stacks.cpp tree_sampler.cpp)
 room(history USES os LIBRARIES lib::sqlite
   SOURCES database.cpp file_update.cpp history.cpp history_file.cpp lesson.cpp rounding.cpp run_lines.cpp sample.cpp
           schema.cpp)
@@ -88,7 +88,7 @@ target_compile_definitions(testberth_cli PUBLIC TESTBERTH_VERSION="${PROJECT_VER
 
 # From sources and not from the rooms, so that it is never sanitized: its children start on a stack of its own making,
 # and inherit its size as their least peak.
-add_executable(berth-shepherd process/shepherd_main.cpp process/tree.cpp os/files.cpp core/text.cpp)
+add_executable(berth-shepherd process/shepherd_main.cpp os/files.cpp os/process_tree.cpp core/text.cpp)
 target_include_directories(berth-shepherd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(berth-shepherd PRIVATE lib::fmt tl::expected)
 

@@ -1,23 +1,13 @@
-// The processes below one process, as /proc shows them.
 #pragma once
 
-#include <sys/types.h>
-
-#include <optional>
-#include <string>
-#include <vector>
+#include "os/process_tree.h"
 
 namespace testberth::process {
 
-// The content of /proc/<pid>/<name>, or "" if the process is gone.
-std::string proc_file(pid_t pid, const std::string& name);
-
-// None if there is no such process or thread.
-std::optional<pid_t> parent_of(pid_t pid);
-std::vector<pid_t> threads_of(pid_t pid);
-
-// Empty if /proc belongs to another PID namespace, where its numbers would name the wrong processes.
-std::vector<pid_t> children_of(pid_t parent);
-std::vector<pid_t> descendants_of(pid_t root);
+using os::children_of;
+using os::descendants_of;
+using os::parent_of;
+using os::proc_file;
+using os::threads_of;
 
 }  // namespace testberth::process
