@@ -10,11 +10,36 @@
 #include <array>
 #include <csignal>
 #include <filesystem>
+#include <mutex>
+#include <set>
 
 #include "core/text.h"
 #include "os/files.h"
+#include "os/process_tree.h"
 
 namespace testberth::os {
+namespace {
+
+// The children that spawn() started and that are not reaped yet. Background threads start some too.
+struct Spawned {
+  std::mutex mutex;
+  std::multiset<pid_t> pids;  // a number may be used again before it is erased here
+};
+
+Spawned& spawned() {
+  static Spawned all;
+  return all;
+}
+
+std::optional<int> wait_for(pid_t pid, int options) {
+  int status = -1;
+  if (TEMP_FAILURE_RETRY(waitpid(pid, &status, options)) == 0) return std::nullopt;
+  const std::scoped_lock lock(spawned().mutex);
+  spawned().pids.extract(pid);
+  return status;
+}
+
+}  // namespace
 
 Result<Channel> make_socket_pair() {
   std::array<int, 2> ends{};
@@ -94,19 +119,29 @@ Result<pid_t> spawn(const std::string& program, const Command& command, const st
   posix_spawnattr_setflags(&attributes, command.stays_in_our_group ? kResetSignals : kOwnSession);
 
   pid_t pid = 0;
+  const std::scoped_lock lock(spawned().mutex);  // so that the child is never seen before it is noted
   const int error = posix_spawnp(&pid, program.c_str(), &actions, &attributes, c_strings(command.arguments).data(),
                                  c_strings(command.environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) return fail("cannot start {}: {}", program, error_text(error));
+  spawned().pids.insert(pid);
   return pid;
 }
 
 int reap(pid_t pid) {
-  int status = -1;
-  while (waitpid(pid, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status;
+  return wait_for(pid, 0).value_or(-1);
+}
+
+std::optional<int> try_reap(pid_t pid) {
+  return wait_for(pid, WNOHANG);
+}
+
+std::vector<pid_t> adopted_children() {
+  const std::scoped_lock lock(spawned().mutex);
+  std::vector<pid_t> children = children_of(getpid());
+  std::erase_if(children, [](pid_t pid) { return spawned().pids.contains(pid); });
+  return children;
 }
 
 }  // namespace testberth::os

@@ -41,4 +41,10 @@ Result<pid_t> spawn(const std::string& program, const Command& command, const st
 // Waits for a child to end, and returns its wait status.
 int reap(pid_t pid);
 
+// Likewise, but none if it is still running.
+std::optional<int> try_reap(pid_t pid);
+
+// The children that spawn() did not start: orphans that fell to us, and those from before our own exec.
+std::vector<pid_t> adopted_children();
+
 }  // namespace testberth::os

@@ -2,7 +2,6 @@
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 
 #include <csignal>
 #include <thread>
@@ -12,6 +11,13 @@
 #include "process/tree.h"
 
 namespace testberth::process {
+namespace {
+
+// An orphan that is stuck in the kernel is given up after a second.
+constexpr int kMostSweeps = 200;
+constexpr std::chrono::duration<Seconds> kSweepPeriod(0.005);
+
+}  // namespace
 
 void Shepherd::start(const os::Command& command, const std::vector<size_t>& cpus, int output_fd, int errors_fd) const {
   if (errors_fd >= 0) os::send_message(fd(), Order{.brings_errors = true}, errors_fd);
@@ -45,10 +51,10 @@ std::optional<News> Shepherd::read_news() const {
   return os::receive_message(fd(), news) ? std::optional(news) : std::nullopt;
 }
 
-Shepherds::Shepherds(std::string program, int lease_fd, bool stay_in_our_group)
-    : program_(std::move(program)), lease_fd_(lease_fd), stay_in_our_group_(stay_in_our_group) {
+Shepherds::Shepherds(EventLoop& loop, std::string program, int lease_fd, bool stay_in_our_group)
+    : loop_(loop), program_(std::move(program)), lease_fd_(lease_fd), stay_in_our_group_(stay_in_our_group) {
   prctl(PR_SET_CHILD_SUBREAPER, 1);
-  for (const pid_t child : children_of(getpid())) own_children_.insert(child);
+  for (const pid_t child : os::adopted_children()) inherited_.insert(child);
 
   // The runner needs a few descriptors for each running test. The tests get the limit that it was started with.
   rlimit limit{};
@@ -65,6 +71,7 @@ Shepherds::Shepherds(std::string program, int lease_fd, bool stay_in_our_group)
 Shepherds::~Shepherds() {
   for (const Shepherd& shepherd : idle_) kill(shepherd.pid(), SIGKILL);
   for (const Shepherd& shepherd : idle_) os::reap(shepherd.pid());
+  while (kill_orphans()) std::this_thread::sleep_for(kSweepPeriod);
 }
 
 Result<Shepherd> Shepherds::take() {
@@ -79,7 +86,6 @@ Result<Shepherd> Shepherds::take() {
   TRY_LET(pid, os::spawn(program_,
                          {.arguments = {"berth-shepherd", open_file_limit_}, .stays_in_our_group = stay_in_our_group_},
                          {STDIN_FILENO, channel.theirs.get(), lease_fd_}));
-  own_children_.insert(pid);
   return Shepherd(pid, std::move(channel.ours));
 }
 
@@ -87,24 +93,34 @@ void Shepherds::give_back(Shepherd shepherd) {
   idle_.push_back(std::move(shepherd));
 }
 
-void Shepherds::dismiss(Shepherd shepherd) {
+void Shepherds::dismiss(Shepherd shepherd) {  // NOLINT(*-to-static): it is the counterpart of take()
   kill(shepherd.pid(), SIGKILL);
   os::reap(shepherd.pid());
-  own_children_.erase(shepherd.pid());
 }
 
 void Shepherds::discard(Shepherd shepherd) {
   dismiss(std::move(shepherd));
-  // Each that dies leaves its children to us. One that is stuck in the kernel is given up after a second.
-  for (int round = 0; round < 200; ++round) {
-    std::vector<pid_t> strays = children_of(getpid());
-    std::erase_if(strays, [this](pid_t pid) { return own_children_.contains(pid); });
-    if (strays.empty()) return;
-    for (const pid_t pid : strays) {
-      if (waitpid(pid, nullptr, WNOHANG) == 0) kill(pid, SIGKILL);
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  sweeps_left_ = kMostSweeps;
+  sweep();
+}
+
+// Each orphan that dies leaves its children to us, and may have forked since they were listed.
+void Shepherds::sweep() {
+  if (kill_orphans()) next_sweep_ = loop_.after(kSweepPeriod.count(), [this] { sweep(); });
+}
+
+// False when there is no more to do.
+bool Shepherds::kill_orphans() {
+  if (sweeps_left_ == 0) return false;
+  std::vector<pid_t> orphans = os::adopted_children();
+  std::erase_if(orphans, [this](pid_t pid) { return inherited_.contains(pid); });
+  for (const pid_t orphan : orphans) {
+    if (os::try_reap(orphan)) continue;
+    for (const pid_t descendant : descendants_of(orphan)) kill(descendant, SIGKILL);
+    kill(orphan, SIGKILL);
   }
+  sweeps_left_ = orphans.empty() ? 0 : sweeps_left_ - 1;
+  return sweeps_left_ > 0;
 }
 
 }  // namespace testberth::process

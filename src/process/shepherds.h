@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "os/spawn.h"
+#include "process/event_loop.h"
 #include "process/shepherd_protocol.h"
 
 namespace testberth::process {
@@ -38,7 +39,7 @@ class Shepherd {
 class Shepherds {
  public:
   // Each shepherd keeps `lease_fd` open, so that a killed run's leases last as long as its tests' processes do.
-  Shepherds(std::string program, int lease_fd, bool stay_in_our_group);
+  Shepherds(EventLoop& loop, std::string program, int lease_fd, bool stay_in_our_group);
   Shepherds(const Shepherds&) = delete;
   Shepherds& operator=(const Shepherds&) = delete;
   ~Shepherds();
@@ -54,13 +55,19 @@ class Shepherds {
   void discard(Shepherd shepherd);
 
  private:
+  void sweep();
+  [[nodiscard]] bool kill_orphans();
+
+  EventLoop& loop_;
   std::string program_;
   int lease_fd_;
   bool stay_in_our_group_;
   std::string open_file_limit_;
   int most_tests_ = 1;
   std::vector<Shepherd> idle_;
-  std::set<pid_t> own_children_;  // the shepherds, and whatever children the runner had before them
+  std::set<pid_t> inherited_;  // adopted before the first test, so no test's
+  int sweeps_left_ = 0;
+  Subscription next_sweep_;
 };
 
 }  // namespace testberth::process
