@@ -51,7 +51,7 @@ class Runner final : public attempt::Run {
         throttle_(std::move(jobserver), request.limits.load > 0 ? request.limits.load : request.tree.test_load),
         machine_(loop_, installation, request, machine_links()),
         archive_(request, warner()),
-        shepherds_(installation.shepherd, commons_.fd(), request.role != Role::kTest),
+        shepherds_(loop_, installation.shepherd, commons_.fd(), request.role != Role::kTest),
         probe_server_(loop_),
         site_{.run = *this,
               .loop = loop_,
