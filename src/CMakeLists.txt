@@ -45,7 +45,7 @@ room(suite USES os LIBRARIES nlohmann_json::nlohmann_json lib::toml
   SOURCES budget_keys.cpp build_tree.cpp cmake_values.cpp compile_line.cpp condition.cpp ctest_reader.cpp
           declarations.cpp dependencies.cpp discovery.cpp expansion.cpp expression.cpp index_filter.cpp
           native_reader.cpp path_pattern.cpp preset_graph.cpp presets.cpp properties.cpp resource_files.cpp script.cpp
-          selection.cpp settings.cpp split.cpp suite.cpp test_keys.cpp variables.cpp)
+          selection.cpp settings.cpp split.cpp suite.cpp test_keys.cpp toml_limits.cpp variables.cpp)
 room(devices USES os LIBRARIES device_facts nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
   SOURCES amd.cpp attribution.cpp description.cpp device_list.cpp drm.cpp drm_client.cpp host_memory.cpp intel.cpp
           inventory.cpp listing_cache.cpp nvml.cpp opencl.cpp survey.cpp survey_protocol.cpp visibility.cpp vulkan.cpp

@@ -3,6 +3,8 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <limits>
+
 #include "cli/terminal.h"
 #include "judge/log_reader.h"
 #include "os/files.h"
@@ -12,6 +14,9 @@
 
 namespace testberth::cli {
 namespace {
+
+// A log is read in constant memory, and may come from a build that is still going.
+constexpr os::InputLimits kAnyLog{std::numeric_limits<Bytes>::max(), kNever};
 
 // Not by way of /dev/stdin, which cannot be opened if it is a socket or another user's pipe.
 Result<> feed_standard_input(judge::LogReader& reader) {
@@ -33,7 +38,7 @@ Result<> feed_standard_input(judge::LogReader& reader) {
 
 Result<judge::CauseRules> read_rules(const Options& options) {
   if (options.rules_file.empty()) return judge::CauseRules();
-  TRY_LET(text, suite::read_input_file(options.rules_file));
+  TRY_LET(text, suite::read_input_file(options.rules_file, os::kLargestHandWritten));
   return judge::CauseRules::with(text, options.rules_file);
 }
 
@@ -45,7 +50,7 @@ Result<> explain(const Options& options) {
     reader.feed(piece);
     return true;
   };
-  TRY(log_path == "-" ? feed_standard_input(reader) : os::read_pieces(log_path, feed));
+  TRY(log_path == "-" ? feed_standard_input(reader) : os::read_bounded_pieces(log_path, kAnyLog, feed));
   const Explanation explanation = reader.finish();
   print(options.as_json ? report::explanation_json(explanation) : report::explanation_text(explanation));
   return {};

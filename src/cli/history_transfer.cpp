@@ -112,8 +112,8 @@ Result<std::string> export_resources(const Operands& folders, Records& records, 
       std::filesystem::absolute(folders.empty() ? tree.directory + "/resources-for-ctest" : folders.front(), ignored);
   TRY_LET(resources, report::ctest_resources(tests, inventory.list.all(), tree.directory, folder));
   for (const auto& [name, text] : resources.files) {
-    const Result<std::string> old = os::read_file(folder / name);
-    if (old && old->find(report::kResourcesMark) == std::string::npos)
+    if (std::filesystem::exists(folder / name, ignored) &&
+        os::read_bounded(folder / name).value_or("").find(report::kResourcesMark) == std::string::npos)
       return fail("{} is in the way; name a folder that is only for these files", (folder / name).string());
     TRY(os::check_replaceable(folder / name));
   }

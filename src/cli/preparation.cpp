@@ -24,7 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // None if no run has failed here. ctest then runs everything.
-std::optional<std::set<std::string>> last_failures(const suite::BuildTree& tree) {
+Result<std::optional<std::set<std::string>>> last_failures(const suite::BuildTree& tree) {
   std::optional<fs::directory_entry> newest;
   std::error_code error;
   for (fs::directory_iterator entry(run::temporary_in(tree.directory), error); entry != fs::directory_iterator();
@@ -34,17 +34,23 @@ std::optional<std::set<std::string>> last_failures(const suite::BuildTree& tree)
     if (!newest || entry->last_write_time(error) > newest->last_write_time(error)) newest = *entry;
   }
   if (!newest) return std::nullopt;
-  return report::names_in_log(suite::read_input_file(newest->path()).value_or(""));
+  TRY_LET(log, suite::read_input_file(newest->path()));
+  return report::names_in_log(log);
 }
 
-void choose_from_last_run(Options& options, const suite::BuildTree& tree) {
-  if (options.rerun_failed) options.filters.only_names = last_failures(tree);
-  const std::string finished = options.resume ? os::read_file(run::checkpoint_in(tree.directory)).value_or("") : "";
+Result<> choose_from_last_run(Options& options, const suite::BuildTree& tree) {
+  if (options.rerun_failed) TRY(assign(options.filters.only_names, last_failures(tree)));
+  const fs::path checkpoint = run::checkpoint_in(tree.directory);
+  std::error_code ignored;
+  TRY_LET(finished, options.resume && fs::exists(checkpoint, ignored)
+                        ? os::read_bounded(checkpoint, os::kLargestHandWritten)
+                        : std::string());
   for (const std::string_view line : split(finished, '\n'))
     options.filters.finished.insert(parse_integer(line).value_or(0));
   std::error_code ignored;
   if (!options.resume && options.listing == Listing::kNone && options.worker_folder.empty())
-    fs::remove(run::checkpoint_in(tree.directory), ignored);
+    fs::remove(checkpoint, ignored);
+  return {};
 }
 
 Result<> read_output_limits(Options& options, suite::Suite& suite) {
@@ -86,7 +92,7 @@ suite::Expectation expectation_of(const Test& test, history::History& history) {
 Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tree, const suite::Settings& settings,
                                    history::History& history) {
   const os::Countdown time_left = time_before_tests(options);
-  choose_from_last_run(options, tree);
+  TRY(choose_from_last_run(options, tree));
   for (std::string* file :
        {&options.filters.names_file, &options.filters.excluded_names_file, &options.resource_spec_file}) {
     std::error_code ignored;

@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 Result<std::pair<std::string, std::string>> tag_and_model(const fs::path& testing, const Options& options,
                                                           const RunRecord& run) {
   const std::string fresh = fmt::format("{:%Y%m%d-%H%M}", fmt::gmtime(run.began.unix_time));
-  const std::string old = os::read_file(testing / "TAG").value_or("");
+  const std::string old = os::read_bounded(testing / "TAG").value_or("");
   const auto lines = split(old, '\n');
   const bool is_todays = lines.size() >= 2 && lines[0].size() == fresh.size() &&
                          lines[0].starts_with(fresh.substr(0, 9)) && parse_integer(lines[0].substr(9));
@@ -101,7 +101,7 @@ Result<> write_testing_folder(const Options& options, const suite::BuildTree& tr
   }
   const fs::path costs =
       tree.cost_file.empty() ? temporary / "CTestCostData.txt" : fs::path(tree.directory) / tree.cost_file;
-  static_cast<void>(os::replace_file(costs, report::cost_data(run, os::read_file(costs).value_or(""))));
+  static_cast<void>(os::replace_file(costs, report::cost_data(run, os::read_bounded(costs).value_or(""))));
   std::error_code ignored;
   if (!run.interrupted) fs::remove(run::checkpoint_in(tree.directory), ignored);
   return {};

@@ -35,7 +35,7 @@ Result<> JobLog::write(const Step& step) const {
 
 std::vector<Step> JobLog::read() const {
   std::map<std::pair<Seconds, std::string>, Step> by_start;
-  const std::string text = file_.empty() ? "" : os::read_file(file_).value_or("");
+  const std::string text = file_.empty() ? "" : os::read_bounded(file_).value_or("");
   for (const std::string_view line : split(text, '\n')) {
     if (const auto step = decode_step(line)) by_start[{step->start, step->name}] = *step;
   }

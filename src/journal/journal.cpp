@@ -9,7 +9,27 @@
 namespace testberth::journal {
 namespace {
 
+constexpr Bytes kLargestJournal = 16 * kGiB;
+constexpr Bytes kLongestHeader = 4096;
+constexpr int kDeepestEvent = 100;
+
+// The parser would take some 70 bytes of memory for each bracket.
+bool is_nested_too_deep(std::string_view line) {
+  int depth = 0;
+  bool is_in_string = false;
+  for (size_t at = 0; at < line.size() && depth <= kDeepestEvent; ++at) {
+    const char c = line[at];
+    if (c == '\\') ++at;
+    if (c == '"') is_in_string = !is_in_string;
+    if (is_in_string) continue;
+    if (c == '[' || c == '{') ++depth;
+    if (c == ']' || c == '}') --depth;
+  }
+  return depth > kDeepestEvent;
+}
+
 Result<> apply_line(RunRecord& run, std::string_view line, const EventHandler& on_event) {
+  if (is_nested_too_deep(line)) return fail("this line is nested over {} deep", kDeepestEvent);
   TRY_LET(entry, decode(line));
   if (!entry) return {};
   try {
@@ -20,6 +40,48 @@ Result<> apply_line(RunRecord& run, std::string_view line, const EventHandler& o
   on_event(run, entry->event);
   return {};
 }
+
+// Holds one line at a time.
+class JournalReader {
+ public:
+  explicit JournalReader(const EventHandler& on_event) : on_event_(on_event) {}
+
+  Result<> feed(std::string_view piece) {
+    while (true) {
+      const std::string_view part = piece.substr(0, piece.find('\n'));
+      const Bytes length = std::ssize(line_) + std::ssize(part);
+      if (number_ == 1 && length > kLongestHeader) return fail("this is not a testberth journal");
+      if (length > os::kLargestGenerated) return fail("this line is longer than {} MiB", os::kLargestGenerated / kMiB);
+      line_ += part;
+      if (part.size() == piece.size()) return {};
+      piece.remove_prefix(part.size() + 1);
+      TRY(take_line());
+      line_.clear();
+      ++number_;
+    }
+  }
+
+  // A last line that has no newline may be torn, and is then left out.
+  Result<> finish() {
+    const Result<> taken = line_.empty() ? Result<>() : take_line();
+    return number_ == 1 ? taken : Result<>();
+  }
+
+  [[nodiscard]] size_t line_number() const { return number_; }
+  RunRecord& run() { return run_; }
+
+ private:
+  Result<> take_line() {
+    const std::string_view line = trim(line_);
+    if (number_ == 1) return check_header(line);
+    return line.empty() ? Result<>() : apply_line(run_, line, on_event_);
+  }
+
+  const EventHandler& on_event_;
+  RunRecord run_;
+  std::string line_;
+  size_t number_ = 1;
+};
 
 }  // namespace
 
@@ -47,20 +109,16 @@ Result<> Writer::flush() {
 }
 
 Result<RunRecord> read_journal(const std::filesystem::path& path, const EventHandler& on_event) {
-  TRY_LET(text, os::read_file(path));
-  RunRecord run;
-  std::string_view rest = text;
-  for (int number = 1; !rest.empty(); ++number) {
-    const size_t end = rest.find('\n');
-    const std::string_view line = trim(rest.substr(0, end));
-    const bool is_torn = end == std::string_view::npos;
-    rest.remove_prefix(is_torn ? rest.size() : end + 1);
-    if (number > 1 && line.empty()) continue;
-    const Result<> read = number == 1 ? check_header(line) : apply_line(run, line, on_event);
-    if (!read && (number == 1 || !is_torn)) return fail("{}:{}: {}", path.string(), number, read.error().message);
-  }
-  if (run.devices.empty()) return fail("{}: the journal ends before its run began", path.string());
-  return run;
+  JournalReader reader(on_event);
+  Result<> read;
+  TRY(os::read_bounded_pieces(path, {.size = kLargestJournal}, [&](std::string_view piece) {
+    read = reader.feed(piece);
+    return read.has_value();
+  }));
+  if (read) read = reader.finish();
+  if (!read) return fail("{}:{}: {}", path.string(), reader.line_number(), read.error().message);
+  if (reader.run().devices.empty()) return fail("{}: the journal ends before its run began", path.string());
+  return std::move(reader.run());
 }
 
 }  // namespace testberth::journal

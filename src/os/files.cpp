@@ -1,6 +1,7 @@
 #include "os/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <system_error>
@@ -43,6 +44,19 @@ Result<> write_file(const fs::path& path, const std::function<void(const Print&)
     if (written && (buffer += piece).size() >= kBuffered) written = write_all(file.get(), std::exchange(buffer, {}));
   });
   return written ? write_all(file.get(), buffer) : written;
+}
+
+constexpr int kMillisecondsForAWriter = 2000;
+
+// From a descriptor that does not block. 0 at its end.
+Result<size_t> read_some(int fd, std::string& buffer, Seconds patience) {
+  while (true) {
+    const ssize_t size = TEMP_FAILURE_RETRY(read(fd, buffer.data(), buffer.size()));
+    if (size >= 0) return static_cast<size_t>(size);
+    if (errno != EAGAIN) return fail("{}", error_text());
+    if (!is_ready(fd, POLLIN, patience == kNever ? -1 : static_cast<int>(patience * 1000)))
+      return fail("nothing came for {} s", patience);
+  }
 }
 
 }  // namespace
@@ -101,11 +115,36 @@ Result<std::string> read_file(const fs::path& path) {
   return content;
 }
 
-Result<std::string> read_bounded(const fs::path& path) {
-  constexpr size_t kLargestMib = 256;
+Result<> read_bounded_pieces(const fs::path& path, InputLimits limits,
+                             const std::function<bool(std::string_view)>& consume) {
+  const auto too_large = [&] { return fail("{} is larger than {} MiB", path.string(), limits.size / kMiB); };
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // else a FIFO would wait for a writer
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) return fail("cannot read {}: {}", path.string(), error_text());
+  if (status.st_size > limits.size) return too_large();
+  const bool is_device = S_ISBLK(status.st_mode) || (S_ISCHR(status.st_mode) && isatty(file.get()) == 0);
+  if (S_ISFIFO(status.st_mode)) is_ready(file.get(), POLLIN, kMillisecondsForAWriter);
+
+  std::string buffer(size_t{1} << 16U, '\0');
+  for (Bytes total = 0;;) {
+    const auto size = read_some(file.get(), buffer, limits.silence);
+    if (!size) return fail("cannot read {}: {}", path.string(), size.error().message);
+    if (*size == 0 && total == 0 && S_ISFIFO(status.st_mode) && !is_ready(file.get(), POLLIN))
+      return fail("{} is a pipe that nothing writes to", path.string());
+    if (*size == 0) return {};
+    if (is_device) return fail("{} is a device, not a file", path.string());  // only now, so that /dev/null is empty
+    total += static_cast<Bytes>(*size);
+    if (total > limits.size) return too_large();
+    if (!consume({buffer.data(), *size})) return {};
+  }
+}
+
+Result<std::string> read_bounded(const fs::path& path, Bytes largest) {
   std::string text;
-  TRY(read_pieces(path, [&](std::string_view piece) { return (text += piece).size() <= kLargestMib << 20U; }));
-  if (text.size() > kLargestMib << 20U) return fail("{} is larger than {} MiB", path.string(), kLargestMib);
+  TRY(read_bounded_pieces(path, {.size = largest}, [&](std::string_view piece) {
+    text += piece;
+    return true;
+  }));
   return text;
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/units.h"
 #include "os/descriptor.h"
 
 namespace testberth::os {
@@ -23,8 +24,20 @@ Result<> append_file(const std::filesystem::path& path, std::string_view data);
 Result<> read_pieces(const std::filesystem::path& path, const std::function<bool(std::string_view)>& consume);
 Result<std::string> read_file(const std::filesystem::path& path);
 
-// For a file that a user names. One without end, such as /dev/zero, is refused.
-Result<std::string> read_bounded(const std::filesystem::path& path);
+// The limits on what users name or write. docs/formats.md says which file has which.
+constexpr Bytes kLargestHandWritten = 16 * kMiB;
+constexpr Bytes kLargestGenerated = 256 * kMiB;
+
+struct InputLimits {
+  Bytes size = kLargestGenerated;
+  Seconds silence = 60;  // of a pipe that has a writer
+};
+
+// As read_pieces(), for a file that a user names or writes. It refuses one that passes the limits, a device such as
+// /dev/zero, and a FIFO that nobody opens for writing.
+Result<> read_bounded_pieces(const std::filesystem::path& path, InputLimits limits,
+                             const std::function<bool(std::string_view)>& consume);
+Result<std::string> read_bounded(const std::filesystem::path& path, Bytes largest = kLargestGenerated);
 
 // None if the folder cannot be read.
 std::vector<std::string> entry_names(const std::filesystem::path& folder);

@@ -1,5 +1,7 @@
 #include "suite/build_tree.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -29,9 +31,14 @@ fs::path nearest_top(fs::path directory) {
   return directory.has_relative_path() ? directory : "";
 }
 
-void read_cache(BuildTree& tree) {
-  const fs::path top = nearest_top(tree.directory);
-  const std::string cache = top.empty() ? "" : os::read_file(top / "CMakeCache.txt").value_or("");
+// One that is far above may be another user's, and counts as none if we may not read it.
+Result<std::string> cache_above(const fs::path& directory) {
+  const fs::path top = nearest_top(directory);
+  const fs::path file = top / "CMakeCache.txt";
+  return top.empty() || access(file.c_str(), R_OK) != 0 ? std::string() : os::read_bounded(file);
+}
+
+void read_cache(BuildTree& tree, const std::string& cache) {
   const auto entry = [&](const std::string& name) {
     const std::string_view typed = value_after(cache, name + ":").value_or("=");
     return std::string(typed.substr(typed.find('=') + 1));
@@ -52,7 +59,7 @@ void read_cache(BuildTree& tree) {
 
 Result<> read_dart_configuration(BuildTree& tree, const std::vector<std::string>& overwritten) {
   const fs::path file = first_existing(tree.directory, {"CTestConfiguration.ini", "DartConfiguration.tcl"});
-  TRY_LET(text, file.empty() ? std::string() : read_input_file(file));
+  TRY_LET(text, file.empty() ? std::string() : read_input_file(file, os::kLargestHandWritten));
   const auto value = [&](const std::string& key) {
     return std::string(value_after(join({overwritten.rbegin(), overwritten.rend()}, "\n"), key + "=")
                            .value_or(value_after(text, key + ":").value_or("")));
@@ -94,7 +101,8 @@ Result<BuildTree> open_build_tree(const std::string& directory, const std::strin
                 tree.directory);
   }
   tree.custom_file = first_existing(tree.directory, {"CTestCustom.cmake", "CTestCustom.ctest"});
-  read_cache(tree);
+  TRY_LET(cache, cache_above(tree.directory));
+  read_cache(tree, cache);
   tree.settings_file = first_existing(tree.directory, {"testberth.toml"});
   if (tree.settings_file.empty() && !tree.source_directory.empty())
     tree.settings_file = first_existing(tree.source_directory, {"testberth.toml"});
@@ -104,7 +112,7 @@ Result<BuildTree> open_build_tree(const std::string& directory, const std::strin
 BuildTree build_tree_around(const std::string& directory) {
   const fs::path top = nearest_top(directory);
   BuildTree tree{.directory = top.empty() ? directory : top.native()};
-  read_cache(tree);
+  read_cache(tree, cache_above(tree.directory).value_or(""));  // a compile does not fail for it
   return tree;
 }
 

@@ -60,4 +60,19 @@ std::optional<std::vector<Word>> expand(const std::vector<Argument>& arguments, 
   return words;
 }
 
+size_t size_of_references(const std::vector<Argument>& arguments, const Variables& variables) {
+  size_t size = 0;
+  for (const Argument& argument : arguments) {
+    if (argument.kind == Argument::Kind::kBracket) continue;
+    const std::string_view text = argument.text;
+    for (size_t open = text.find("${"); open != std::string_view::npos;) {
+      const size_t end = text.find_first_of("$}", open + 2);
+      const auto variable = variables.find(text.substr(open + 2, end - open - 2));
+      if (variable != variables.end()) size += variable->second.size();
+      open = text.find("${", end);
+    }
+  }
+  return size;
+}
+
 }  // namespace testberth::suite

@@ -21,4 +21,7 @@ struct Word {
 // Replaces escapes and ${variables}, and splits unquoted lists. None if that takes more than CMake generates.
 std::optional<std::vector<Word>> expand(const std::vector<Argument>& arguments, const Variables& variables);
 
+// How many bytes the ${variables} in them stand for.
+size_t size_of_references(const std::vector<Argument>& arguments, const Variables& variables);
+
 }  // namespace testberth::suite

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <string>
+#include <tuple>
 
 #include "core/error.h"
 #include "suite/input_file.h"
@@ -14,13 +15,15 @@ using Json = nlohmann::json;
 template <class Use>
 auto with_json_file(const std::string& path, Use use) -> decltype(use(Json())) {
   constexpr int kDeepestNesting = 100;
-  TRY_LET(text, read_input_file(path));
+  TRY_LET(text, read_input_file(path, os::kLargestHandWritten));
   try {
     const auto bounded = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
       if (depth > kDeepestNesting) throw std::length_error("it is nested over 100 deep");
-      return true;
+      return false;
     };
-    auto result = use(Json::parse(text, bounded, true, true));
+    // This pass keeps nothing, since a parse with a callback is quadratic in the objects that it keeps.
+    std::ignore = Json::parse(text, bounded, true, true);
+    auto result = use(Json::parse(text, nullptr, true, true));
     if (!result) return fail("{}: {}", path, result.error().message);
     return result;
   } catch (const std::exception& error) {

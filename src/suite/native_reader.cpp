@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 
 #include "core/text.h"
 #include "suite/condition.h"
@@ -15,6 +16,13 @@ using Step = tl::expected<void, Obstacle>;
 using Words = std::vector<std::string>;
 
 constexpr int kDeepestInclusion = 200;
+
+// Files that each include the next one twice would take for ever.
+constexpr int kMostFilesRead = 200'000;
+constexpr Bytes kMostBytesRead = kGiB;
+
+// So would variables that each double the last.
+constexpr Bytes kLargestExpansion = 64 * kMiB;
 
 // An if() that is open.
 struct Branch {
@@ -33,6 +41,10 @@ class Reader {
     if (depth_ >= kDeepestInclusion) return stop(Obstacle::Kind::kBroken, "files include one another over 200 deep");
     const auto source = read_input_file(file);
     if (!source) return stop(Obstacle::Kind::kBroken, source.error().message);
+    bytes_read_ += std::ssize(*source);
+    if (++files_read_ > kMostFilesRead)
+      return stop(Obstacle::Kind::kBroken, "test files are included over 200,000 times");
+    if (bytes_read_ > kMostBytesRead) return stop(Obstacle::Kind::kBroken, "the test files add up to more than 1 GiB");
     const auto script = parse_script(*source);
     if (!script) return tl::unexpected(Obstacle{Obstacle::Kind::kLooksBroken, file + ":" + script.error().message});
 
@@ -78,6 +90,8 @@ class Reader {
     name_current_file();
     for (const Invocation& command : script) {
       place_.line = command.line;
+      if (std::cmp_greater(size_of_references(command.arguments, variables_), kLargestExpansion))
+        return stop(Obstacle::Kind::kBroken, "the variables in this command expand to more than 64 MiB");
       const std::string& name = command.name;
       if (name == "if" || name == "elseif" || name == "else" || name == "endif") {
         TRY(branch(command, open));
@@ -158,6 +172,8 @@ class Reader {
   Variables variables_;
   Place place_;
   int depth_ = 0;
+  int files_read_ = 0;
+  Bytes bytes_read_ = 0;
 };
 
 }  // namespace

@@ -12,6 +12,8 @@ namespace fs = std::filesystem;
 
 constexpr int kNewestVersion = 12;
 constexpr int kDeepestChain = 50;
+constexpr int kDeepestInclude = 200;
+constexpr size_t kLargestMacroExpansion = size_t{16} << 20U;
 
 // Objects are merged member by member, except those that are one value.
 void fill_in(Json& own, const Json& parent) {
@@ -24,32 +26,48 @@ void fill_in(Json& own, const Json& parent) {
   }
 }
 
+// "env" for a text that starts with "$env{". None if it starts with no macro.
+std::optional<std::string> macro_space(std::string_view text) {
+  if (!text.starts_with('$')) return std::nullopt;
+  for (const std::string_view space : {"", "env", "penv", "vendor"}) {
+    if (text.substr(1).starts_with(space) && text.substr(1 + space.size()).starts_with('{')) return std::string(space);
+  }
+  return std::nullopt;
+}
+
 Json as_list(const Json& value) {
   return value.is_array() ? value : Json::array({value});
 }
 
 }  // namespace
 
-std::string Preset::expand(std::string_view text, int depth) const {
+std::string Preset::expand(std::string_view text) const {
+  size_t room = kLargestMacroExpansion;
+  return expand(text, 0, room);
+}
+
+std::string Preset::expand(std::string_view text, int depth, size_t& room) const {
   if (depth > kDeepestChain) throw std::runtime_error("its environment variables refer to one another in a cycle");
   std::string result;
   while (!text.empty()) {
-    const size_t open = text.find('{');
-    const std::string space(text.substr(1, open - 1));
-    const bool is_macro = text.front() == '$' && open != std::string_view::npos &&
-                          (space.empty() || space == "env" || space == "penv" || space == "vendor");
-    const size_t close = is_macro ? text.find('}') : 0;
+    const auto space = macro_space(text);
+    const size_t close = space ? text.find('}') : 0;
     if (close == std::string_view::npos) throw std::runtime_error(fmt::format("the macro in '{}' has no '}}'", text));
-    result += is_macro ? macro(space, std::string(text.substr(open + 1, close - open - 1)), depth)
-                       : std::string(1, text.front());
+    const size_t name = space ? space->size() + 2 : 0;
+    const std::string part =
+        space ? macro(*space, std::string(text.substr(name, close - name)), depth, room) : std::string(1, text.front());
+    const size_t cost = std::max(close + 1, part.size());
+    if (cost > room) throw std::runtime_error("its macros expand to more than 16 MiB");
+    room -= cost;
+    result += part;
     text.remove_prefix(close + 1);
   }
   return result;
 }
 
-std::string Preset::macro(const std::string& space, const std::string& name, int depth) const {
+std::string Preset::macro(const std::string& space, const std::string& name, int depth, size_t& room) const {
   if (space == "env" && fields_.contains("environment") && fields_["environment"].value(name, Json()).is_string()) {
-    return expand(fields_["environment"][name].get<std::string>(), depth + 1);
+    return expand(fields_["environment"][name].get<std::string>(), depth + 1, room);
   }
   if (space == "env" || space == "penv") return value_of(parent_, name);
   const fs::path source = source_folder_;
@@ -107,24 +125,32 @@ Result<PresetGraph> PresetGraph::read(const std::string& file, const Environment
   return graph;
 }
 
-Result<> PresetGraph::add_file(const std::string& path) {
+Result<> PresetGraph::add_file(const std::string& path, int depth) {
+  if (depth > kDeepestInclude) return fail("{}: files include one another over {} deep", path, kDeepestInclude);
   std::error_code ignored;
   if (!files_.insert(fs::weakly_canonical(path, ignored)).second) return {};
-  return with_json_file(path, [&](const Json& file) -> Result<> {
+  std::vector<std::string> includes;
+  TRY(with_json_file(path, [&](const Json& file) -> Result<> {
     if (file.at("version").get<int>() > kNewestVersion)
       return fail("versions above {} are not supported", kNewestVersion);
     for (const char* kind : {"configurePresets", "testPresets"}) {
       for (const Json& preset : file.value(kind, Json::array())) {
         if (!preset.at("name").is_string()) return fail("a preset's name is not a string");
+        places_.emplace(Key{kind, preset["name"].get<std::string>()}, definitions_.size());
         definitions_.push_back({kind, preset, path});
       }
     }
     const Preset macros(Json::object(), source_folder_, path, environment_);
     for (const Json& included : file.value("include", Json::array())) {
-      TRY(add_file(fs::path(path).parent_path() / macros.expand(included.get<std::string>())));
+      includes.push_back(fs::path(path).parent_path() / macros.expand(included.get<std::string>()));
     }
     return {};
-  });
+  }));
+  for (const std::string& included : includes) {
+    if (const auto added = add_file(included, depth + 1); !added)
+      return depth == 0 ? fail("{}: {}", path, added.error().message) : added;
+  }
+  return {};
 }
 
 std::vector<std::string> PresetGraph::test_preset_names() const {
@@ -136,15 +162,15 @@ std::vector<std::string> PresetGraph::test_preset_names() const {
 }
 
 const PresetGraph::Definition& PresetGraph::definition(const std::string& kind, const std::string& name) const {
-  const auto is_it = [&](const Definition& one) { return one.kind == kind && one.fields["name"] == name; };
-  const auto count = std::ranges::count_if(definitions_, is_it);
+  const size_t count = places_.count({kind, name});
   if (count != 1)
     throw std::runtime_error(fmt::format("{} has {} named '{}'", kind, count == 0 ? "none" : "several", name));
-  return *std::ranges::find_if(definitions_, is_it);
+  return definitions_[places_.find({kind, name})->second];
 }
 
 Json PresetGraph::inherited(const std::string& kind, const std::string& name, int depth) const {
   if (depth > kDeepestChain) throw std::runtime_error("it inherits from itself");
+  if (const auto known = inherited_.find({kind, name}); known != inherited_.end()) return known->second;
   Json fields = definition(kind, name).fields;
   for (const Json& parent_name : as_list(fields.value("inherits", Json::array()))) {
     Json parent = inherited(kind, parent_name, depth + 1);
@@ -152,7 +178,7 @@ Json PresetGraph::inherited(const std::string& kind, const std::string& name, in
     if (parent.value("condition", Json()).is_null()) parent.erase("condition");
     fill_in(fields, parent);
   }
-  return fields;
+  return inherited_[{kind, name}] = std::move(fields);
 }
 
 Preset PresetGraph::find(const std::string& kind, const std::string& name) const {

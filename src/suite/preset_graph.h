@@ -1,6 +1,7 @@
 // Presets as their files define them: includes, inheritance, macros and conditions.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -18,11 +19,13 @@ class Preset {
 
   [[nodiscard]] const Json& fields() const { return fields_; }
 
-  [[nodiscard]] std::string expand(std::string_view text, int depth = 0) const;
+  [[nodiscard]] std::string expand(std::string_view text) const;
   [[nodiscard]] bool is_usable() const;
 
  private:
-  [[nodiscard]] std::string macro(const std::string& space, const std::string& name, int depth) const;
+  // `room` is how much more text may be read and written, since macros that each double the last would never end.
+  [[nodiscard]] std::string expand(std::string_view text, int depth, size_t& room) const;
+  [[nodiscard]] std::string macro(const std::string& space, const std::string& name, int depth, size_t& room) const;
   [[nodiscard]] bool holds(const Json& condition) const;
 
   Json fields_;
@@ -51,7 +54,7 @@ class PresetGraph {
   PresetGraph(std::string source_folder, const Environment& environment)
       : source_folder_(std::move(source_folder)), environment_(environment) {}
 
-  Result<> add_file(const std::string& path);
+  Result<> add_file(const std::string& path, int depth = 0);
   [[nodiscard]] const Definition& definition(const std::string& kind, const std::string& name) const;
   [[nodiscard]] Json inherited(const std::string& kind, const std::string& name, int depth) const;
 
@@ -59,6 +62,10 @@ class PresetGraph {
   const Environment& environment_;
   std::set<std::string> files_;
   std::vector<Definition> definitions_;
+
+  using Key = std::pair<std::string, std::string>;  // the kind and the name
+  std::multimap<Key, size_t> places_;               // in definitions_
+  mutable std::map<Key, Json> inherited_;           // without it, parents that share a parent take exponential time
 };
 
 }  // namespace testberth::suite

@@ -8,6 +8,7 @@
 #include "suite/budget_keys.h"
 #include "suite/input_file.h"
 #include "suite/test_keys.h"
+#include "suite/toml_limits.h"
 
 namespace testberth::suite {
 namespace {
@@ -118,7 +119,8 @@ Result<Settings> settings_of(const toml::table& file, const std::filesystem::pat
 }  // namespace
 
 Result<Settings> read_settings(const std::string& file) {
-  TRY_LET(text, read_input_file(file));
+  TRY_LET(text, read_input_file(file, os::kLargestHandWritten));
+  TRY(check_dotted_keys(text, file));
   try {
     return settings_of(toml::parse(text, std::string_view(file)), file);
   } catch (const toml::parse_error& error) {
