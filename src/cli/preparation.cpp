@@ -47,7 +47,6 @@ Result<> choose_from_last_run(Options& options, const suite::BuildTree& tree) {
                         : std::string());
   for (const std::string_view line : split(finished, '\n'))
     options.filters.finished.insert(parse_integer(line).value_or(0));
-  std::error_code ignored;
   if (!options.resume && options.listing == Listing::kNone && options.worker_folder.empty())
     fs::remove(checkpoint, ignored);
   return {};
@@ -99,7 +98,7 @@ Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tre
     if (!file->empty() && !fs::exists(*file, ignored)) *file = fs::path(tree.directory) / *file;
   }
   const suite::Expect expect = [&](const Test& test) { return expectation_of(test, history); };
-  TRY_LET(suite, suite::load_suite(tree, options.filters, options.environment, settings, expect));
+  TRY_LET(suite, suite::load_suite(tree, options.filters, options.environment, settings, expect, time_left));
   if (options.filters.only_names && suite.tests.empty())
     suite.warnings.emplace_back("the tests that failed last time are no longer there");
   TRY(read_output_limits(options, suite));
@@ -137,7 +136,8 @@ Environment test_environment(const Options& options, const suite::BuildTree& tre
   return environment;
 }
 
-Result<> run_hooks(const std::string& commands, const suite::BuildTree& tree, const Environment& environment) {
+Result<> run_hooks(const std::string& commands, const suite::BuildTree& tree, const Environment& environment,
+                   const os::Countdown& time_left) {
   for (const std::string& line : suite::split_list(commands)) {
     os::Command command{.environment = assignments_of(environment), .directory = tree.directory};
     // Words and quotes, but no shell.
@@ -145,10 +145,13 @@ Result<> run_hooks(const std::string& commands, const suite::BuildTree& tree, co
     for (std::string word; (words >> std::ws) && words >> std::quoted(word, words.peek() == '\'' ? '\'' : '"');)
       command.arguments.push_back(word);
     if (command.arguments.empty()) continue;
-    TRY_LET(done, os::run_and_capture(command));
-    print(done.output);
-    print_error(done.errors);
-    if (!done.succeeded) return fail("a command in {} failed: {}", tree.custom_file, line);
+    const auto done = os::run_and_capture(command, time_left.left());
+    if (!done && time_left.has_run_out())
+      return fail("'{}' in {} ran into the deadline: {}", line, tree.custom_file, done.error().message);
+    if (!done) return tl::unexpected(done.error());
+    print(done->output);
+    print_error(done->errors);
+    if (!done->succeeded) return fail("a command in {} failed: {}", tree.custom_file, line);
   }
   return {};
 }

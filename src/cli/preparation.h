@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "history/history.h"
+#include "os/clock.h"
 #include "suite/suite.h"
 
 namespace testberth::cli {
@@ -20,6 +21,7 @@ Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tre
 Environment test_environment(const Options& options, const suite::BuildTree& tree, const suite::Suite& suite);
 
 // Runs the commands in CTEST_CUSTOM_PRE_TEST or CTEST_CUSTOM_POST_TEST.
-Result<> run_hooks(const std::string& commands, const suite::BuildTree& tree, const Environment& environment);
+Result<> run_hooks(const std::string& commands, const suite::BuildTree& tree, const Environment& environment,
+                   const os::Countdown& time_left);
 
 }  // namespace testberth::cli

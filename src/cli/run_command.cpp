@@ -7,6 +7,7 @@
 #include "attempt/test_environment.h"
 #include "cli/budget_check.h"
 #include "cli/cluster_commands.h"
+#include "cli/deadline.h"
 #include "cli/explain.h"
 #include "cli/github_actions.h"
 #include "cli/job.h"
@@ -17,6 +18,7 @@
 #include "core/text.h"
 #include "judge/findings.h"
 #include "os/signals.h"
+#include "report/command_console.h"
 #include "report/ctest_words.h"
 #include "report/listing.h"
 #include "report/memory_summary.h"
@@ -83,8 +85,13 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
                        .check_budgets = budget_checker(budgets, records)};
   if (!options.worker_folder.empty()) return work_for_submitter(options, request, suite.tests);
 
-  const auto prepared = run_hooks(suite.variables["CTEST_CUSTOM_PRE_TEST"], tree, request.environment);
-  if (!prepared) return refuse(prepared.error(), kExitFailure);
+  const os::Countdown time_left = time_before_tests(options);
+  if (const auto prepared = run_hooks(suite.variables["CTEST_CUSTOM_PRE_TEST"], tree, request.environment, time_left);
+      !prepared) {
+    const Ending refusal = refuse(prepared.error(), kExitFailure);
+    if (!time_left.has_run_out()) return refusal;  // otherwise the run starts no test, and its reports say so
+  }
+  request.has_lost_its_reader = has_lost_reader;
   request.timeline = timeline_of(options);
   request.timeline.steps = records.with_usual_figures(std::move(request.timeline.steps));
   const auto run = options.slurm.workers > 0 ? submit(options, request, console) : run::run_tests(request, console);
@@ -92,11 +99,20 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
   const Result<> written = write_testing_folder(options, tree, suite.tests, *run);
   Ending ending = conclude(*run, options, &console);
   os::die_of_signals_again();
-  for (const Result<>& step :
-       {written, run_hooks(suite.variables["CTEST_CUSTOM_POST_TEST"], tree, request.environment)}) {
+  for (const Result<>& step : {written, run_hooks(suite.variables["CTEST_CUSTOM_POST_TEST"], tree, request.environment,
+                                                  time_after_tests(options))}) {
     if (!step) ending = refuse(step.error(), kExitFailure);
   }
-  return {ending.exit_code, run->interrupt_signal};
+  return {ending.exit_code, run->interrupt_signal == 0 && has_printed_in_vain() ? SIGPIPE : run->interrupt_signal};
+}
+
+// A run of no tests that the deadline stops, so that the job still gets its reports, and none left from an earlier run.
+Ending report_late_discovery(const Options& options, const suite::BuildTree& tree, Records& records, const Error& why) {
+  const Ending refusal = refuse({"test discovery ran into the deadline: " + why.message}, kExitFailure);
+  if (options.listing != Listing::kNone) return refusal;
+  suite::Suite none;
+  report::CommandConsole console({print, print_error}, nullptr);
+  return {refusal.exit_code, run_suite(options, tree, none, records, {}, console).signal};
 }
 
 }  // namespace
@@ -124,6 +140,8 @@ Ending run_or_list(Options options) {
   options.updates_history_file = options.listing == Listing::kNone && !options.shard && records.can_update_file();
   history::History& history = records.history();
   auto prepared = prepare_share(options, *tree, *settings, history);
+  if (!prepared && time_before_tests(options).has_run_out())
+    return report_late_discovery(options, *tree, records, prepared.error());
   if (!prepared) return refuse(prepared.error(), kExitFailure);
   suite = std::move(*prepared);
   if (options.listing == Listing::kNone) {

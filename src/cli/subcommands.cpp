@@ -15,7 +15,7 @@ const std::vector<Subcommand>& all_subcommands() {
              "--output-trace")},
       {"launch", Command::kLaunch, "CMD...", "the same, as a compiler or linker launcher", 0,
        flags("--host-limit --hold-limit --reruns --rules")},
-      {"step", Command::kStep, "NAME -- CMD...", "time one step of a CI job", 1, {}},
+      {"step", Command::kStep, "NAME -- CMD...", "time one step of a CI job", 1, flags("--deadline")},
       {"report", Command::kReport, "[JOURNAL...]", "show the last run or build here, or merge shards", SIZE_MAX,
        flags("--test-dir --build-config --settings --history --log --output-on-failure --style --quiet --output-json "
              "--output-junit --output-html --output-trace")},

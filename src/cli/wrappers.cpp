@@ -9,6 +9,7 @@
 #include <variant>
 
 #include "cli/build_record.h"
+#include "cli/deadline.h"
 #include "cli/explain.h"
 #include "cli/job.h"
 #include "cli/places.h"
@@ -27,8 +28,9 @@
 namespace testberth::cli {
 namespace {
 
-// The shell's, and timeout(1)'s.
-constexpr int kExitTimedOut = 124;
+using journal::kExitTimedOut;
+
+// The shell's.
 constexpr int kExitCannotRun = 126;
 constexpr int kExitNotFound = 127;
 constexpr int kExitSignalled = 128;
@@ -132,6 +134,19 @@ Step step_so_far(const RunRecord& run, Step step) {
   return step;
 }
 
+Result<> record_step(const journal::JobLog& log, const Step& step) {
+  Result<> written = log.write(step);
+  if (!written) print_error(report::warning_line(written.error().message + "; this step is not on its job's timeline"));
+  return written;
+}
+
+Ending skip_late_step(const journal::JobLog& log, Step step) {
+  step.has_ended = true;
+  step.exit_code = kExitTimedOut;
+  static_cast<void>(record_step(log, step));
+  return refuse({fmt::format("the deadline left no time for the step {}", step.name)}, kExitTimedOut);
+}
+
 }  // namespace
 
 Ending run_exec(const Options& options) {
@@ -183,19 +198,32 @@ Ending run_step(const Options& options) {
   const journal::JobLog log = job_log(options.environment);
   log.remove_old_logs();
   const Step begun{options.operands.front(), unix_now()};
+  Wrapped command(options, Role::kStep, begun.name);
+  const StepTime time = time_for_step(options);
+  if (options.deadline) {
+    command.test().timeout = time.until_stop.left();
+    command.test().grace_period = time.grace;
+    if (command.test().timeout <= 0) return skip_late_step(log, begun);
+  }
   Seconds next_line = 0;
   os::Descriptor sign_of_life;
-  return Wrapped(options, Role::kStep, begun.name)
-      .run({.directory = current_folder()}, [&](const RunRecord& run, const Event& event) {
-        const bool is_due = std::holds_alternative<RunEnded>(event) ||
-                            (std::holds_alternative<Tick>(event) && run.seconds >= next_line);
-        if (!is_due || next_line == kNever) return;
-        const auto written = log.write(step_so_far(run, begun));
-        if (!written)
-          print_error(report::warning_line(written.error().message + "; this step is not on its job's timeline"));
-        if (!sign_of_life) sign_of_life = log.vouch_for(begun);
-        next_line = written ? run.seconds + std::max(1.0, run.seconds / 50) : kNever;
-      });
+  bool was_late = false;
+  const Ending ending = command.run({.directory = current_folder()}, [&](const RunRecord& run, const Event& event) {
+    const bool has_ended = std::holds_alternative<RunEnded>(event);
+    was_late = has_ended && time.until_stop.has_run_out() && run.verdict_of(run.tests.front()).cause == Cause::kTimeout;
+    const bool is_due = has_ended || (std::holds_alternative<Tick>(event) && run.seconds >= next_line);
+    if (!is_due || next_line == kNever) return;
+    Step step = step_so_far(run, begun);
+    if (was_late) step.exit_code = kExitTimedOut;
+    const auto written = record_step(log, step);
+    if (!sign_of_life) sign_of_life = log.vouch_for(begun);
+    next_line = written ? run.seconds + std::max(1.0, run.seconds / 50) : kNever;
+  });
+  if (!was_late) return ending;
+  return refuse(
+      {fmt::format("the deadline of {} ended the step {} after {}", format_duration(options.deadline.value_or(0)),
+                   begun.name, format_duration(unix_now() - begun.start))},
+      kExitTimedOut);
 }
 
 }  // namespace testberth::cli

@@ -54,6 +54,7 @@ os::Descriptor JobLog::vouch_for(const Step& step) const {
 
 bool JobLog::was_cut_short(const Step& step) const {
   const int signal = step.exit_code - 128;
+  if (step.has_ended && step.exit_code == kExitTimedOut) return true;
   if (step.has_ended) return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP;
   const os::Descriptor file(open(file_.c_str(), O_RDONLY | O_CLOEXEC));
   struct flock lock = lock_for(step, F_WRLCK);

@@ -11,6 +11,9 @@
 
 namespace testberth::journal {
 
+// That of timeout(1), and of a step that its deadline ended.
+constexpr int kExitTimedOut = 124;
+
 class JobLog {
  public:
   // With no folder or no job, it holds nothing and keeps nothing.

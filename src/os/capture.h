@@ -11,7 +11,8 @@ struct Captured {
   std::string errors;
 };
 
-// Runs a helper command to its end. One that overruns `timeout` is killed, with its process group.
+// Runs a helper command to its end. One that overruns `timeout` or prints more than kLargestGenerated is killed, with
+// its process group and its descendants.
 Result<Captured> run_and_capture(const Command& command, Seconds timeout = kNever);
 
 }  // namespace testberth::os

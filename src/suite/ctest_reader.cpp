@@ -86,8 +86,8 @@ std::optional<Record> take_record(std::string_view& text) {
   return count ? std::optional(std::move(record)) : std::nullopt;
 }
 
-Result<Declarations> replay(std::string_view records, const Environment& environment) {
-  Declarations declarations(environment);
+Result<Declarations> replay(std::string_view records, const Environment& environment, const os::Countdown& time_left) {
+  Declarations declarations(environment, time_left);
   std::vector<std::string> directories{"/"};
   while (auto record = take_record(records)) {
     if (record->command == "testberth_complete") return declarations;
@@ -119,7 +119,8 @@ std::string first_error(std::string_view output) {
 
 }  // namespace
 
-Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment& environment) {
+Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment& environment,
+                                        const os::Countdown& time_left) {
   TRY_LET(scratch, os::ScratchFolder::create(environment));
   TRY(os::replace_file(scratch.path() / "CTestTestfile.cmake", kRecorder));
   Environment variables = environment;
@@ -130,15 +131,15 @@ Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment
   std::vector<std::string> command{real_ctest(tree.ctest, environment), "-N", "--test-dir", scratch.path()};
   if (!tree.configuration.empty()) command.insert(command.end(), {"-C", tree.configuration});
 
-  TRY_LET(ctest, os::run_and_capture({command, assignments_of(variables)}));
+  TRY_LET(ctest, os::run_and_capture({command, assignments_of(variables)}, time_left.left()));
   if (!ctest.succeeded || ctest.errors.find("CMake Error") != std::string::npos) {
     return fail("{}", first_error(ctest.errors));
   }
-  TRY_LET(records, os::read_file(scratch.path() / "record"));
-  TRY_LET(declarations, replay(records, environment));
+  TRY_LET(records, os::read_bounded(scratch.path() / "record"));
+  TRY_LET(declarations, replay(records, environment, time_left));
 
   // A test file may have set(ENV{...}), which ctest's tests inherit.
-  const std::string final_environment = os::read_file(scratch.path() / "record.environment").value_or("");
+  const std::string final_environment = os::read_bounded(scratch.path() / "record.environment").value_or("");
   for (const std::string_view assignment : split(final_environment, '\0')) {
     const std::string_view name = assignment.substr(0, assignment.find('='));
     const std::string_view value = assignment.substr(std::min(name.size() + 1, assignment.size()));

@@ -24,7 +24,7 @@ Result<> Declarations::declare(std::string_view command, std::vector<std::string
 
 Result<> Declarations::discover(const std::vector<std::string>& arguments, const std::string& directory,
                                 const std::string& place) {
-  TRY_LET(discovery, discover_tests(arguments, directory, *outer_environment_));
+  TRY_LET(discovery, discover_tests(arguments, directory, *outer_environment_, time_left_.left()));
   std::vector<std::string> names;
   for (DiscoveredTest& test : discovery.tests) {
     names.push_back(test.add_test.front());

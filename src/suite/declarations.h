@@ -8,6 +8,7 @@
 
 #include "core/environment.h"
 #include "core/test.h"
+#include "os/clock.h"
 
 namespace testberth::suite {
 
@@ -15,7 +16,8 @@ namespace testberth::suite {
 // what a command means.
 class Declarations {
  public:
-  explicit Declarations(const Environment& outer_environment) : outer_environment_(&outer_environment) {}
+  Declarations(const Environment& outer_environment, const os::Countdown& time_left)
+      : outer_environment_(&outer_environment), time_left_(time_left) {}
 
   static bool is_declaration(std::string_view command);
 
@@ -34,7 +36,8 @@ class Declarations {
 
   Result<> discover(const std::vector<std::string>& arguments, const std::string& directory, const std::string& place);
 
-  const Environment* outer_environment_;  // for discovery commands
+  const Environment* outer_environment_;  // these two for discovery commands
+  os::Countdown time_left_;
   std::unordered_map<std::string, std::vector<size_t>> by_name_;
 };
 

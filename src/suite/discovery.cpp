@@ -1,5 +1,6 @@
 #include "suite/discovery.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -13,6 +14,8 @@ namespace testberth::suite {
 namespace {
 
 using Words = std::vector<std::string>;
+
+constexpr size_t kLongestListedLine = size_t{1} << 20U;
 
 Result<std::map<std::string, Words>> by_keyword(const Words& arguments) {
   static const std::set<std::string> kKeywords{"COMMAND",   "DISCOVERY_ARGS", "DISCOVERY_MATCH", "DISCOVERY_PROPERTIES",
@@ -37,7 +40,7 @@ Result<std::map<std::string, Words>> by_keyword(const Words& arguments) {
 }
 
 Result<std::string> run_discovery(std::map<std::string, Words>& values, const std::string& directory,
-                                  const Environment& environment) {
+                                  const Environment& environment, Seconds time_left) {
   constexpr Seconds kDefaultTimeout = 5;
   Test run{.command = values["COMMAND"], .directory = directory, .timeout = kDefaultTimeout};
   run.command.insert(run.command.end(), values["DISCOVERY_ARGS"].begin(), values["DISCOVERY_ARGS"].end());
@@ -45,7 +48,7 @@ Result<std::string> run_discovery(std::map<std::string, Words>& values, const st
   for (size_t i = 0; i < properties.size(); i += 2) TRY(set_property(run, properties[i], properties[i + 1]));
   TRY_LET(variables, with_properties(environment, run));
   TRY_LET(done, os::run_and_capture({run.command, assignments_of(variables), run.directory},
-                                    run.timeout > 0 ? *run.timeout : kNever));
+                                    std::min(run.timeout > 0 ? *run.timeout : kNever, time_left)));
   if (!done.succeeded) return fail("discover_tests: {} failed: {}", join(run.command, " "), trim(done.errors));
   return without_bom_and_crlf(done.output);
 }
@@ -64,13 +67,16 @@ std::string with_groups(std::string_view text, const std::vector<std::string_vie
 
 }  // namespace
 
-Result<Discovery> discover_tests(const Words& arguments, const std::string& directory, const Environment& environment) {
+Result<Discovery> discover_tests(const Words& arguments, const std::string& directory, const Environment& environment,
+                                 Seconds time_left) {
   TRY_LET(values, by_keyword(arguments));
   const std::string& pattern = values["DISCOVERY_MATCH"].front();
   TRY_LET(regex, Regex::compile((pattern.starts_with('^') ? "" : "^") + pattern + (pattern.ends_with('$') ? "" : "$")));
-  TRY_LET(output, run_discovery(values, directory, environment));
+  TRY_LET(output, run_discovery(values, directory, environment, time_left));
   Discovery discovery{.list_variable = join(values["TEST_LIST"], "")};
   for (const std::string_view line : split(output, '\n')) {
+    if (line.size() > kLongestListedLine)
+      return fail("discover_tests: {} printed a line longer than 1 MiB", values["COMMAND"].front());
     const auto groups = find_captures(regex, line);
     if (!groups) continue;
     const std::string name = with_groups(values["TEST_NAME"].front(), *groups);

@@ -5,6 +5,7 @@
 
 #include "core/environment.h"
 #include "core/error.h"
+#include "core/units.h"
 
 namespace testberth::suite {
 
@@ -20,6 +21,6 @@ struct Discovery {
 
 // discover_tests(): runs a command, and makes a test of each line of its output that matches.
 Result<Discovery> discover_tests(const std::vector<std::string>& arguments, const std::string& directory,
-                                 const Environment& environment);
+                                 const Environment& environment, Seconds time_left);
 
 }  // namespace testberth::suite

@@ -33,7 +33,8 @@ struct Branch {
 
 class Reader {
  public:
-  Reader(const BuildTree& tree, const Environment& environment) : declarations_(environment) {
+  Reader(const BuildTree& tree, const Environment& environment, const os::Countdown& time_left)
+      : declarations_(environment, time_left) {
     variables_["CTEST_CONFIGURATION_TYPE"] = tree.configuration;
   }
 
@@ -178,8 +179,9 @@ class Reader {
 
 }  // namespace
 
-tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree, const Environment& environment) {
-  Reader reader(tree, environment);
+tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree, const Environment& environment,
+                                                   const os::Countdown& time_left) {
+  Reader reader(tree, environment, time_left);
   if (!tree.custom_file.empty()) TRY(reader.read(tree.custom_file, tree.directory));
   TRY(reader.read(test_file_in(tree.directory), tree.directory));
   return std::move(reader).finish();

@@ -17,6 +17,7 @@ struct Obstacle {
 };
 
 // Reads the part of the CMake language that generated test files use.
-tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree, const Environment& environment);
+tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree, const Environment& environment,
+                                                   const os::Countdown& time_left = {});
 
 }  // namespace testberth::suite

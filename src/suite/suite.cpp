@@ -12,13 +12,14 @@
 namespace testberth::suite {
 namespace {
 
-Result<Declarations> read_declarations(const BuildTree& tree, const Environment& environment) {
-  auto native = read_natively(tree, environment);
+Result<Declarations> read_declarations(const BuildTree& tree, const Environment& environment,
+                                       const os::Countdown& time_left) {
+  auto native = read_natively(tree, environment, time_left);
   if (native) return std::move(*native);
   const Obstacle& obstacle = native.error();
   if (obstacle.kind == Obstacle::Kind::kBroken) return fail("{}", obstacle.message);
-  auto recorded = read_through_ctest(tree, environment);
-  if (recorded) return recorded;
+  auto recorded = read_through_ctest(tree, environment, time_left);
+  if (recorded || time_left.has_run_out()) return recorded;
   if (obstacle.kind == Obstacle::Kind::kLooksBroken) return fail("{}", obstacle.message);
   if (recorded.error().message.starts_with("CMake Error at " + tree.directory)) return recorded;
   return fail("{}, and ctest cannot read it either: {}", obstacle.message, recorded.error().message);
@@ -60,8 +61,8 @@ Result<> check_generator(const Test& generator, const std::vector<Test>& tests) 
 }  // namespace
 
 Result<Suite> load_suite(const BuildTree& tree, const Filters& filters, const Environment& environment,
-                         const Settings& settings, const Expect& expect) {
-  TRY_LET(declared, read_declarations(tree, environment));
+                         const Settings& settings, const Expect& expect, const os::Countdown& time_left) {
+  TRY_LET(declared, read_declarations(tree, environment, time_left));
   for (Test& test : declared.tests) {
     if (!test.directory.starts_with('/')) test.directory = resolve_subdirectory(tree.directory, test.directory);
   }
