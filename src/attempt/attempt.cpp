@@ -188,6 +188,7 @@ void Attempt::check_timeout() {
   if (site_.loop.now() - start_ - lease_.held_seconds() < timeout_) return arm_timeout();
   if (phase_ != Phase::kRunning) return judge();  // only a process that it left behind is late
   timed_out_ = true;
+  if (test_.role == Role::kStep) return end_processes();  // its job has no time left for stacks
   take_stacks_and_end(kStackPatience);
 }
 
