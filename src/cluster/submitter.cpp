@@ -130,6 +130,7 @@ class Submitter {
   void turn() {
     const std::optional<Deadline>& deadline = request_.timeline.deadline;
     if (!stopped_at_ && Signals::count() > 0) interrupt("");
+    if (!stopped_at_ && request_.has_lost_its_reader()) interrupt("", SIGPIPE);
     if (!stopped_at_ && now() >= request_.limits.stop_after.value_or(kNever))
       interrupt("The stop time has been passed. Stopping all tests.");
     if (!stopped_at_ && deadline && now() >= deadline->stop_at())
@@ -146,13 +147,13 @@ class Submitter {
   }
 
   // The workers are asked to stop before their jobs are cancelled, so that they clean up their fixtures.
-  void interrupt(const std::string& why) {
+  void interrupt(const std::string& why, int signal = Signals::last()) {
     if (!why.empty()) chronicle_.warn(why);
     is_interrupted_ = true;
     stopped_at_ = now();
     heartbeat_.reset();
     chronicle_.begin(wanted_, request_.limits.jobs, {{.id = "host", .name = "host", .bytes = 1}, 1});
-    chronicle_.merger().note(now(), Interrupted{Signals::last()});
+    chronicle_.merger().note(now(), Interrupted{signal});
     static_cast<void>(jobs_.cancel(jobs_of([](const Member& member) { return !member.remote.pulse(); })));
   }
 

@@ -67,7 +67,8 @@ struct Request {
   Timeline timeline;
   std::optional<Shard> shard;
   std::filesystem::path folder;  // for the logs and the journal; empty: a new one in the build folder
-  std::function<BudgetsChecked(const RunRecord&)> check_budgets;  // null: there are none
+  std::function<BudgetsChecked(const RunRecord&)> check_budgets;     // null: there are none
+  std::function<bool()> has_lost_its_reader = [] { return false; };  // which interrupts it as SIGPIPE
 };
 
 inline RunBegan beginning_of(const Request& request, std::vector<ListedTest> tests) {

@@ -152,6 +152,7 @@ class Runner final : public attempt::Run {
   }
 
   void tick() {
+    if (!record_.interrupted && request_.has_lost_its_reader()) emit(Interrupted{SIGPIPE});
     machine_.look([this] {
       // One at a time: an answer to one attempt's request must not overtake the next one's reading.
       for (const AttemptId id : std::set(record_.leases)) {
