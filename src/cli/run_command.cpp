@@ -1,6 +1,7 @@
 #include "cli/run_command.h"
 
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 
 #include "attempt/preflight.h"

@@ -56,15 +56,24 @@ class Stream {
       } else {
         was_signalled_ |= errno == EINTR;
         given_up_ = errno != EINTR;
+        is_broken_ = errno == EPIPE || errno == ECONNRESET;
       }
     }
   }
+
+  [[nodiscard]] bool is_broken() const { return is_broken_; }
 
  private:
   static inline bool was_signalled_ = false;
   int fd_;
   bool given_up_ = false;
+  bool is_broken_ = false;
 };
+
+Stream& standard_output() {
+  static Stream stream(STDOUT_FILENO);
+  return stream;
+}
 
 // Data and a wrapped command's streams must stay as they are.
 bool prints_for_people(const Options& options) {
@@ -101,9 +110,8 @@ void print(std::string_view text) {
 }
 
 void print_verbatim(std::string_view text) {
-  static Stream out(STDOUT_FILENO);
   copy_to_log(text);
-  if (!is_quiet) out.write_all(text);
+  if (!is_quiet) standard_output().write_all(text);
 }
 
 void print_error(std::string_view text) {
@@ -112,6 +120,16 @@ void print_error(std::string_view text) {
   const std::string shown = defuses ? defuser.defused(text) : std::string(text);
   copy_to_log(shown);
   error.write_all(shown);
+}
+
+bool has_printed_in_vain() {
+  return standard_output().is_broken();
+}
+
+bool has_lost_reader() {
+  // A terminal that has hung up polls as an error too, but it has SIGHUP to say so, which nohup may ignore.
+  pollfd output{.fd = STDOUT_FILENO};
+  return has_printed_in_vain() || (!is_quiet && poll(&output, 1, 0) > 0 && output.revents == POLLERR);
 }
 
 std::unique_ptr<report::Console> make_console(const Options& options, const std::vector<Test>& tests) {

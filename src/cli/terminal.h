@@ -12,10 +12,16 @@ namespace testberth::cli {
 // command.
 Result<> direct_output(const Options& options);
 
-// Whoever reads may have gone. That is no reason to stop the tests, so errors are dropped.
+// Whoever reads may have gone, so errors are dropped.
 void print(std::string_view text);
 void print_error(std::string_view text);
 void print_verbatim(std::string_view text);
+
+// Whether something was printed after the reader of the standard output had gone.
+bool has_printed_in_vain();
+
+// Whether that has happened, or is certain to at the next line.
+bool has_lost_reader();
 
 // The live view on a terminal, and ctest's lines anywhere else.
 std::unique_ptr<report::Console> make_console(const Options& options, const std::vector<Test>& tests);

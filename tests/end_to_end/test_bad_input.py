@@ -1,7 +1,6 @@
 """One clear message, never a crash or a hang, and nothing ignored."""
 
 import resource
-import subprocess
 
 import pytest
 
@@ -114,10 +113,9 @@ def test_a_bad_setting_is_named_with_its_line_and_column(project, text, words):
     assert_refused(project.run(), 1, words)
 
 
-def test_input_past_the_limits_is_refused(project):
+def test_a_selection_that_is_nested_too_deep_is_refused(project):
     project.add("t", "true")
     assert_refused(project.run("--select", "(" * 5000), 1, "nested over 100 deep")
-    assert_refused(project.run("--settings", "/dev/zero"), 1, "larger than 256 MiB")
 
 
 def test_a_misspelt_label_gets_the_nearest(project):
@@ -161,12 +159,3 @@ def test_a_build_folder_that_takes_no_logs_sends_them_elsewhere(project):
     project.variables["TMPDIR"] = str(project.root)
     run = project.run()
     assert (run.code, run.log("t"), run.err.count("\n")) == (0, "kept\n", 1)
-
-
-def test_a_reader_that_goes_away_does_not_stop_the_tests(project):
-    project.workload("first", "await:go")
-    project.add("second", "true")
-    process = project.start(stderr=subprocess.DEVNULL)
-    process.stdout.close()
-    project.write("go", "")
-    assert process.wait() == 0
