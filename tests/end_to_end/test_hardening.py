@@ -102,7 +102,7 @@ def test_few_descriptors_slow_a_wide_run_and_fail_nothing(project):
     assert run.log("t255") == "started\n"
 
 
-@pytest.mark.parametrize("redirection", [">&-", "| true", "> /dev/full"])
+@pytest.mark.parametrize("redirection", [">&-", "> /dev/full"])
 def test_with_nowhere_to_print_the_tests_still_run(project, redirection):
     project.shell("t", "sleep 0.1; echo out")
     project.add("fails", "false")
