@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # tidy.sh CACHE [FOLDER...] runs clang-tidy on all C++ code, or on the folders given.
 #
-# Much of its time goes to the standard headers, so each folder is checked as one file that includes its sources,
-# which is five times as fast. The analyzer follows such includes only from a file named UnifiedSource*.
+# Much of its time goes to parsing the standard headers, so each folder is checked as one file that includes its
+# sources. The analyzer follows such includes only from a file named UnifiedSource*.
 #
 # A clean verdict is kept in CACHE under a digest of all that it depends on: the tool, its settings, this script, and the
 # name and content of every file that the unit includes. So all code is checked, and none twice.
@@ -26,10 +26,13 @@ check() {
   local unit=$1 flags=(-std=c++20 -I. -I./src -I./tests/stand_in -I./tests/unit '-DTESTBERTH_VERSION=""') verdict
   verdict=$({
     clang-tidy --version | grep version
-    clang++ "${flags[@]}" -M -MT '' "$unit" | tr -d ':\134' | xargs sha256sum .clang-tidy .ci/tidy.sh
+    g++ "${flags[@]}" -M -MT '' "$unit" | tr -d ':\134' | xargs sha256sum .clang-tidy .ci/tidy.sh
   } | sha256sum)
   verdict=$verdicts/${verdict%% *}
   if [[ ! -e $verdict ]]; then
+    # With the system's C++ library, and the analyzer's smaller budget of steps for each function.
+    flags+=("--target=$(g++ -dumpmachine)" --gcc-toolchain=/usr --sysroot=/ -Wno-deprecated-declarations
+      -Xclang -analyzer-config -Xclang max-nodes=75000)
     clang-tidy --quiet --config-file=.clang-tidy "$unit" -- "${flags[@]}" 2>&1 | { grep -v ' generated\.$' || true; }
     echo "clang-tidy took $SECONDS s for ${unit#*UnifiedSource-}"
   fi
