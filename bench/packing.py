@@ -17,6 +17,7 @@ from stand_in import DEVICE_COST_MIB, MIB, Gpu, declare_test
 GPU_MIB = 8192
 JOBS = 8
 TESTS = 32
+FLAKES = 24
 
 
 @dataclass
@@ -93,6 +94,19 @@ class Contest:
         outcome.worst_peak_error = max(abs(peaks[model.name] - model.mib * MIB) for model in self.suite)
         return outcome
 
+    def flakes(self) -> tuple[int, int]:
+        """How many of 24 tests pass, though each fails when it first gets to its end, and how many were held."""
+        once = '"$@" || exit; test -e "$0" || { touch "$0"; exit 1; }'
+        flaky = (
+            declare_test(one.name, ["sh", "-c", once, one.name, *one.command()], {}) for one in self.suite[:FLAKES]
+        )
+        (self.folder / "CTestTestfile.cmake").write_text("".join(flaky))
+        command: list[str | Path] = [TESTBERTH, f"-j{JOBS}", "--output-json", "report.json"]
+        timed(command, self.folder, isolated(self.folder) | self.gpu.environment())
+        tests = json.loads((self.folder / "report.json").read_text())["tests"]
+        held = sum(attempt["held_seconds"] > 0 for test in tests for attempt in test["attempts"])
+        return sum(test["status"] == "passed" for test in tests), held
+
     def annotated_ctest(self) -> Outcome:
         spec = {"version": {"major": 1, "minor": 0}, "local": [{"mib": [{"id": "0", "slots": GPU_MIB}]}]}
         (self.folder / "spec.json").write_text(json.dumps(spec))
@@ -114,8 +128,21 @@ def contest(seed: int) -> dict[str, Outcome]:
         }
 
 
+def hidden_failures(seeds: int) -> int:
+    """Prints how many flaky tests a first run turned into passes."""
+    counts = []
+    for seed in range(1, seeds + 1):
+        with tempfile.TemporaryDirectory() as folder:
+            counts.append(Contest(Path(folder), seed, budget=True).flakes())
+    hidden = sum(passed for passed, _ in counts)
+    held = sum(waited for _, waited in counts)
+    print_header("Each test fails once", "Failures that ended as passes", "Attempts that were held")
+    print_row("testberth -j8, first run", f"{hidden} of {FLAKES * seeds}", held)
+    return hidden
+
+
 def main(seeds: int) -> bool:
-    """Prints the table. False if testberth failed a test, had an allocation refused or mismeasured one."""
+    """Prints the table. False if testberth failed a sound test, passed a flaky one, was refused or mismeasured."""
     results: dict[str, list[Outcome]] = {}
     for seed in range(1, seeds + 1):
         outcomes = contest(seed)
@@ -138,4 +165,6 @@ def main(seeds: int) -> bool:
     )
     own = [run for runner, runs in results.items() if runner.startswith("testberth") for run in runs]
     print(f"Largest error in a peak: {max(run.worst_peak_error for run in own)} bytes")
-    return not any(run.failed or run.refused or run.worst_peak_error > MIB for run in own)
+    return hidden_failures(seeds) == 0 and not any(
+        run.failed or run.refused or run.worst_peak_error > MIB for run in own
+    )

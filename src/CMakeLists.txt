@@ -33,13 +33,13 @@ endif()
 room(os USES core
   SOURCES capture.cpp files.cpp process_tree.cpp scratch_folder.cpp spawn.cpp)
 room(plan USES core
-  SOURCES admission.cpp eviction.cpp growth.cpp incidents.cpp leftovers.cpp need.cpp newcomers.cpp order.cpp
-          outlook.cpp packing.cpp placement.cpp planner.cpp resource_groups.cpp room.cpp settlement.cpp stakes.cpp
-          state.cpp trials.cpp turns.cpp)
+  SOURCES admission.cpp batches.cpp disturbance.cpp eviction.cpp exposure.cpp growth.cpp incidents.cpp leftovers.cpp
+          need.cpp newcomers.cpp order.cpp outlook.cpp packing.cpp placement.cpp planner.cpp rerun_rule.cpp
+          resource_groups.cpp room.cpp settlement.cpp stakes.cpp stalls.cpp state.cpp trials.cpp turns.cpp)
 room(judge USES core
-  SOURCES activity.cpp blame.cpp budgets.cpp cases.cpp cause_rules.cpp complaints.cpp evidence.cpp figures.cpp
+  SOURCES activity.cpp blame.cpp budgets.cpp cases.cpp cause_rules.cpp complaints.cpp evidence.cpp fallbacks.cpp figures.cpp
           findings.cpp gpu_findings.cpp line_reader.cpp log_keeper.cpp log_marks.cpp log_reader.cpp output_match.cpp
-          verdict.cpp word_index.cpp)
+          printed_failures.cpp rerun_findings.cpp verdict.cpp word_index.cpp)
 embed(judge built_in_rules.h built_in_rules causes.rules)
 room(suite USES os LIBRARIES nlohmann_json::nlohmann_json lib::toml
   SOURCES budget_keys.cpp build_tree.cpp cmake_values.cpp compile_line.cpp condition.cpp ctest_reader.cpp

@@ -4,7 +4,7 @@ find_package(GTest REQUIRED)
 add_subdirectory(unit)
 
 add_executable(sample_cases end_to_end/sample_cases.cpp)
-target_link_libraries(sample_cases PRIVATE GTest::gtest_main)
+target_link_libraries(sample_cases PRIVATE GTest::gtest)
 
 # The first python3 on the PATH may not be the one that has the system's packages.
 function(has_test_packages result python)

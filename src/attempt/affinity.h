@@ -21,6 +21,7 @@ class CpuPins {
 
   std::vector<size_t> take(int count) {
     std::vector<size_t> cpus;
+    cpus.reserve(pinned_.size());
     for (const auto& [cpu, tests] : pinned_) cpus.push_back(cpu);
     std::ranges::stable_sort(cpus, {}, [this](size_t cpu) { return pinned_[cpu]; });
     cpus.resize(std::min(cpus.size(), static_cast<size_t>(count)));

@@ -5,15 +5,14 @@
 #include <csignal>
 
 #include "attempt/batch.h"
-#include "attempt/diagnosis.h"
 #include "attempt/launch.h"
 #include "core/text.h"
 #include "judge/activity.h"
 #include "os/files.h"
 #include "os/message.h"
+#include "os/process_tree.h"
 #include "os/spawn.h"
 #include "process/stacks.h"
-#include "process/tree.h"
 #include "suite/resource_files.h"
 
 namespace testberth::attempt {
@@ -73,24 +72,34 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
       test_(test),
       id_(start.attempt),
       batch_(test.gtest_case.number > 0 ? batch_of(start) : std::vector<TestId>()),
+      is_whole_(start.is_whole),
       cpus_(test.wants_affinity ? site.cpu_pins.take(test.processors) : std::vector<size_t>()),
       start_(site.loop.now()),
       timeout_(timeout_of(test, site)),
       oom_kills_before_(site.run.oom_kills(false)),
       could_have_more_gpus_(start.could_have_more),
-      lease_(site, test, start),
-      output_(site, id_, test, outlets, std::move(log), [this] { follow_output(); }),
+      delay_(start_),
+      lease_(site, test, start, [this](probe::Topic topic) { hear_question(topic); }),
+      output_(site, id_, test, outlets, std::move(log), delay_, [this] { follow_output(); }),
       sampler_(shepherd.pid()),
       shepherd_(std::move(shepherd)),
       news_watch_(site.loop.when_readable(shepherd_->fd(), [this] { hear_shepherd(); })) {
   arm_timeout();
 }
 
+void Attempt::hear_question(probe::Topic topic) {
+  constexpr size_t kMostRefusals = 10'000;
+  delay_.note_waiting(site_.loop.now());
+  if (topic == probe::Topic::kRefused && moments_.refusals.size() < kMostRefusals)
+    moments_.refusals.push_back(output_.written());
+}
+
 void Attempt::sample() {
+  delay_.note_look(site_.loop.now());
   const Bytes resident = shepherd_ ? sampler_.sample(site_.loop.now() - start_) : 0;
   sampled_peak_ = std::max(sampled_peak_, resident);
   cpu_.sample(site_.loop.now() - start_, sampler_.processes());
-  lease_.sample(resident, sampler_.loaded(), cpu_.is_idle());
+  lease_.sample(resident, sampler_.loaded(), cpu_.is_idle(), output_.failures().has_any());
   if (compilation_ && !ending_ && resident > lease_.reserved(kHost) && !std::exchange(asked_for_room_, true)) {
     site_.run.emit(Requested{id_, kHost, resident, resident + std::max(resident / 16, 16 * kMiB)});
   }
@@ -104,6 +113,7 @@ void Attempt::apply(const Grant& grant) {
 
 void Attempt::apply(const Hold& hold) {
   lease_.apply(hold);
+  if (!moments_.first_hold) moments_.first_hold = output_.written();
   is_paused_ = compilation_ && shepherd_ && !ending_;
   if (is_paused_) shepherd_->signal_all(SIGSTOP);
 }
@@ -148,8 +158,9 @@ void Attempt::hear_shepherd() {
   if (phase_ == Phase::kRunning) {
     phase_ = Phase::kExiting;
     // If the runner was stopped or its output blocked, the timer could not fire in time.
-    timed_out_ |= timeout_ && !ending_ && news_.seconds - lease_.held_seconds() > *timeout_;
     output_.drain();
+    timed_out_ |= timeout_ && !ending_ && news_.seconds - uncharged() > *timeout_;
+    if (!ending_) moments_.signalled = output_.size();
     if (timed_out_ && !ending_) return end_processes();
 
     // A compiler or a step may start a daemon. One that was killed leaves its workers, which are ended.
@@ -178,44 +189,54 @@ void Attempt::lose_shepherd() {
 // Held time is not charged, so the time left is worked out anew whenever the timer fires.
 void Attempt::arm_timeout() {
   if (!timeout_) return;
-  const Seconds left = start_ + *timeout_ + lease_.held_seconds() - site_.loop.now();
-  timeout_timer_ = site_.loop.after(lease_.is_held() ? std::max(left, 0.05) : left, [this] { check_timeout(); });
+  const Seconds left = start_ + *timeout_ + uncharged() - site_.loop.now();
+  const bool is_in_doubt = lease_.is_held() || delay_.is_catching_up(site_.loop.now());
+  timeout_timer_ = site_.loop.after(is_in_doubt ? std::max(left, 0.05) : left, [this] { check_timeout(); });
 }
 
 void Attempt::check_timeout() {
   hear_shepherd();  // it may have ended in time while the runner was stopped
   if (phase_ == Phase::kJudged || ending_) return;
-  if (site_.loop.now() - start_ - lease_.held_seconds() < timeout_) return arm_timeout();
+  const Seconds now = site_.loop.now();
+  delay_.note_look(now);
+  // A runner that is just back looks once more before it decides.
+  const bool is_overdue = now - start_ - uncharged() >= timeout_;
+  const bool has_looked_again = std::exchange(was_overdue_, is_overdue);
+  if (!is_overdue || (delay_.is_catching_up(now) && !has_looked_again)) return arm_timeout();
   if (phase_ != Phase::kRunning) return judge();  // only a process that it left behind is late
   timed_out_ = true;
+  moments_.signalled = output_.written();
   if (test_.role == Role::kStep) return end_processes();  // its job has no time left for stacks
   take_stacks_and_end(kStackPatience);
 }
 
 void Attempt::follow_output() {
   if (phase_ == Phase::kRunning && output_.has_timeout_match() && !std::exchange(timeout_was_matched_, true)) {
-    timeout_ = site_.loop.now() - start_ - lease_.held_seconds() + test_.timeout_after_match;
+    timeout_ = site_.loop.now() - start_ - uncharged() + test_.timeout_after_match;
     arm_timeout();
   }
   advance();
 }
 
-void Attempt::stop(Seconds time_for_stacks) {
+void Attempt::stop(StopReason reason, Seconds time_for_stacks) {
+  hear_shepherd();  // it may have ended by itself a moment ago, and then it has a verdict of its own
   if (ending_) return;
+  moments_.signalled = output_.written();
   stopped_ = phase_ == Phase::kRunning || (phase_ != Phase::kJudged && output_.may_change_verdict());
+  is_evicted_ = stopped_ && reason == StopReason::kEvicted;
   time_for_stacks > 0 && phase_ == Phase::kRunning ? take_stacks_and_end(time_for_stacks) : end_processes();
 }
 
 void Attempt::take_stacks_and_end(Seconds patience) {
   ending_ = true;
-  const std::vector<pid_t> processes = process::descendants_of(shepherd_pid());
+  const std::vector<pid_t> processes = os::descendants_of(shepherd_pid());
   cpu_.sample(site_.loop.now() - start_, processes, true);
   const bool is_in_probed_wait = lease_.is_waiting_on_gpu();
   const auto stacks = std::make_shared<process::Stacks>();
   stack_taking_ = site_.loop.in_background(
       [=] { *stacks = process::stacks_of(processes, patience); },
       [=, this] {
-        hang_ = {judge::activity_of(cpu_.load(), is_in_probed_wait, stacks->text), "", stacks->problem};
+        hang_ = {judge::activity_of(cpu_.demand(), is_in_probed_wait, stacks->text), "", stacks->problem};
         const std::string file = output_.log() + ".stacks";
         if (!output_.log().empty() && (!stacks->frames.empty() || stacks->problem.empty()) &&
             os::replace_file(file, stacks->text)) {
@@ -292,11 +313,17 @@ void Attempt::judge() {
   }
   if (stopped_) verdict = {.status = Status::kFailed, .cause = Cause::kInterrupted};
   if (shepherd_lost_ && !stopped_) verdict.reason = "its parent process was killed";
-  if (!batch_.empty() && news_.start_error == 0)
-    ended.cases = output_.cases().results(site_.tests, batch_, verdict, news_.seconds);
+  if (!batch_.empty() && news_.start_error == 0) {
+    const bool may_restart = site_.allows_reruns && test_.restartable;
+    ended.cases = output_.cases().results(site_.tests, batch_, {verdict, news_.seconds, is_whole_, may_restart});
+  }
+  if (!shepherd_lost_) {
+    diagnose(site_, test_,
+             {exit, moments_, last_activity(ended.measurement), oom_kills_before_, could_have_more_gpus_,
+              lease_.is_new(), is_evicted_},
+             output_, ended);
+  }
   output_.describe(ended);
-  if (!stopped_ && !shepherd_lost_)
-    diagnose(site_, test_, {exit, oom_kills_before_, output_.tail(), could_have_more_gpus_}, ended);
   if (compilation_) compilation_->conclude(ended);
   if (!test_.generated_spec_file.empty() && verdict.status == Status::kPassed) offer_generated_resources(verdict);
   if (shepherd_) {
@@ -308,6 +335,12 @@ void Attempt::judge() {
   ended.memory_lingers = !shepherd_ && lease_.lingers();
   keeps_lease_ = ended.keeps_lease();
   site_.run.emit(std::move(ended));
+}
+
+// A test that ends itself has no stacks taken, but its probe has timed its waits.
+Activity Attempt::last_activity(const Measurement& measured) const {
+  if (hang_) return hang_->activity;
+  return judge::activity_of(cpu_.demand(), measured.longest_gpu_wait > std::min(measured.seconds / 4, 1.0), "");
 }
 
 Measurement Attempt::measurement() const {

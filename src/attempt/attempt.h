@@ -4,6 +4,7 @@
 #include <string>
 
 #include "attempt/compile.h"
+#include "attempt/diagnosis.h"
 #include "attempt/lease.h"
 #include "attempt/output.h"
 #include "attempt/site.h"
@@ -40,7 +41,7 @@ class Attempt {
   void apply(const Shrink& shrink) { lease_.apply(shrink); }
 
   // A gentle signal to all its processes, a grace period, then the kill. Its stacks are taken first if there is time.
-  void stop(Seconds time_for_stacks);
+  void stop(StopReason reason, Seconds time_for_stacks);
 
   // Passes a signal on to its own process. False if that has ended.
   bool relay(int signal);
@@ -56,6 +57,10 @@ class Attempt {
 
   void hear_shepherd();
   void lose_shepherd();
+  void hear_question(probe::Topic topic);
+  // What does not count toward its timeout.
+  [[nodiscard]] Seconds uncharged() const { return lease_.held_seconds() + delay_.seconds(); }
+  [[nodiscard]] Activity last_activity(const Measurement& measured) const;
   void arm_timeout();
   void check_timeout();
   void follow_output();
@@ -72,11 +77,14 @@ class Attempt {
   const Test& test_;
   AttemptId id_;
   std::vector<TestId> batch_;  // empty for a whole test
+  bool is_whole_;              // as in Start
   std::vector<size_t> cpus_;
   Seconds start_;
   std::optional<Seconds> timeout_;
   std::int64_t oom_kills_before_;
   bool could_have_more_gpus_;
+  RunnerDelay delay_;
+  Moments moments_;
   Lease lease_;
   Output output_;
   process::TreeSampler sampler_;
@@ -96,8 +104,10 @@ class Attempt {
   Bytes sampled_peak_ = 0;
   bool ending_ = false;  // its processes have been signalled
   bool timeout_was_matched_ = false;
+  bool was_overdue_ = false;
   bool timed_out_ = false;
   bool stopped_ = false;
+  bool is_evicted_ = false;
   bool shepherd_lost_ = false;
   bool keeps_lease_ = false;
   bool asked_for_reading_ = false;

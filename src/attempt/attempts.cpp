@@ -1,6 +1,6 @@
 #include "attempt/attempts.h"
 
-#include "process/tree.h"
+#include "os/process_tree.h"
 
 namespace testberth::attempt {
 
@@ -34,9 +34,9 @@ std::vector<std::int64_t> Attempts::processes() const {
 
 // A thread's id leads to its process's parent just as well.
 devices::Owner Attempts::owner_of(std::int64_t pid) const {
-  std::optional<pid_t> ancestor = process::parent_of(static_cast<pid_t>(pid));
+  std::optional<pid_t> ancestor = os::parent_of(static_cast<pid_t>(pid));
   const bool exists = ancestor.has_value();
-  for (; ancestor > 1; ancestor = process::parent_of(*ancestor)) {
+  for (; ancestor > 1; ancestor = os::parent_of(*ancestor)) {
     for (const auto& [id, attempt] : attempts_) {
       if (attempt->shepherd_pid() == ancestor) return {true, id};
     }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/text.h"
+#include "suite/split.h"
 
 namespace testberth::attempt {
 
@@ -16,10 +17,8 @@ Result<> prepare_batch(const std::vector<Test>& tests, const Start& start, const
                        Environment& environment) {
   std::vector<std::string> names;
   for (const TestId id : batch_of(start)) names.push_back(tests[id].gtest_case.name);
-  command.arguments.push_back("--gtest_filter=" + join(names, ":"));
-  // As variables, since an old GoogleTest answers a flag that it does not know by printing its help and exiting 0.
-  environment["GTEST_COLOR"] = "no";
-  environment["GTEST_BRIEF"] = "0";
+  if (!start.is_whole) command.arguments.push_back("--gtest_filter=" + join(names, ":"));
+  suite::ask_for_plain_results(environment);
   if (tests[start.test].split != Split::kInScratchFolders) return {};
 
   command.directory = fmt::format("{}.{}.scratch", log, start.attempt);

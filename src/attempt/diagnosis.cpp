@@ -9,34 +9,95 @@
 namespace testberth::attempt {
 namespace {
 
-// A program passes when it has skipped some of its cases, and those may be the ones that would fail.
-Evidence skip_for_want_of_gpus(Site& site, std::string_view output) {
-  const Evidence found = to_lower(output).find("skip") == std::string::npos ? Evidence() : site.rules.scan(output);
-  return found.cause == Cause::kNoDevice ? found : Evidence();
+judge::Signs signs_of(Site& site, const Course& course, const Output& output, const Ended& ended) {
+  const Moments& moments = course.moments;
+  const bool kernel_has_killed = ended.verdict.went_wrong() && site.run.oom_kills(true) > course.oom_kills_before;
+  return {.output = output.tail(),
+          .output_offset = output.tail_offset(),
+          .failures = output.failures(),
+          .exit = course.exit,
+          .kill = judge::oom_kill_evidence(course.exit, kernel_has_killed),
+          .refusal = judge::refusal_evidence(ended.measurement, site.run.devices().all()),
+          .refused_at = moments.refusals.empty() ? 0 : moments.refusals.front(),
+          .held_at = moments.first_hold,
+          .signalled_at = moments.signalled,
+          .activity = course.activity,
+          .could_have_more_gpus = course.could_have_more_gpus,
+          .is_new_on_a_gpu = course.is_new && ended.measurement.gpu() != 0};
+}
+
+// A case has what happened during its own part of the output. How the process ended is the last one's alone.
+judge::Signs signs_of_case(judge::Signs signs, const Moments& moments, const Output& output, const CaseResult& result) {
+  const bool is_last = result.log_end == output.size() && result.log_end > result.log_begin;
+  signs.output = output.part(result.log_begin, result.log_end);
+  signs.output_offset = result.log_end - signs.output.size();
+  signs.failures = judge::PrintedFailures(signs.output_offset);
+  signs.failures.feed(signs.output, 0);
+  const auto refusal = std::ranges::lower_bound(moments.refusals, result.log_begin + (result.log_begin > 0 ? 1 : 0));
+  const bool was_refused =
+      refusal != moments.refusals.end() && (*refusal < result.log_end || is_last || output.size() == 0);
+  signs.refused_at = was_refused ? *refusal : 0;
+  if (!was_refused) signs.refusal = {};
+  if (!is_last && output.size() > 0) {
+    signs.exit = {};
+    signs.kill = {};
+  }
+  return signs;
+}
+
+void explain(Verdict& verdict, const Evidence& evidence, const Test& test, const judge::Exit& exit) {
+  const bool is_explained =
+      verdict.status == Status::kFailed && !exit.timed_out && !(test.will_fail && exit.signal == 0);
+  if (is_explained && evidence.cause != Cause::kNone) verdict.cause = evidence.cause;
+}
+
+// A failure that was printed before the eviction stands.
+void keep_printed_failure(const judge::Signs& signs, Verdict& verdict, Evidence& evidence) {
+  evidence.earlier_failure = signs.failures.before(signs.signalled_at);
+  if (evidence.earlier_failure.empty()) return;
+  verdict = {Status::kFailed, Cause::kTest,
+             fmt::format("It was evicted when it had already printed \"{}\".", evidence.earlier_failure)};
+}
+
+// Others than the kernel kill for memory too, and a compiler's driver tells of a kill of its worker.
+void note_killed_compiler(const judge::Exit& exit, Evidence& evidence) {
+  if (evidence.cause == Cause::kNone && exit.signal == SIGKILL) evidence = {Cause::kHostOom, "it got SIGKILL"};
+  const std::string words = to_lower(evidence.text);
+  evidence.is_observed |= evidence.cause == Cause::kHostOom &&
+                          (words.find("kill") != std::string::npos || words.find("signal 9") != std::string::npos);
+}
+
+void diagnose_cases(Site& site, const Test& test, const Course& course, const Output& output, Ended& ended) {
+  const judge::Signs of_all = signs_of(site, course, output, ended);
+  for (CaseResult& result : ended.cases) {
+    if (result.log_end == 0 && result.is_by_exit_code) continue;
+    const judge::Signs signs = signs_of_case(of_all, course.moments, output, result);
+    // What a program checks as it exits, such as a suite's teardown, has not been checked for the cases that passed.
+    if (course.was_evicted && result.verdict.status != Status::kFailed) result.verdict = ended.verdict;
+    if (result.verdict.cause != Cause::kInterrupted) {
+      result.evidence = judge::evidence_of(result.verdict, signs, site.rules);
+      explain(result.verdict, result.evidence, test, signs.exit);
+    } else if (course.was_evicted) {
+      keep_printed_failure(signs, result.verdict, result.evidence);
+    }
+    // A lost device and a lack of memory concern the run, whichever case met them.
+    if (ended.evidence.cause == Cause::kNone || result.evidence.cause == Cause::kDeviceLost)
+      ended.evidence = {result.evidence.cause, result.evidence.text};
+  }
 }
 
 }  // namespace
 
-void diagnose(Site& site, const Test& test, const Signs& signs, Ended& ended) {
-  const auto went_wrong = [](const CaseResult& result) { return result.verdict.went_wrong(); };
-  const auto worst = std::ranges::find_if(ended.cases, went_wrong);
-  if (!ended.verdict.went_wrong() && worst != ended.cases.end()) ended.verdict = worst->verdict;
-  if (!ended.verdict.went_wrong()) {
-    if (signs.could_have_more_gpus) ended.evidence = skip_for_want_of_gpus(site, signs.output);
-    return;
-  }
-
-  const judge::Exit& exit = signs.exit;
-  Evidence& found = ended.evidence = judge::oom_kill_evidence(exit, site.run.oom_kills(true) > signs.oom_kills_before);
-
-  // Others than the kernel kill for memory too, and to run a compiler again hides nothing.
-  if (found.cause == Cause::kNone && test.role == Role::kCompile && exit.signal == SIGKILL)
-    found = {Cause::kHostOom, "it got SIGKILL"};
-  if (found.cause == Cause::kNone) found = judge::refusal_evidence(ended.measurement, site.run.devices().all());
-  if (found.cause == Cause::kNone) found = site.rules.scan(signs.output);
-  const bool explains_failure =
-      ended.verdict.status == Status::kFailed && !exit.timed_out && !(test.will_fail && exit.signal == 0);
-  if (explains_failure && found.cause != Cause::kNone) ended.verdict.cause = found.cause;
+void diagnose(Site& site, const Test& test, const Course& course, const Output& output, Ended& ended) {
+  if (!ended.cases.empty()) return diagnose_cases(site, test, course, output, ended);
+  const bool is_test = test.role == Role::kTest;
+  if (!ended.verdict.went_wrong() && !is_test) return;
+  const judge::Signs signs = signs_of(site, course, output, ended);
+  if (course.was_evicted && is_test) keep_printed_failure(signs, ended.verdict, ended.evidence);
+  if (ended.stopped) return;
+  ended.evidence = judge::evidence_of(ended.verdict, signs, site.rules);
+  if (test.role == Role::kCompile) note_killed_compiler(course.exit, ended.evidence);
+  explain(ended.verdict, ended.evidence, test, course.exit);
 }
 
 }  // namespace testberth::attempt

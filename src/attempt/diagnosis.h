@@ -1,22 +1,34 @@
 // Why an attempt went wrong.
 #pragma once
 
-#include <cstdint>
-#include <string_view>
+#include <optional>
+#include <vector>
 
+#include "attempt/output.h"
 #include "attempt/site.h"
 #include "judge/verdict.h"
 
 namespace testberth::attempt {
 
-struct Signs {
-  judge::Exit exit;
-  std::int64_t oom_kills_before = 0;
-  std::string_view output;  // its end
-  bool could_have_more_gpus = false;
+// How far the output had got when things happened to the attempt.
+struct Moments {
+  std::vector<size_t> refusals;
+  std::optional<size_t> first_hold;
+  size_t signalled = 0;  // for a timeout or a Stop
 };
 
-// Fills in the evidence, and the verdict's cause if that explains it. What was seen counts before what the test says.
-void diagnose(Site& site, const Test& test, const Signs& signs, Ended& ended);
+struct Course {
+  judge::Exit exit;
+  Moments moments;
+  Activity activity = Activity::kAsleep;  // at its end
+  std::int64_t oom_kills_before = 0;
+  bool could_have_more_gpus = false;
+  bool is_new = false;  // as in Start
+  bool was_evicted = false;
+};
+
+// Fills in the evidence of the test or of each of its cases, and each verdict's cause if that explains it. The cases'
+// offsets must still be those of the output.
+void diagnose(Site& site, const Test& test, const Course& course, const Output& output, Ended& ended);
 
 }  // namespace testberth::attempt

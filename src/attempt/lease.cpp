@@ -15,7 +15,8 @@ constexpr Bytes kUnprobedThatMatters = 64 * kMiB;  // less beside a probe's figu
 bool differs(const Sampled& was, const Sampled& is) {
   const Bytes host = in_pool(was.used, kHost);
   if (was.has_gpu_open != is.has_gpu_open || was.is_unprobed != is.is_unprobed || was.may_open_gpu != is.may_open_gpu ||
-      was.is_idle != is.is_idle || std::abs(is.used[kHost] - host) > std::max(kMiB, host / 64))
+      was.is_idle != is.is_idle || was.has_failed != is.has_failed ||
+      std::abs(is.used[kHost] - host) > std::max(kMiB, host / 64))
     return true;
   for (PoolId pool = kHost + 1; pool < is.used.size(); ++pool) {
     if (is.used[pool] != in_pool(was.used, pool)) return true;
@@ -25,9 +26,10 @@ bool differs(const Sampled& was, const Sampled& is) {
 
 }  // namespace
 
-Lease::Lease(Site& site, const Test& test, const Start& start)
+Lease::Lease(Site& site, const Test& test, const Start& start, OnQuestion on_question)
     : site_(site),
       attempt_(start.attempt),
+      on_question_(std::move(on_question)),
       view_(site.run.devices(), test, start),
       is_new_(start.is_new),
       ticket_(site.probe_server.issue_ticket([this](const probe::Question& question, os::Descriptor connection) {
@@ -44,6 +46,7 @@ Lease::~Lease() {
 }
 
 void Lease::hear(const probe::Question& question, os::Descriptor connection) {
+  on_question_(question.topic);
   if (question.topic == probe::Topic::kLoaded) {
     heard_probes_.insert(devices::gauge_of(question.facts.api));
     os::send_message(connection.get(), view_.greeting());
@@ -165,7 +168,7 @@ Bytes Lease::used_in(PoolId pool, Bytes on_devices) const {
 }
 
 void Lease::tell_use() {
-  Sampled now{.attempt = attempt_, .may_open_gpu = loaded_.unprobed, .is_idle = is_idle_};
+  Sampled now{.attempt = attempt_, .may_open_gpu = loaded_.unprobed, .is_idle = is_idle_, .has_failed = has_failed_};
   for (PoolId pool = 0; pool < site_.run.devices().all().size(); ++pool) {
     now.used.push_back(used_in(pool, on_devices(pool)));
     now.is_unprobed |= unprobed_in(pool) > (accounts_.empty() ? 0 : kUnprobedThatMatters);
@@ -190,9 +193,10 @@ void Lease::charge(DeviceId device, const devices::Charge& charge, Gauge gauge) 
   tell_use();
 }
 
-void Lease::sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle) {
+void Lease::sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle, bool has_failed) {
   const auto gives_work = [](const auto& entry) { return os::monotonic_now() < entry.second.last_wait_began() + 2; };
   is_idle_ = is_idle && std::ranges::none_of(accounts_, gives_work);
+  has_failed_ = has_failed;
   resident_ = resident;
   loaded_ = loaded;
   tell_use();

@@ -16,13 +16,17 @@ namespace testberth::attempt {
 // attempt's probes.
 class Lease {
  public:
-  Lease(Site& site, const Test& test, const Start& start);
+  // `on_question` hears of each question that a probe asks, before it is answered.
+  using OnQuestion = std::function<void(probe::Topic)>;
+
+  Lease(Site& site, const Test& test, const Start& start, OnQuestion on_question);
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   ~Lease();
 
   [[nodiscard]] const std::string& ticket() const { return ticket_; }
 
+  [[nodiscard]] bool is_new() const { return is_new_; }
   [[nodiscard]] const GpuView& view() const { return view_; }
 
   void apply(const Grant& grant);
@@ -30,7 +34,7 @@ class Lease {
   void apply(const Shrink& shrink);
 
   // Emits what has changed. `resident` is the host memory of the attempt's processes.
-  void sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle);
+  void sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle, bool has_failed);
   [[nodiscard]] Bytes reserved(PoolId pool) const { return in_pool(reserved_, pool); }
   bool is_waiting_on_gpu();
   [[nodiscard]] Bytes resident() const { return resident_; }
@@ -78,6 +82,7 @@ class Lease {
 
   Site& site_;
   AttemptId attempt_;
+  OnQuestion on_question_;
   GpuView view_;
   bool is_new_;
   std::string ticket_;
@@ -100,6 +105,7 @@ class Lease {
   std::set<Gauge> heard_probes_;
   bool missed_a_device_ = false;
   bool is_idle_ = false;
+  bool has_failed_ = false;
 };
 
 }  // namespace testberth::attempt

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -15,6 +16,12 @@ constexpr size_t kPieceSize = 1 << 16;
 
 // What is searched for an out-of-memory message. It is kept apart from the log, which a full disk may cut short.
 constexpr size_t kTailSize = 1 << 18;
+constexpr size_t kTailOfBatch = 1 << 22;
+// What the journal keeps of a failure's output.
+constexpr size_t kKeptEnd = 1 << 14;
+// A pipe whose writes are small is full at about half its size, and a terminal holds far less.
+constexpr size_t kFullPipe = 1 << 15;
+constexpr size_t kFullTerminal = 4000;
 
 // As much as a pipe can be made to hold. It bounds draining, which a leftover process could otherwise keep going.
 constexpr size_t kLargestPipe = 1 << 20;
@@ -30,6 +37,12 @@ bool are_one_file(int first, int second) {
 bool has_no_reader(int fd) {
   pollfd stream{.fd = fd};
   return poll(&stream, 1, 0) > 0 && (stream.revents & POLLERR) != 0;
+}
+
+std::string end_of(std::string_view text, size_t whole_size) {
+  text.remove_prefix(text.size() - std::min(text.size(), kKeptEnd));
+  const auto left_out = static_cast<Bytes>(whole_size - text.size());
+  return (left_out > 0 ? fmt::format("[testberth: {} left out]\n", format_size(left_out)) : "") + std::string(text);
 }
 
 void warn_of_lost_output(Site& site, const std::string& log, const Error& error) {
@@ -56,18 +69,21 @@ Result<Outlets> Outlets::open_for(const Test& test) {
   return Outlets{std::move(output), std::move(errors)};
 }
 
-Output::Output(Site& site, AttemptId attempt, const Test& test, Outlets& outlets, std::string log,
+Output::Output(Site& site, AttemptId attempt, const Test& test, Outlets& outlets, std::string log, RunnerDelay& delay,
                const std::function<void()>& on_progress)
     : site_(site),
       attempt_(attempt),
+      delay_(delay),
       start_(site.loop.now()),
+      full_pipe_(test.capture == Capture::kPty ? kFullTerminal : kFullPipe),
       passes_output_on_(test.role == Role::kStep),
       pipes_{{{std::move(outlets.output.ours)}, {std::move(outlets.errors.ours)}}},
       hears_all_(pipes_[0].end && (pipes_[1].end || !outlets.errors.theirs)),
       log_(std::move(log)),
       matcher_(test),
       reads_cases_(test.gtest_case.number > 0),
-      keeper_(site.log_limit, !reads_cases_) {
+      keeper_(site.log_limit, !reads_cases_),
+      reads_failures_(test.role == Role::kTest && !test.will_fail) {
   for (Pipe& pipe : pipes_) {
     if (!pipe.end) continue;
     pipe.watch = site.loop.when_readable(pipe.end.get(), [this, &pipe, on_progress] {
@@ -104,22 +120,32 @@ size_t Output::read_once(Pipe& pipe) {
   }
   if (size <= 0) return 0;
   const std::string_view piece(buffer.data(), static_cast<size_t>(size));
+  const Seconds began = site_.loop.now();
+  const bool was_full = piece.size() >= full_pipe_;
+  if (was_full) delay_.note_waiting(began);
   site_.run.echo(attempt_, piece, is_errors);
   store(piece);
+  if (was_full) delay_.note_slow_reading(site_.loop.now(), piece.size(), site_.loop.now() - began);
   return piece.size();
 }
 
 void Output::store(std::string_view piece) {
+  const bool had_matched = matcher_.failed_line().has_value();
   matcher_.feed(piece);
+  if (reads_failures_) failures_.feed(piece, site_.loop.now() - start_);
+  if (const auto& line = matcher_.failed_line(); reads_failures_ && line && !had_matched)
+    failures_.note_match(line->text, line->end);
   if (reads_cases_) cases_.feed(piece);
   if (site_.validates) complaints_.feed(piece);
-  if (tail_.size() > 2 * kTailSize) tail_.erase(0, tail_.size() - kTailSize);
+  const size_t kept = reads_cases_ ? kTailOfBatch : kTailSize;
+  if (tail_.size() > 2 * kept) tail_.erase(0, tail_.size() - kept);
   tail_ += piece;
   write_log(keeper_.take(piece, site_.loop.now() - start_));
 }
 
 void Output::write_log(std::string_view text) {
   if (text.empty()) return;
+  log_bytes_ += std::ssize(text);
   open_log();
   if (!log_file_) return;
   if (const auto written = os::write_all(log_file_.get(), text); !written) {
@@ -128,7 +154,22 @@ void Output::write_log(std::string_view text) {
   }
 }
 
+std::string_view Output::part(size_t begin, size_t end) const {
+  begin = std::clamp(begin, tail_offset(), size());
+  return tail().substr(begin - tail_offset(), std::max(begin, end) - begin);
+}
+
+size_t Output::written() const {
+  size_t total = size();
+  for (const Pipe& pipe : pipes_) {
+    int unread = 0;
+    if (pipe.end && ioctl(pipe.end.get(), FIONREAD, &unread) == 0) total += static_cast<size_t>(unread);
+  }
+  return total;
+}
+
 judge::Matches Output::finish() {
+  failures_.finish(site_.loop.now() - start_);
   write_log(keeper_.flush());
   return matcher_.finish();
 }
@@ -138,7 +179,11 @@ void Output::describe(Ended& ended) const {
   ended.complaints = complaints_.complaints();
   if (hears_all_ && (ended.has_output || ended.measurement.seconds >= 1))
     ended.output = keeper_.facts(ended.measurement.seconds);
+  ended.log_bytes = log_bytes_;
+  if (ended.verdict.status == Status::kFailed && ended.cases.empty()) ended.output_end = end_of(tail_, size());
   for (CaseResult& result : ended.cases) {
+    if (result.verdict.status == Status::kFailed)
+      result.output_end = end_of(part(result.log_begin, result.log_end), result.log_end - result.log_begin);
     result.log_begin = keeper_.place_in_log(result.log_begin);
     result.log_end = keeper_.place_in_log(result.log_end);
   }

@@ -6,11 +6,13 @@
 #include <string>
 #include <string_view>
 
+#include "attempt/runner_delay.h"
 #include "attempt/site.h"
 #include "judge/cases.h"
 #include "judge/complaints.h"
 #include "judge/log_keeper.h"
 #include "judge/output_match.h"
+#include "judge/printed_failures.h"
 #include "os/spawn.h"
 
 namespace testberth::attempt {
@@ -28,7 +30,7 @@ struct Outlets {
 class Output {
  public:
   // It takes our ends of the outlets.
-  Output(Site& site, AttemptId attempt, const Test& test, Outlets& outlets, std::string log,
+  Output(Site& site, AttemptId attempt, const Test& test, Outlets& outlets, std::string log, RunnerDelay& delay,
          const std::function<void()>& on_progress);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -44,6 +46,13 @@ class Output {
   [[nodiscard]] bool may_change_verdict() const { return is_open() && matcher_.is_undecided(); }
   [[nodiscard]] const std::string& log() const { return log_; }
   [[nodiscard]] std::string_view tail() const { return tail_; }
+  [[nodiscard]] size_t size() const { return static_cast<size_t>(keeper_.bytes()); }
+  [[nodiscard]] size_t tail_offset() const { return size() - tail_.size(); }
+  // As much of it as the tail has.
+  [[nodiscard]] std::string_view part(size_t begin, size_t end) const;
+  // How much the test has written so far, with what is still in its pipes.
+  [[nodiscard]] size_t written() const;
+  [[nodiscard]] const judge::PrintedFailures& failures() const { return failures_; }
   [[nodiscard]] bool has_timeout_match() const { return matcher_.has_timeout_match(); }
   [[nodiscard]] const judge::CaseReader& cases() const { return cases_; }
 
@@ -69,18 +78,23 @@ class Output {
 
   Site& site_;
   AttemptId attempt_;
+  RunnerDelay& delay_;
   Seconds start_;
+  size_t full_pipe_;  // a read of this much shows that the test may have been blocked
   bool passes_output_on_;
   std::array<Pipe, 2> pipes_;
   bool hears_all_;
   std::string log_;
   os::Descriptor log_file_;
   bool log_was_opened_ = false;
+  Bytes log_bytes_ = 0;
   judge::OutputMatcher matcher_;
   bool reads_cases_;
   judge::CaseReader cases_;
   judge::LogKeeper keeper_;
   judge::ComplaintReader complaints_;
+  bool reads_failures_;
+  judge::PrintedFailures failures_;
   std::string tail_;
 };
 

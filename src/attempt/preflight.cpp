@@ -39,7 +39,7 @@ std::optional<std::string> find_executable(const Test& test, const std::string& 
                                            const Environment& environment) {
   const fs::path directory = test.directory;
   const fs::path given = test.command.front();
-  if (given.is_absolute() && is_file(given)) return given;  // nearly always, so before any list is made
+  if (given.is_absolute() && is_file(given)) return given.string();  // nearly always, so before any list is made
   for (const fs::path& name : {given, given.relative_path()}) {
     for (const fs::path& place : places_for(name, configuration)) {
       if (is_file(directory / place)) return (directory / place).lexically_normal();
@@ -49,7 +49,7 @@ std::optional<std::string> find_executable(const Test& test, const std::string& 
   const std::string search_path = value_of(environment, "PATH");
   for (const std::string_view folder : split(search_path, ':')) {
     const fs::path candidate = directory / folder / given;
-    if (access(candidate.c_str(), X_OK) == 0 && is_file(candidate)) return candidate;
+    if (access(candidate.c_str(), X_OK) == 0 && is_file(candidate)) return candidate.string();
   }
   return std::nullopt;
 }

@@ -54,6 +54,7 @@ struct Site {
   std::string run_id;  // in the ledger; empty without one
   Bytes log_limit = 0;
   bool validates = false;
+  bool allows_reruns = true;
   CpuPins cpu_pins;
 };
 

@@ -102,6 +102,7 @@ Result<std::string> export_resources(const Operands& folders, Records& records, 
   const history::Profiles profiles = records.history().all_profiles();
   if (profiles.empty()) return fail("no test in {} has a history yet; run testberth there first", tree.directory);
   std::vector<report::MeasuredTest> tests;
+  tests.reserve(suite.tests.size());
   for (const Test& test : suite.tests) tests.push_back({&test, profiles_with_cases(test, profiles)});
 
   TRY_LET(installation, run::Installation::locate());

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "cluster/ties.h"
@@ -31,6 +32,8 @@ class Dispatcher {
 
   // The test was running in a worker that was lost. True if it is now given up.
   bool blame(TestId test) { return ++losses_[test] == kMostLosses; }
+  // For a test that may not be started twice. False if it had been given up already.
+  bool give_up(TestId test) { return std::exchange(losses_[test], kMostLosses) < kMostLosses; }
   [[nodiscard]] bool has_last_try(TestId test) const { return losses_[test] == kMostLosses - 1; }
 
   // Queues those of a batch that have no result, with their fixtures. Returns how many have none.

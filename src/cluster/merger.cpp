@@ -63,6 +63,7 @@ class Merger::Translator {
   bool operator()(Settle& settle) const {
     if (settle.decided_by) attempt(*settle.decided_by);
     attempt(settle.attempt);
+    for (CaseRuling& ruling : settle.cases) test(ruling.test);
     merger_.settle(time_, part_.is_doubted ? Settle{settle.attempt, Fate::kLost} : settle);
     return false;
   }
@@ -150,7 +151,7 @@ void Merger::settle(Seconds time, Settle settle) {
     if (stands && failed(own) && !failed(decider->second)) decider->second = own;
     if (stands) settle.fate = Fate::kTried;
     settle.decided_by = decider->second;
-  } else if (stands && attempt.end && attempt.end->cases.empty()) {
+  } else if (stands && attempt.cases.empty()) {
     deciders_[attempt.test] = own;
     if (run_.tests[attempt.test].attempts.back() != own) settle.decided_by = own;
   }

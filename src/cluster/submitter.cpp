@@ -278,7 +278,8 @@ class Submitter {
       merger.abandon(batch.part, now());
       if (!batch.part.attempts.empty()) suspects.clear();
       for (const AttemptId id : batch.part.attempts) {
-        const AttemptRecord& attempt = merger.run().attempts[id];
+        const AttemptRecord attempt = merger.run().attempts[id];  // a copy, since giving up adds an attempt
+        if (attempt.fate == Fate::kLost && !is_halted()) fail_unless_restartable(attempt.test, merger);
         // One that ran by itself is cleared by the start of the next.
         const bool is_cleared = dispatcher_.has_last_try(attempt.test) && id != batch.part.attempts.back();
         if (attempt.fate == Fate::kLost && !is_cleared) suspects.insert(attempt.test);
@@ -294,6 +295,12 @@ class Submitter {
     size_t unfinished = 0;
     for (const Batch& batch : batches) unfinished += take_back(batch);
     return unfinished;
+  }
+
+  void fail_unless_restartable(TestId id, Merger& merger) {
+    const bool may_restart = request_.limits.allows_reruns && request_.tests[id].restartable;
+    if (!may_restart && dispatcher_.give_up(id))
+      merger.give_up(id, now(), "its job was lost while it ran, and it may not be started twice");
   }
 
   void lose(Member& member, const std::string& cause) {

@@ -11,6 +11,7 @@
 #include "core/budget.h"
 #include "core/outcome.h"
 #include "core/profile.h"
+#include "core/ruling.h"
 #include "core/shard.h"
 #include "core/test.h"
 #include "core/timeline.h"
@@ -117,6 +118,7 @@ struct Sampled {
   bool is_unprobed = false;   // a part of its GPU memory can only be watched
   bool may_open_gpu = false;  // it has loaded a library that no probe covers
   bool is_idle = false;       // it neither computes nor prints
+  bool has_failed = false;    // by what it has printed, so an eviction could hide a bug
 };
 
 // An allocation waits, for the attempt would then use `wanted` in the pool. Until it is answered, the attempt
@@ -141,6 +143,9 @@ struct CaseResult {
   Seconds seconds = 0;
   size_t log_begin = 0;
   size_t log_end = 0;
+  Evidence evidence;
+  std::string output_end;        // as in Ended
+  bool is_by_exit_code = false;  // the program told no result for it, or a failure, and exited with 0
 };
 
 struct Ended {
@@ -159,6 +164,8 @@ struct Ended {
   std::optional<Hang> hang;
   std::optional<Complaints> complaints;
   bool is_cache_hit = false;  // a compile that says nothing of what compiling takes
+  std::string output_end;     // of one that went wrong, for when its log is cut short or on another machine
+  Bytes log_bytes = 0;        // how long its log is if nothing of it was lost
 
   [[nodiscard]] bool keeps_lease() const { return memory_lingers || !left_running.empty(); }
 };
@@ -188,7 +195,7 @@ struct RunEnded {};
 
 // ---- Actions ----
 
-struct Start {
+struct Start {  // NOLINT(clang-analyzer-optin.performance.Padding): it is grouped by topic
   AttemptId attempt = 0;
   TestId test = 0;
   std::vector<Bytes> reserved;  // by pool
@@ -206,6 +213,7 @@ struct Start {
   bool with_barriers = false;                           // the probe puts one after each dispatch and transfer
   std::string machine;                                  // in a merged run
   bool could_have_more = false;                         // GPUs, were it to ask for them
+  bool is_whole = false;  // a split program runs with no filter, for all its cases that are left
 };
 
 // Sets the attempt's reservation, and lets its waiting allocations try again.
@@ -233,33 +241,27 @@ struct Shrink {
   Bytes reserved = 0;
 };
 
-enum class StopReason { kEvicted, kInterrupted, kLeftoversHoldGpu, kLeftoversUnneeded };
+enum class StopReason { kEvicted, kInterrupted, kLeftoversHoldGpu, kLeftoversUnneeded, kOther };
 
 struct Stop {
   AttemptId attempt = 0;
   StopReason reason = StopReason::kEvicted;
 };
 
-// Whether an ended attempt decides its test. Unless it stands, the test is queued again.
-enum class Fate {
-  kStands,
-  kEvicted,
-  kCrowdedOut,
-  kFailedAfterHold,
-  kTimedOutSharing,
-  kRepeated,
-  kLackedGpus,
-  kLackedRoom,
-  kLostDevice,
-  kTried,  // on one of several devices, or with or without barriers; the last Settle says which attempt decides
-  kLost,   // with the job that ran it
+struct CaseRuling {
+  TestId test = 0;
+  Fate fate = Fate::kStands;
+  Grounds grounds;
 };
 
+// A batch that has results stands, and each of its cases has a fate of its own.
 struct Settle {
   AttemptId attempt = 0;
   Fate fate = Fate::kStands;
   std::vector<std::string> strangers;   // its neighbours from other jobs
   std::optional<AttemptId> decided_by;  // if that is an earlier attempt
+  Grounds grounds;
+  std::vector<CaseRuling> cases;  // those that do not simply stand
 };
 
 // The test is next, and other jobs are in its way.
@@ -279,14 +281,11 @@ struct Retire {
 };
 
 constexpr auto names_of(StopReason /*type*/) {
-  return std::to_array<std::string_view>({"evicted", "interrupted", "leftovers-hold-gpu", "leftovers-unneeded"});
+  return std::to_array<std::string_view>(
+      {"evicted", "interrupted", "leftovers-hold-gpu", "leftovers-unneeded", "other"});
 }
 constexpr auto names_of(Sight /*type*/) {
   return std::to_array<std::string_view>({"none", "by-process", "by-total"});
-}
-constexpr auto names_of(Fate /*type*/) {
-  return std::to_array<std::string_view>({"stands", "evicted", "crowded-out", "failed-after-hold", "timed-out-sharing",
-                                          "repeated", "lacked-gpus", "lacked-room", "lost-device", "tried", "lost"});
 }
 
 using Action = std::variant<Start, Grant, Hold, Shrink, Stop, Settle, Wait, Check, Retire>;

@@ -16,6 +16,7 @@ enum class FindingKind {
   kValidation,
   kWatchdog,
   kFlaky,
+  kDisturbed,
   kCrowdedOut,
   kContention,
   kRefused,
@@ -23,13 +24,16 @@ enum class FindingKind {
   kGrew,
   kLeak,
   kFlood,
-  kVictim
+  kUnsplit,
+  kVictim,
+  kOther
 };
 
 constexpr auto names_of(FindingKind /*type*/) {
   return std::to_array<std::string_view>({"over-budget", "culprit", "too-big", "missing-barrier", "device-specific",
-                                          "validation", "watchdog", "flaky", "crowded-out", "contention", "refused",
-                                          "preallocates", "grew", "leak", "flood", "victim"});
+                                          "validation", "watchdog", "flaky", "disturbed", "crowded-out", "contention",
+                                          "refused", "preallocates", "grew", "leak", "flood", "unsplit", "victim",
+                                          "other"});
 }
 
 struct Finding {

@@ -24,11 +24,12 @@ enum class Cause {
   kUnsupported,
   kTimeout,
   kCrash,
-  kInterrupted
+  kInterrupted,
+  kOther  // one that a later release has added, as in each enum that a journal holds
 };
 
 // How a figure of GPU memory was obtained.
-enum class Gauge { kVulkan, kOpenCl, kNvml, kDrm, kDeviceTotal };
+enum class Gauge { kVulkan, kOpenCl, kNvml, kDrm, kDeviceTotal, kOther };
 
 // The names are part of the JSON report and of the journal.
 constexpr auto names_of(Status /*type*/) {
@@ -36,12 +37,12 @@ constexpr auto names_of(Status /*type*/) {
 }
 constexpr auto names_of(Cause /*type*/) {
   return std::to_array<std::string_view>({"none", "test", "device-oom", "host-oom", "device-lost", "device-busy",
-                                          "device-fault", "no-device", "unsupported", "timeout", "crash",
-                                          "interrupted"});
+                                          "device-fault", "no-device", "unsupported", "timeout", "crash", "interrupted",
+                                          "other"});
 }
 
 constexpr auto names_of(Gauge /*type*/) {
-  return std::to_array<std::string_view>({"vulkan", "opencl", "nvml", "drm", "device-total"});
+  return std::to_array<std::string_view>({"vulkan", "opencl", "nvml", "drm", "device-total", "other"});
 }
 
 constexpr bool is_probe(Gauge gauge) {
@@ -82,15 +83,30 @@ struct Verdict {
   [[nodiscard]] bool went_wrong() const { return status == Status::kFailed || status == Status::kSkipped || inverted; }
 };
 
-// An attempt's own sign of why it went wrong.
+enum class Activity { kAsleep, kComputing, kWaitingOnGpu, kOther };
+
+constexpr auto names_of(Activity /*type*/) {
+  return std::to_array<std::string_view>({"asleep", "computing", "waiting-on-gpu", "other"});
+}
+
+// An attempt ran out of time: by its TIMEOUT, or by a limit that it keeps itself.
+struct Expiry {
+  std::string text;
+  bool is_own_limit = false;
+  Activity activity = Activity::kAsleep;
+  std::string earlier_failure;  // a line that told of a failure before that
+};
+
+// An attempt's own signs of why it went wrong.
 struct Evidence {
   Cause cause = Cause::kNone;
   std::string text;
-  bool fails_alone = false;  // it asked for more than the device has, so no rerun there can help
-
-  [[nodiscard]] bool may_be_a_neighbours_doing() const {
-    return (cause == Cause::kDeviceOom || cause == Cause::kHostOom || cause == Cause::kDeviceBusy) && !fails_alone;
-  }
+  bool fails_alone = false;     // it asked for more than the device has, so no rerun there can help
+  bool is_observed = false;     // by a probe or the kernel; otherwise it is only the test's word
+  bool gave_up = false;         // it passed, and says that it skipped or fell back for that cause
+  std::string earlier_failure;  // a line that told of a failure before this cause, or before it was stopped
+  std::string failure_before_hold;
+  std::optional<Expiry> expiry;
 };
 
 // An allocation that the driver refused.
@@ -150,12 +166,6 @@ struct OutputFacts {
   size_t folded_lines = 0;
   Bytes left_out = 0;  // by folding and by the cap
 };
-
-enum class Activity { kAsleep, kComputing, kWaitingOnGpu };
-
-constexpr auto names_of(Activity /*type*/) {
-  return std::to_array<std::string_view>({"asleep", "computing", "waiting-on-gpu"});
-}
 
 // What an attempt was doing when its time ran out.
 struct Hang {

@@ -15,9 +15,10 @@ struct Habits {
   std::string own_device;    // the id of the one that it took whichever it was given
   bool needs_all = false;    // it went wrong when it saw only one
   bool is_sampled = false;   // no probe counts or holds its memory
-  bool is_doubtful = false;  // it may have grown, and only a run with the device to itself can tell
+  bool is_doubtful = false;  // its next run has the device to itself, or with no device the machine, to show its size
   bool needs_quiet = false;  // it goes wrong beside others, whatever is reserved
   Bytes offered = 0;         // what its variables told it to keep to
+  bool needs_whole = false;  // a case that failed when its program was split
 };
 
 // What recent runs of one test took on one kind of device.

@@ -102,11 +102,17 @@ struct Recorder {
 
   void operator()(const Ended& ended) const {
     check_devices(ended.measurement);
-    attempt(ended.attempt).end = ended;
-    std::string& log = attempt(ended.attempt).log;
+    AttemptRecord& record = attempt(ended.attempt);
+    for (CaseResult& result : std::exchange(record.end.emplace(ended).cases, {})) {
+      TestRecord& test = run.tests.at(result.test);
+      if (test.attempts.empty()) throw std::out_of_range("a case has a result and no attempt");
+      record.cases.push_back(result.test);
+      test.parts[ended.attempt] = {std::move(result)};
+    }
+    std::string& log = record.log;
     if (!log.empty() && !ended.has_output && ended.left_running.empty())
       log = log.substr(0, log.rfind('/') + 1).append(kSilentLog);
-    std::vector<std::string>& labels = run.tests[attempt(ended.attempt).test].listed.labels;
+    std::vector<std::string>& labels = run.tests[record.test].listed.labels;
     for (const std::string& label : ended.labels) {
       if (!std::ranges::binary_search(labels, label)) labels.insert(std::ranges::lower_bound(labels, label), label);
     }
@@ -121,16 +127,21 @@ struct Recorder {
     if (settle.decided_by && (attempt(*settle.decided_by).test != settled.test || !attempt(*settle.decided_by).end))
       throw std::out_of_range("a test is decided by an attempt that cannot");
     run.tests[settled.test].decided_by = settle.decided_by;
-    if (settle.fate != Fate::kStands) return;
+    settled.grounds = settle.grounds;
+    for (const TestId id : settled.cases) run.tests[id].parts.at(settle.attempt).fate = settle.fate;
+    for (const CaseRuling& ruling : settle.cases) {
+      CaseRecord& part = run.tests.at(ruling.test).parts.at(settle.attempt);
+      part.fate = ruling.fate;
+      part.grounds = ruling.grounds;
+    }
     for (const TestId id : run.tests_of(settle.attempt)) {
-      if (run.tests.at(id).attempts.empty()) throw std::out_of_range("a case has a result and no attempt");
+      if (run.fate_of(run.tests[id], settle.attempt) != Fate::kStands) continue;
       run.tests[id].decided = true;
       ++run.decided;
     }
-    for (const CaseResult& result : settled.end->cases) run.tests[result.test].own_result = result;
     // A case that did not get its turn was not attempted.
-    for (const TestId id : settled.companions) {
-      if (!run.tests[id].decided) std::erase(run.tests[id].attempts, settle.attempt);
+    for (const TestId id : settle.fate == Fate::kLost ? std::vector<TestId>() : settled.companions) {
+      if (!run.tests[id].parts.contains(settle.attempt)) std::erase(run.tests[id].attempts, settle.attempt);
     }
   }
 
@@ -213,26 +224,38 @@ std::set<TestId> RunRecord::neighbours_of(const AttemptRecord& attempt) const {
 }
 
 std::vector<TestId> RunRecord::tests_of(AttemptId attempt) const {
-  const AttemptRecord& settled = attempts[attempt];
-  if (settled.fate != Fate::kStands || !settled.end || settled.end->cases.empty()) return {settled.test};
-  std::vector<TestId> ids;
-  for (const CaseResult& result : settled.end->cases) ids.push_back(result.test);
-  return ids;
+  return attempts[attempt].cases.empty() ? std::vector{attempts[attempt].test} : attempts[attempt].cases;
 }
 
 AttemptRecord RunRecord::attempt_for(const TestRecord& test, AttemptId id) const {
   AttemptRecord attempt = attempts[id];
   attempt.test = static_cast<TestId>(&test - tests.data());
-  if (!test.own_result || !attempt.end || id != test.attempts.back()) return attempt;
-  attempt.end->verdict = test.own_result->verdict;
-  attempt.end->measurement.seconds = test.own_result->seconds;
-  attempt.log_begin = test.own_result->log_begin;
-  attempt.log_end = test.own_result->log_end;
+  const auto part = test.parts.find(id);
+  if (part == test.parts.end() || !attempt.end) return attempt;
+  const CaseResult& result = part->second.result;
+  attempt.end->verdict = result.verdict;
+  attempt.end->evidence = result.evidence;
+  attempt.end->output_end = result.output_end;
+  attempt.end->measurement.seconds = result.seconds;
+  attempt.log_begin = result.log_begin;
+  attempt.log_end = result.log_end;
+  attempt.fate = part->second.fate;
+  attempt.grounds = part->second.grounds;
   return attempt;
 }
 
+std::optional<Fate> RunRecord::fate_of(const TestRecord& test, AttemptId id) const {
+  const auto part = test.parts.find(id);
+  return part == test.parts.end() ? attempts[id].fate : part->second.fate;
+}
+
+const Grounds& RunRecord::grounds_of(const TestRecord& test, AttemptId id) const {
+  const auto part = test.parts.find(id);
+  return part == test.parts.end() ? attempts[id].grounds : part->second.grounds;
+}
+
 Verdict RunRecord::verdict_of(const TestRecord& test) const {
-  if (test.own_result) return test.own_result->verdict;
+  if (const CaseResult* result = test.own_result()) return result->verdict;
   if (test.attempts.empty()) return {.status = Status::kNotRun, .cause = Cause::kInterrupted};
   const AttemptRecord& last = attempts[test.decisive()];
   // A run that ends between two repeats leaves the last one standing.

@@ -47,24 +47,36 @@ struct AttemptRecord {
   std::vector<Point> curve;
   std::vector<Pause> holds;
   std::optional<StopReason> stop;
-  std::optional<Ended> end;
+  std::optional<Ended> end;   // without its cases, which their tests have
+  std::vector<TestId> cases;  // of a batch: those that have a result
   std::optional<Fate> fate;
+  Grounds grounds;
 
-  // It ran to its end, but a rerun alone decides instead.
-  [[nodiscard]] bool is_void() const {
-    return fate && fate != Fate::kStands && fate != Fate::kEvicted && fate != Fate::kRepeated && fate != Fate::kTried;
-  }
+  [[nodiscard]] bool is_void() const { return fate && testberth::is_void(*fate); }
+};
+
+// One case's part of a batch.
+struct CaseRecord {
+  CaseResult result;
+  std::optional<Fate> fate;
+  Grounds grounds;
 };
 
 struct TestRecord {
   ListedTest listed;
   std::vector<AttemptId> attempts;
   bool decided = false;
-  std::optional<AttemptId> decided_by;   // if not by its last attempt
-  std::optional<CaseResult> own_result;  // if that was a batch
+  std::optional<AttemptId> decided_by;    // if not by its last attempt
+  std::map<AttemptId, CaseRecord> parts;  // of those of its attempts that were batches
 
   // The attempt that decides it, or its latest. It must have one.
   [[nodiscard]] AttemptId decisive() const { return decided_by.value_or(attempts.back()); }
+
+  // Null unless a batch has decided it.
+  [[nodiscard]] const CaseResult* own_result() const {
+    const auto part = decided ? parts.find(attempts.back()) : parts.end();
+    return part == parts.end() ? nullptr : &part->second.result;
+  }
 };
 
 struct DeviceRecord {
@@ -111,14 +123,18 @@ struct RunRecord {
   // The test's verdict. One that the run left undecided counts as interrupted.
   [[nodiscard]] Verdict verdict_of(const TestRecord& test) const;
 
-  // The tests that a settled attempt was the last for, or would have been had it stood.
+  // The tests that an attempt has a result for.
   [[nodiscard]] std::vector<TestId> tests_of(AttemptId attempt) const;
 
-  // The attempt as it concerns one test: for a case of a batch, with its own verdict, time and part of the log.
+  // The attempt as it concerns one test: for a case of a batch, with its own verdict, evidence, fate, time and
+  // part of the log.
   [[nodiscard]] AttemptRecord attempt_for(const TestRecord& test, AttemptId id) const;
 
+  [[nodiscard]] std::optional<Fate> fate_of(const TestRecord& test, AttemptId id) const;
+  [[nodiscard]] const Grounds& grounds_of(const TestRecord& test, AttemptId id) const;
   [[nodiscard]] Seconds seconds_of(const TestRecord& test) const {
-    return test.own_result ? test.own_result->seconds : measurement_of(test).seconds;
+    const CaseResult* result = test.own_result();
+    return result != nullptr ? result->seconds : measurement_of(test).seconds;
   }
 
   [[nodiscard]] size_t failed_repeats_of(const TestRecord& test) const;

@@ -44,10 +44,11 @@ struct Case {
   int number = 0;  // from 1; 0 for a whole test
   std::string name;
   size_t batch_size = 1;
+  size_t count = 0;  // of the program's cases that are not disabled
 };
 
 // One add_test() with its properties.
-struct Test {
+struct Test {          // NOLINT(clang-analyzer-optin.performance.Padding): it is grouped by topic
   int number = 0;      // as ctest numbers it
   int occurrence = 0;  // how many earlier tests in the build tree have the same name
   std::string name;

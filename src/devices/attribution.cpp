@@ -156,6 +156,7 @@ std::set<AttemptId> Attribution::identify(Owner owner, const Occupants& occupant
 // False if the processes so far, one for each attempt, cannot be explained as well without this attempt.
 bool Attribution::may_have_another(AttemptId attempt) const {
   std::vector<const Candidates*> all;
+  all.reserve(processes_.size());
   for (const auto& [pid, process] : processes_) all.push_back(&process.candidates);
   return most_paired(all, attempt) == most_paired(all, std::nullopt);
 }

@@ -44,6 +44,7 @@ class Drm : public BackEnd {
   std::vector<Reading> read(const std::vector<std::int64_t>& ours) override {
     std::erase_if(descriptors_, [&](const auto& entry) { return std::ranges::find(ours, entry.first) == ours.end(); });
     std::vector<Reading> readings;
+    readings.reserve(cards_.size());
     for (const DrmCard& card : cards_) readings.push_back(total_of(card));
     std::set<std::pair<probe::PciAddress, std::int64_t>> counted;
     for (const std::int64_t pid : ours) {

@@ -56,6 +56,7 @@ class Nvml : public BackEnd {
 
   std::vector<Reading> read(const std::vector<std::int64_t>& /*ours*/) override {
     std::vector<Reading> readings;
+    readings.reserve(handles_.size());
     for (size_t i = 0; i < handles_.size(); ++i) readings.push_back(read_device(handles_[i], listing_.devices[i]));
     return readings;
   }

@@ -33,24 +33,34 @@ bool is_plausible(const Sample& sample) {
          std::ranges::all_of(sample.habits.peaks, is_size);
 }
 
+// The bits of the column needs_quiet. An older release takes either for the first, which is safe.
+constexpr std::int64_t kQuietBit = 1;
+constexpr std::int64_t kWholeBit = 2;
+
 constexpr const char* kSampleColumns =
     "device_kind, gpu_bytes, gpu_overhead_bytes, host_bytes, seconds, passed, gpu_peaks, own_device, needs_all_gpus, "
     "gpu_is_sampled, gpu_is_doubtful, needs_quiet, offered_bytes, millicores, output_bytes, flaky, unix_time";
 
 Sample sample_in(const Statement& row) {
-  const auto is_set = [&](int column) { return row.integer(column).value_or(0) != 0; };
-  Sample sample{
-      std::string(row.text(0)),
-      row.integer(1),
-      row.integer(2),
-      row.integer(3).value_or(0),
-      row.real(4),
-      is_set(5),
-      {{}, std::string(row.text(7)), is_set(8), is_set(9), is_set(10), is_set(11), row.integer(12).value_or(0)},
-      std::nullopt,
-      row.integer(14),
-      is_set(15),
-      row.integer(16).value_or(0)};
+  const auto is_set = [&](int column, std::int64_t bits = -1) { return (row.integer(column).value_or(0) & bits) != 0; };
+  Sample sample{std::string(row.text(0)),
+                row.integer(1),
+                row.integer(2),
+                row.integer(3).value_or(0),
+                row.real(4),
+                is_set(5),
+                {{},
+                 std::string(row.text(7)),
+                 is_set(8),
+                 is_set(9),
+                 is_set(10),
+                 is_set(11, kQuietBit),
+                 row.integer(12).value_or(0),
+                 is_set(11, kWholeBit)},
+                std::nullopt,
+                row.integer(14),
+                is_set(15),
+                row.integer(16).value_or(0)};
   if (const auto millicores = row.integer(13); millicores >= 0) sample.cores = static_cast<double>(*millicores) / 1000;
   for (const std::string_view peak : split(row.text(6), ' '))
     sample.habits.peaks.push_back(parse_integer(peak).value_or(-1));
@@ -64,7 +74,7 @@ void insert(Statement& statement, std::optional<std::int64_t> test, const Sample
   statement
       .with(test, sample.device_kind, sample.gpu, sample.gpu_overhead, sample.host, sample.seconds, flag(sample.passed),
             peaks, habits.own_device, flag(habits.needs_all), flag(habits.is_sampled), flag(habits.is_doubtful),
-            flag(habits.needs_quiet), habits.offered,
+            flag(habits.needs_quiet) * kQuietBit + flag(habits.needs_whole) * kWholeBit, habits.offered,
             sample.cores ? std::optional<std::int64_t>(1000 * *sample.cores) : std::nullopt, sample.output_bytes,
             flag(sample.is_flaky), std::int64_t{std::time(nullptr)})
       .step();

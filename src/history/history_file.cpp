@@ -13,11 +13,12 @@ namespace {
 constexpr std::string_view kHeading = "testberth-history";
 constexpr int kTextFormat = 1;
 
-constexpr std::array<std::pair<std::string_view, bool Habits::*>, 4> kHabitWords{
+constexpr std::array<std::pair<std::string_view, bool Habits::*>, 5> kHabitWords{
     {{"needs-all-gpus", &Habits::needs_all},
      {"sampled", &Habits::is_sampled},
      {"doubtful", &Habits::is_doubtful},
-     {"needs-quiet", &Habits::needs_quiet}}};
+     {"needs-quiet", &Habits::needs_quiet},
+     {"needs-whole", &Habits::needs_whole}}};
 
 // ---- Writing ----
 

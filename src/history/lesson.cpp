@@ -7,13 +7,52 @@ namespace {
 
 // Reservations cannot keep it from going wrong again, since what it lacked is not measured.
 bool needed_quiet(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
+  if (attempt.grounds.obstacle == Obstacle::kUnmeasured) return true;
   if (!attempt.alone || ended.verdict.status != Status::kPassed) return false;
-  return std::ranges::any_of(run.tests[attempt.test].attempts, [&](AttemptId id) {
-    const AttemptRecord& earlier = run.attempts[id];
+  const TestRecord& test = run.tests[attempt.test];
+  return std::ranges::any_of(test.attempts, [&](AttemptId id) {
+    const AttemptRecord earlier = run.attempt_for(test, id);
     if (earlier.fate != Fate::kCrowdedOut || !earlier.end) return earlier.fate == Fate::kTimedOutSharing;
     const Cause cause = earlier.end->evidence.cause;
     return cause == Cause::kDeviceBusy || (cause == Cause::kDeviceOom && ended.measurement.gpu().value_or(0) == 0);
   });
+}
+
+// That it was given them all shows nothing by itself, or the habit would renew itself for ever.
+bool needed_all_gpus(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
+  if (attempt.grounds.disturbance == Disturbance::kHiddenGpu) return true;
+  const bool still_lacks_them = ended.verdict.status == Status::kSkipped || ended.evidence.cause == Cause::kNoDevice;
+  if (!attempt.gets_all || still_lacks_them) return false;
+  const TestRecord& test = run.tests[attempt.test];
+  return ended.measurement.devices.size() > 1 ||
+         std::ranges::any_of(test.attempts, [&](AttemptId id) { return run.fate_of(test, id) == Fate::kLackedGpus; });
+}
+
+// Its result stands though others or the run may have caused it, or it is too big to be worth a first try beside them.
+bool needs_room_next_time(const AttemptRecord& attempt, const Ended& ended) {
+  const Grounds& grounds = attempt.grounds;
+  if (attempt.fate != Fate::kStands || grounds.disturbance == Disturbance::kHiddenGpu) return false;
+  const bool says_it_is_too_big = ended.verdict.cause == Cause::kDeviceOom && !ended.evidence.is_observed;
+  return grounds.was_denied_a_rerun() || says_it_is_too_big || grounds.disturbance == Disturbance::kHold ||
+         grounds.disturbance == Disturbance::kEviction;
+}
+
+// The GPU that it should have to itself. None if it was short of anything else, and should have the machine.
+const Device* crowded_gpu(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
+  const std::vector<AttemptId>& attempts = run.tests[attempt.test].attempts;
+  const bool was_held = std::ranges::any_of(attempts, [&](AttemptId id) { return !run.attempts[id].holds.empty(); });
+  const std::vector<DeviceUse>& used = ended.measurement.devices;
+  if ((!was_held && ended.evidence.cause != Cause::kDeviceOom) || (used.empty() && attempt.gpus.empty()))
+    return nullptr;
+  const Device& gpu = run.devices[used.empty() ? attempt.gpus.front() : used.front().device].device;
+  return gpu.shares_host_memory ? nullptr : &gpu;
+}
+
+// Any other attempt may have been cut short, or have left out its largest part.
+bool did_all_its_work(const AttemptRecord& attempt, const Ended& ended) {
+  if (ended.verdict.status != Status::kPassed) return false;
+  return ended.evidence.cause == Cause::kNone || (!attempt.is_void() && !ended.evidence.gave_up &&
+                                                  !ended.verdict.inverted && !attempt.grounds.was_denied_a_rerun());
 }
 
 // By the time that it would have taken with no wait for a CPU.
@@ -25,10 +64,11 @@ std::optional<double> cores_used(const Measurement& measured) {
 
 Habits habits_of(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
   const Measurement& measured = ended.measurement;
-  Habits habits{.needs_all = attempt.gets_all && ended.verdict.status != Status::kFailed,
+  Habits habits{.needs_all = needed_all_gpus(run, attempt, ended),
                 .is_doubtful = measured.doubtful_on.has_value(),
                 .needs_quiet = needed_quiet(run, attempt, ended),
-                .offered = attempt.offered};
+                .offered = attempt.offered,
+                .needs_whole = attempt.grounds.disturbance == Disturbance::kSplit};
   if (measured.devices.empty()) return habits;
   const DeviceUse& fullest = measured.devices.front();
   habits.is_sampled = !is_probe(fullest.gauge);
@@ -43,14 +83,13 @@ Habits habits_of(const RunRecord& run, const AttemptRecord& attempt, const Ended
 }
 
 // None if it never ran.
-std::optional<Sample> lesson_of(const RunRecord& run, const Ended& ended) {
+std::optional<Sample> lesson_of(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
   const Measurement& measured = ended.measurement;
-  const AttemptRecord& attempt = run.attempts[ended.attempt];
   if (!measured.host || ended.is_cache_hit || attempt.with_barriers) return std::nullopt;
   Sample sample{.gpu = measured.gpu(),
                 .host = *measured.host,
-                .seconds = measured.seconds - measured.held_seconds,
-                .passed = ended.verdict.status == Status::kPassed && ended.evidence.cause == Cause::kNone,
+                .seconds = attempt.cases.empty() ? measured.running_seconds() : measured.seconds,
+                .passed = did_all_its_work(attempt, ended),
                 .habits = habits_of(run, attempt, ended),
                 .cores = cores_used(measured),
                 .output_bytes = measured.output_bytes};
@@ -70,15 +109,27 @@ std::optional<Sample> lesson_of(const RunRecord& run, const Ended& ended) {
   return sample;
 }
 
+// The attempt may have ended before it had opened that GPU. Then the call is a sample of its own.
+void call_for_room(std::vector<std::pair<TestId, Sample>>& lessons, const Device* gpu) {
+  const auto [test, measured] = lessons.back();
+  const std::string kind = gpu == nullptr ? "" : gpu->kind;
+  if (measured.device_kind != kind)
+    lessons.emplace_back(test, Sample{.device_kind = kind, .host = measured.host, .seconds = measured.seconds});
+  lessons.back().second.habits.is_doubtful = true;
+}
+
 }  // namespace
 
-std::vector<std::pair<TestId, Sample>> lessons_of(const RunRecord& run, const Ended& ended) {
+std::vector<std::pair<TestId, Sample>> lessons_of(const RunRecord& run, AttemptId id) {
   std::vector<std::pair<TestId, Sample>> lessons;
-  const std::optional<Sample> sample = lesson_of(run, ended);
-  if (!sample) return lessons;
-  if (ended.cases.empty()) lessons.emplace_back(run.attempts[ended.attempt].test, *sample);
-  for (const CaseResult& result : ended.cases)
-    lessons.emplace_back(result.test, *sample).second.seconds = result.seconds;
+  for (const TestId test : run.tests_of(id)) {
+    const AttemptRecord attempt = run.attempt_for(run.tests[test], id);
+    const std::optional<Sample> sample = attempt.end ? lesson_of(run, attempt, *attempt.end) : std::nullopt;
+    if (!sample) continue;
+    lessons.emplace_back(test, *sample);
+    if (run.began.role == Role::kTest && needs_room_next_time(attempt, *attempt.end))
+      call_for_room(lessons, crowded_gpu(run, attempt, *attempt.end));
+  }
   return lessons;
 }
 

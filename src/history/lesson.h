@@ -9,6 +9,6 @@
 namespace testberth::history {
 
 // What the history should keep of an attempt that has ended: a sample for its test, or for each case of its batch.
-std::vector<std::pair<TestId, Sample>> lessons_of(const RunRecord& run, const Ended& ended);
+std::vector<std::pair<TestId, Sample>> lessons_of(const RunRecord& run, AttemptId id);
 
 }  // namespace testberth::history

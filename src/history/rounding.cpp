@@ -48,7 +48,7 @@ bool is_far(double kept, double fresh, double noise) {
 
 void revise_gpu_use(Profile& kept, const Profile& fresh, bool may_fall) {
   Habits& habits = kept.habits;
-  habits.is_doubtful = fresh.habits.is_doubtful || (habits.is_doubtful && !fresh.gpu);
+  habits.is_doubtful = fresh.habits.is_doubtful || (habits.is_doubtful && !fresh.gpu && !kept.device_kind.empty());
   if (!fresh.gpu) return;
   if (may_fall || !kept.gpu) habits.is_sampled = fresh.habits.is_sampled;
   const Scale& scale = habits.is_sampled ? kSampled : kProbed;
@@ -76,6 +76,7 @@ void revise_profile(Profile& kept, const Profile& fresh) {
   // These hide their own cause: a test that is given quiet never shows that it needed it.
   kept.habits.needs_all |= fresh.habits.needs_all;
   kept.habits.needs_quiet |= fresh.habits.needs_quiet;
+  kept.habits.needs_whole = fresh.habits.needs_whole || (kept.habits.needs_whole && !kept.lower_bound);
   if (kept.habits.own_device.empty()) kept.habits.own_device = fresh.habits.own_device;
 }
 
@@ -91,11 +92,17 @@ bool revise(Line& line, const std::vector<Profile>& fresh, const std::vector<Dev
           same, {.device_kind = profile.device_kind, .seconds = rounded_time(profile.seconds), .lower_bound = true});
     revise_profile(*same, profile);
   }
+  // A call for the whole machine lasts for one run, on whichever device that was.
+  const auto is_of_no_gpu = [](const Profile& profile) { return profile.device_kind.empty(); };
+  if (const auto old = std::ranges::find_if(kept, is_of_no_gpu);
+      old != kept.end() && std::ranges::none_of(fresh, is_of_no_gpu))
+    old->habits.is_doubtful = false;
   const bool has_passed = !std::ranges::all_of(kept, &Profile::lower_bound);
   const bool has_left_gpus =
       fresh.size() == 1 && !fresh[0].lower_bound && fresh[0].device_kind.empty() && fresh[0].gpu == 0;
   std::erase_if(kept, [&](const Profile& profile) {
-    if (profile.device_kind.empty()) return profile.lower_bound && has_passed;  // it failed before it opened a GPU
+    if (profile.device_kind.empty())
+      return profile.lower_bound && has_passed && !profile.habits.is_doubtful;  // it failed before it opened a GPU
     return has_left_gpus && std::ranges::find(devices, profile.device_kind, &Device::kind) != devices.end();
   });
   merge_line(line, {});

@@ -13,9 +13,11 @@ std::map<TestId, std::vector<Sample>> samples_in(const RunRecord& run) {
     const AttemptRecord& attempt = run.attempts[id];
     if (!attempt.end) continue;
     const Measurement& measured = attempt.end->measurement;
-    for (auto& [test, sample] : lessons_of(run, *attempt.end)) {
+    auto lessons = lessons_of(run, id);
+    std::ranges::reverse(lessons);
+    for (auto& [test, sample] : lessons) {
       // The database has a median to even out a busy machine. A line has only this run.
-      if (attempt.end->cases.empty() && measured.was_starved())
+      if (attempt.cases.empty() && measured.was_starved())
         sample.seconds = std::max(sample.seconds - measured.cpu_wait_seconds.value_or(0), 0.0);
       samples[test].push_back(std::move(sample));
     }

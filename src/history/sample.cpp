@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 namespace testberth::history {
 namespace {
@@ -12,6 +13,7 @@ constexpr size_t kRecentPasses = 5;
 void add_lasting_habits(Habits& habits, const Habits& older) {
   habits.needs_all |= older.needs_all;
   habits.needs_quiet |= older.needs_quiet;
+  habits.needs_whole |= older.needs_whole;
   if (habits.own_device.empty()) habits.own_device = older.own_device;
 }
 
@@ -30,12 +32,17 @@ Profile profile_on(const std::string& device_kind, const std::vector<Sample>& sa
   std::vector<Seconds> times;
   std::vector<Bytes> outputs;
   size_t measured_passes = 0;  // counted apart, since a device may show a test's figure only now and then
+  bool next_failed = false;
   for (const Sample& sample : samples) {
-    add_lasting_habits(profile.habits, sample.habits);
+    Habits lasting = sample.habits;
+    lasting.needs_whole &= !std::exchange(next_failed, !sample.passed);  // it fails whole too, so the split is cleared
+    add_lasting_habits(profile.habits, lasting);
     profile.passes += sample.passed ? 1 : 0;
     profile.flaky_passes += sample.is_flaky ? 1 : 0;
     if (sample.device_kind != device_kind) continue;
-    profile.habits.is_doubtful |= sample.habits.is_doubtful && !profile.gpu;
+    // A doubt about a GPU lasts until that is measured, and a call for the whole machine for one run.
+    const bool is_in_force = device_kind.empty() ? &sample == samples.data() : !profile.gpu;
+    profile.habits.is_doubtful |= sample.habits.is_doubtful && is_in_force;
     if (sample.gpu && measured_passes < kRecentPasses) {
       add_gpu_use(profile, sample);
       measured_passes += sample.passed ? 1 : 0;

@@ -19,9 +19,10 @@ requires std::is_enum_v<Enum> && requires(Enum value) {
 struct nlohmann::adl_serializer<Enum> {
   static void to_json(json& out, Enum value) { out = testberth::name_of(value); }
   static void from_json(const json& in, Enum& value) {
-    const auto named = testberth::value_named<Enum>(in.get<std::string>());
-    if (!named) throw std::out_of_range("unknown value " + in.dump());
-    value = *named;
+    // A later release may add values. A status that is not known must not read as a pass.
+    using testberth::value_named;
+    const Enum unknown = value_named<Enum>("other").value_or(value_named<Enum>("failed").value_or(Enum()));
+    value = value_named<Enum>(in.get<std::string>()).value_or(unknown);
   }
 };
 
@@ -31,11 +32,12 @@ namespace testberth {
 #define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 FIELDS(Device, id, name, kind, bytes, headroom, shares_host_memory, is_software, is_granted, is_listed, seats, enforced,
        properties)
-FIELDS(Habits, peaks, own_device, needs_all, is_sampled, is_doubtful, needs_quiet, offered)
+FIELDS(Habits, peaks, own_device, needs_all, is_sampled, is_doubtful, needs_quiet, offered, needs_whole)
 FIELDS(Profile, device_kind, gpu, gpu_overhead, host, seconds, lower_bound, habits, cores, output_bytes, passes,
        flaky_passes)
 FIELDS(Verdict, status, cause, reason, signal, exit_code, bad_command, inverted)
-FIELDS(Evidence, cause, text, fails_alone)
+FIELDS(Expiry, text, is_own_limit, activity, earlier_failure)
+FIELDS(Evidence, cause, text, fails_alone, is_observed, gave_up, earlier_failure, failure_before_hold, expiry)
 FIELDS(Refusal, size, total)
 FIELDS(DeviceUse, device, peak, overhead, smallest_refusal, gauge, early_peak)
 FIELDS(Measurement, seconds, held_seconds, host, devices, gpu_known, gauge, doubtful_on, left_gpu_memory, cpu_seconds,
@@ -51,7 +53,7 @@ FIELDS(Shard, index, count, suite, split)
 FIELDS(Repeat, mode, times)
 FIELDS(ResourceSlots, type, id, slots)
 FIELDS(ResourcesOffered, spec)
-FIELDS(CaseResult, test, verdict, seconds, log_begin, log_end)
+FIELDS(CaseResult, test, verdict, seconds, log_begin, log_end, evidence, output_end, is_by_exit_code)
 FIELDS(Tick, most_running)
 FIELDS(ListedTest, number, occurrence, name, labels, processors, sets_up_fixture, profiles, case_number, whole_name,
        repeat, is_sized, source)
@@ -61,20 +63,22 @@ FIELDS(DeviceFound, device, limit)
 FIELDS(PoolSeen, pool, used_outside, peers_reserved, peers_used, sight, is_gone)
 FIELDS(SurveyFailed, message)
 FIELDS(Launched, attempt, executable, timeout, log)
-FIELDS(Sampled, attempt, used, has_gpu_open, is_unprobed, may_open_gpu, is_idle)
+FIELDS(Sampled, attempt, used, has_gpu_open, is_unprobed, may_open_gpu, is_idle, has_failed)
 FIELDS(Requested, attempt, pool, used, wanted, can_never_fit)
 FIELDS(RequestDropped, attempt, pool)
 FIELDS(Ended, attempt, verdict, evidence, measurement, stopped, left_running, has_output, labels, details, cases,
-       memory_lingers, output, hang, complaints, is_cache_hit)
+       memory_lingers, output, hang, complaints, is_cache_hit, output_end, log_bytes)
 FIELDS(LeftoversEnded, attempt, measurement)
 FIELDS(Interrupted, signal)
 FIELDS(Start, attempt, test, reserved, failed_setups, alone, resources, lacks_resources, companions, gpus, sees_all,
-       gets_all, is_new, offered, unmet, with_barriers, machine, could_have_more)
+       gets_all, is_new, offered, unmet, with_barriers, machine, could_have_more, is_whole)
 FIELDS(Grant, attempt, pool, reserved, let_through, held_outside, holders)
 FIELDS(Hold, attempt, pool, reserved, wanted)
 FIELDS(Shrink, attempt, pool, reserved)
 FIELDS(Stop, attempt, reason)
-FIELDS(Settle, attempt, fate, strangers, decided_by)
+FIELDS(Grounds, sign, lack, obstacle, disturbance, what_was_done, others_held)
+FIELDS(CaseRuling, test, fate, grounds)
+FIELDS(Settle, attempt, fate, strangers, decided_by, grounds, cases)
 FIELDS(Wait, test, behind)
 FIELDS(Check, device)
 FIELDS(Checked, device, works)
@@ -102,6 +106,15 @@ constexpr auto kEventNames = std::to_array<std::string_view>({
     "resources-offered", "survey-failed", "wait", "check", "checked", "retire", "budgets-checked"});
 // clang-format on
 static_assert(kEventNames.size() == std::variant_size_v<Event>);
+
+// A baseline of a kind or a measure that a later release has added must not be filed under another.
+void drop_unknown_baselines(json& fields) {
+  if (!fields.contains("baselines")) return;
+  std::erase_if(fields["baselines"].get_ref<json::array_t&>(), [](const json& baseline) {
+    const json& key = baseline.at("key");
+    return !value_named<Budgeted>(key.value("kind", "")) || !value_named<Measure>(key.value("measure", ""));
+  });
+}
 
 template <size_t kIndex = 0>
 std::optional<Event> event_named(std::string_view name, const json& fields) {
@@ -131,6 +144,8 @@ std::string encode(Seconds time, const Event& event) {
         if constexpr (!std::is_empty_v<Alternative>) line = fields;
       },
       event);
+  const auto* settle = std::get_if<Settle>(&event);
+  if (settle != nullptr && settle->grounds == Grounds()) line.erase("grounds");  // as for nearly every attempt
   line["event"] = kEventNames[event.index()];
   line["time"] = std::round(time * 1e6) / 1e6;
   return line.dump(-1, ' ', false, json::error_handler_t::replace);
@@ -147,7 +162,8 @@ Result<> check_header(std::string_view line) {
 
 Result<std::optional<Entry>> decode(std::string_view line) {
   try {
-    const json fields = json::parse(line);
+    json fields = json::parse(line);
+    drop_unknown_baselines(fields);
     auto event = event_named(fields.at("event").get<std::string>(), fields);
     if (!event) return std::nullopt;
     return Entry{fields.at("time").get<Seconds>(), std::move(*event)};

@@ -9,8 +9,9 @@ namespace {
 // Calls that wait for a GPU, and the kernel's own waits for one. Many drivers spin in them.
 constexpr auto kGpuWaits = std::to_array<std::string_view>(
     {"WaitForFences", "QueueWaitIdle", "DeviceWaitIdle", "WaitSemaphores", "StreamSynchronize", "CtxSynchronize",
-     "DeviceSynchronize", "EventSynchronize", "HostSynchronize", "clFinish", "clWaitForEvents", "hsa_signal_wait",
-     "dma_fence_", "drm_syncobj_", "kfd_wait_on_events", "i915_request_wait"});
+     "DeviceSynchronize", "EventSynchronize", "HostSynchronize", "clFinish", "clWaitForEvents", "cuMemcpy",
+     "cudaMemcpy", "hipMemcpy", "hsa_signal_wait", "dma_fence_", "drm_syncobj_", "kfd_wait_on_events",
+     "i915_request_wait"});
 
 }  // namespace
 

@@ -6,7 +6,7 @@
 
 namespace testberth::judge {
 
-// What a test was doing, from the cores that it kept busy and from its stacks.
+// What a test was doing, from the cores that it kept busy or waited for, and from its stacks.
 Activity activity_of(double load, bool is_in_probed_wait, std::string_view stacks);
 
 }  // namespace testberth::judge

@@ -8,6 +8,7 @@ namespace testberth::judge {
 namespace {
 
 constexpr int kSigint = 2;
+constexpr int kSigpipe = 13;
 
 struct Suspect {
   std::string name;
@@ -18,16 +19,16 @@ struct Suspect {
 
   // With no history, all of its time counts.
   [[nodiscard]] Seconds excess() const { return seconds - usual.value_or(0); }
-  [[nodiscard]] bool is_late() const { return !usual || excess() > *usual / 4 + 0.1; }
 };
 
 Suspect suspect_of(const RunRecord& run, const TestRecord& test) {
   Suspect suspect{test.listed.name, &test, 0, run.usual_seconds_of(test)};
   for (const AttemptId id : test.attempts) {
     const AttemptRecord& attempt = run.attempts[id];
-    const Seconds seconds = test.own_result ? test.own_result->seconds
-                            : attempt.end   ? attempt.end->measurement.running_seconds()
-                                            : run.seconds - attempt.start;
+    const CaseResult* result = test.own_result();
+    const Seconds seconds = result != nullptr ? result->seconds
+                            : attempt.end     ? attempt.end->measurement.running_seconds()
+                                              : run.seconds - attempt.start;
     if (!attempt.launched || seconds < suspect.seconds) continue;
     suspect.seconds = seconds;
     if (attempt.end && attempt.end->measurement.was_starved())
@@ -66,6 +67,24 @@ std::vector<Suspect> suspects_in(const RunRecord& run) {
   return suspects;
 }
 
+// With no history, a suspect must stand out from the tests that finished, and account for a good part of the job's
+// time. Otherwise there was simply more work than time.
+Seconds late_without_history(const RunRecord& run, const std::vector<Suspect>& suspects) {
+  Seconds job = run.seconds;
+  for (const Step& step : run.began.steps) job = std::max(job, step.start + step.seconds);
+  for (const Step& step : run.began.steps) job = std::max(job, run.seconds - step.start);
+  std::vector<Seconds> finished;
+  size_t cut_off = 0;
+  for (const Suspect& suspect : suspects) {
+    if (suspect.test == nullptr) continue;
+    const bool was_cut_off = run.verdict_of(*suspect.test).cause == Cause::kInterrupted;
+    was_cut_off ? static_cast<void>(++cut_off) : finished.push_back(suspect.seconds);
+  }
+  if (finished.empty()) return cut_off > 1 ? std::max(run.seconds + 1, job / 4) : job / 4;
+  std::ranges::sort(finished);
+  return std::max(job / 4, 3 * finished[(finished.size() - 1) / 2]);
+}
+
 std::string ending_of(const RunRecord& run) {
   if (run.job_was_cut && !run.interrupted) return "The job was cut short";
   if (run.began.deadline && run.ended && run.interrupt_signal == 0)
@@ -88,17 +107,21 @@ Finding culprit_finding(const RunRecord& run, const Suspect& culprit) {
 }  // namespace
 
 void blame_for_time(const RunRecord& run, std::vector<Finding>& findings) {
-  const bool is_by_hand = run.interrupt_signal == kSigint && !run.began.deadline && run.began.job.empty();
+  const bool is_by_hand = run.interrupt_signal == kSigpipe ||
+                          (run.interrupt_signal == kSigint && !run.began.deadline && run.began.job.empty());
   if ((run.ended && !run.interrupted && !run.job_was_cut) || is_by_hand || run.began.role != Role::kTest) return;
   std::vector<Suspect> suspects = suspects_in(run);
-  std::erase_if(suspects, [](const Suspect& suspect) { return !suspect.is_late(); });
+  const Seconds late = late_without_history(run, suspects);
+  std::erase_if(suspects, [late](const Suspect& one) {
+    return one.usual ? one.excess() <= *one.usual / 4 + 0.1 : one.seconds <= late;
+  });
   const auto culprit = std::ranges::max_element(suspects, {}, &Suspect::excess);
   const bool has_culprit = culprit != suspects.end();
   if (has_culprit) findings.push_back(culprit_finding(run, *culprit));
 
   const std::string advice =
       has_culprit ? fmt::format("Look at {} instead.", culprit->name)
-                  : "Nothing ran over its usual time, so the job needs more time, more parallel tests or more shards.";
+                  : "Nothing stands out as late, so the job needs more time, more parallel tests or more shards.";
   for (const TestRecord& test : run.tests) {
     if (run.verdict_of(test).cause != Cause::kInterrupted || (has_culprit && culprit->test == &test)) continue;
     const Suspect cut_off = suspect_of(run, test);

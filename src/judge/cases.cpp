@@ -9,6 +9,14 @@ namespace {
 
 constexpr size_t kKeptOfLine = 1 << 14;
 
+constexpr const char* kFailedAndExitedWith0 = "It printed a failure, and its program exited with 0 all the same.";
+constexpr const char* kNoResult = "Its program told no result for it.";
+
+void go_by_exit_code(CaseResult& result, Status status, const char* reason) {
+  result.verdict = {.status = status, .reason = reason};
+  result.is_by_exit_code = true;
+}
+
 // The case that follows `marker`, which may come after output that had no newline.
 std::string_view case_after(std::string_view line, std::string_view marker) {
   const size_t at = line.rfind(marker);
@@ -44,7 +52,11 @@ void CaseReader::feed(std::string_view output) {
 void CaseReader::read_line(std::string_view line) {
   if (!last_is_running_) {
     const std::string_view begun = case_after(line, "[ RUN      ] ");
+    is_tearing_down_ |= line.ends_with("Global test environment tear-down");
+    failed_at_exit_ |=
+        is_tearing_down_ && (line.ends_with(": Failure") || line.find("Sanitizer: ") != std::string_view::npos);
     if (begun.empty()) return note_suite_failure(line);
+    is_tearing_down_ = false;
     last_ = begun;
     last_is_running_ = true;
     seen_.try_emplace(last_, CaseResult{.verdict = {Status::kPassed}, .log_begin = line_begin_});
@@ -76,30 +88,62 @@ void CaseReader::note_suite_failure(std::string_view line) {
   last->log_end = offset_;
 }
 
+void CaseReader::blame(std::vector<CaseResult>& results, CaseResult& last, const BatchEnd& end) const {
+  const auto has_failed = [](const CaseResult& result) { return result.verdict.status == Status::kFailed; };
+  const bool is_owned_up_to = end.process.cause == Cause::kTest && std::ranges::any_of(results, has_failed);
+  const bool was_stopped_after_failing = end.process.cause == Cause::kInterrupted && has_failed(last);
+  if (!last_is_running_ && is_owned_up_to && failed_at_exit_) {
+    // The cases that failed may be void, and a rerun of them alone would lose this.
+    const auto other = std::find_if_not(results.rbegin(), results.rend(), has_failed);
+    if (other != results.rend())
+      other->verdict = {Status::kFailed, Cause::kTest, "Its program failed after its last case."};
+  }
+  if (!last_is_running_ && (is_owned_up_to || was_stopped_after_failing)) return;
+  Seconds untold = end.seconds;
+  for (const CaseResult& result : results) untold -= result.seconds;
+  last.verdict = end.process;
+  last.seconds += std::max(untold, 0.0);
+  last.log_end = offset_;
+}
+
 std::vector<CaseResult> CaseReader::results(const std::vector<Test>& tests, const std::vector<TestId>& batch,
-                                            const Verdict& process, Seconds seconds) const {
+                                            const BatchEnd& end) const {
   std::vector<CaseResult> results;
+  std::vector<TestId> unreached;
   std::optional<size_t> last;
-  bool any_failed = false;
   for (const TestId id : batch) {
     const auto seen = seen_.find(tests[id].gtest_case.name);
-    if (seen == seen_.end()) continue;
+    if (seen == seen_.end()) {
+      unreached.push_back(id);
+      continue;
+    }
     if (seen->first == last_) last = results.size();
     results.emplace_back(seen->second).test = id;
-    seconds -= seen->second.seconds;
-    any_failed |= seen->second.verdict.status == Status::kFailed;
   }
-  const bool is_unfinished = results.empty() || last_is_running_;
-  if (results.empty()) results.push_back({.test = batch.front()});
-  const bool is_owned_up_to = any_failed && process.cause == Cause::kTest;
-  if (!is_unfinished && (is_owned_up_to || process.status == Status::kPassed)) return results;
-
-  CaseResult& blamed = results[last.value_or(results.size() - 1)];
-  const Verdict left_early{
-      .status = Status::kFailed, .cause = Cause::kTest, .reason = "The program exited without a result for this case."};
-  blamed.verdict = process.status == Status::kPassed ? left_early : process;
-  blamed.seconds += std::max(seconds, 0.0);
-  blamed.log_end = offset_;
+  const bool told_nothing = results.empty();
+  const bool has_passed = end.process.status == Status::kPassed;
+  if (has_passed) {
+    // A case that calls exit(0) does not speak for those before it.
+    for (CaseResult& result : results) {
+      if (result.verdict.status == Status::kFailed && !last_is_running_)
+        go_by_exit_code(result, Status::kPassed, kFailedAndExitedWith0);
+    }
+    if (last && last_is_running_) {
+      go_by_exit_code(results[*last], Status::kSkipped, "The program exited with 0 during this case.");
+      results[*last].log_end = offset_;
+    }
+  } else {
+    // At least one case gets the failure, so that a batch which crashes at once is not tried for ever.
+    if (told_nothing) {
+      results.push_back({.test = unreached.front(), .verdict = {Status::kPassed}});
+      unreached.erase(unreached.begin());
+    }
+    blame(results, results[last.value_or(results.size() - 1)], end);
+  }
+  const bool is_last_word = has_passed ? end.is_whole || (told_nothing && !end.may_restart)
+                                       : end.is_whole && told_nothing && end.process.cause != Cause::kInterrupted;
+  for (const TestId id : is_last_word ? unreached : std::vector<TestId>())
+    go_by_exit_code(results.emplace_back(CaseResult{.test = id}), Status::kSkipped, kNoResult);
   return results;
 }
 

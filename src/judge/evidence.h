@@ -1,10 +1,13 @@
+// An attempt's own signs of why it went wrong. What a probe or the kernel saw counts before what the test says.
 #pragma once
 
+#include <optional>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "core/outcome.h"
+#include "judge/cause_rules.h"
+#include "judge/printed_failures.h"
 #include "judge/verdict.h"
 
 namespace testberth::judge {
@@ -14,5 +17,23 @@ Evidence refusal_evidence(const Measurement& measurement, const std::vector<Devi
 
 // A SIGKILL that testberth did not send, at a time when the kernel killed something for memory.
 Evidence oom_kill_evidence(const Exit& exit, bool kernel_killed_for_memory);
+
+// All that is known of a whole test, or of one case. Moments are told by how far the output had got.
+struct Signs {
+  std::string_view output;  // its end
+  size_t output_offset = 0;
+  PrintedFailures failures;
+  Exit exit;
+  Evidence kill;
+  Evidence refusal;
+  size_t refused_at = 0;
+  std::optional<size_t> held_at;
+  size_t signalled_at = 0;                // if it timed out
+  Activity activity = Activity::kAsleep;  // at its end
+  bool could_have_more_gpus = false;
+  bool is_new_on_a_gpu = false;  // it uses one, and has no history
+};
+
+Evidence evidence_of(const Verdict& verdict, const Signs& signs, CauseRules& rules);
 
 }  // namespace testberth::judge

@@ -81,7 +81,8 @@ class TestFigures {
   // Less the time that it was held or had no CPU. A case has its share of its batch's.
   static Seconds own_seconds(const TestRecord& test, const Measurement& measured) {
     const Seconds own = std::max(measured.running_seconds() - measured.cpu_wait_seconds.value_or(0), 0.0);
-    return test.own_result && measured.seconds > 0 ? test.own_result->seconds * own / measured.seconds : own;
+    const CaseResult* result = test.own_result();
+    return result != nullptr && measured.seconds > 0 ? result->seconds * own / measured.seconds : own;
   }
 
   void add_peaks(const Measurement& measured) {

@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "judge/blame.h"
 #include "judge/gpu_findings.h"
+#include "judge/rerun_findings.h"
 
 namespace testberth::judge {
 namespace {
@@ -27,9 +28,6 @@ class TestExaminer {
   void examine() {
     // What a batch of cases took is told once, of its first.
     const auto is_own = [this](AttemptId id) { return &run_.tests[run_.attempts[id].test] == &test_; };
-    for (const AttemptId id : test_.attempts) {
-      if (is_own(id)) examine_rerun(run_.attempts[id]);
-    }
     if (!test_.decided || !is_own(test_.decisive())) return;
     const AttemptRecord& last = run_.attempts[test_.decisive()];
     if (run_.began.role == Role::kCompile) return examine_compile(last);
@@ -48,77 +46,14 @@ class TestExaminer {
                          std::move(advice)});
   }
 
-  // The neighbours that took more than they had reserved at their start, and else all of them.
-  [[nodiscard]] std::string blame(const AttemptRecord& attempt, bool on_host) const {
-    std::vector<std::pair<Bytes, std::string>> outgrown;
-    std::vector<std::string> names;
-    for (const AttemptId id : attempt.neighbours) {
-      const AttemptRecord& other = run_.attempts[id];
-      names.push_back(run_.name_of(other));
-      if (!other.end || attempt.fate == Fate::kTimedOutSharing) continue;
-      const Measurement& took = other.end->measurement;
-      const PoolId pool = on_host || took.devices.empty() ? kHost : took.devices.front().device;
-      const Bytes peak = (on_host ? took.host : took.gpu()).value_or(0);
-      const Bytes reserved = in_pool(other.first_reserved, pool);
-      if (peak <= reserved) continue;
-      outgrown.emplace_back(peak - reserved,
-                            fmt::format("{} (took {}, {})", names.back(), format_size(peak),
-                                        reserved > 0 ? "had reserved " + format_size(reserved) : "unforeseen"));
-    }
-    std::string strangers =
-        attempt.strangers.empty() ? "" : "Other jobs ran " + some_of(attempt.strangers) + " beside it.";
-    if (names.empty()) return strangers;
-    if (outgrown.empty()) return "It ran beside " + some_of(names) + "." + (strangers.empty() ? "" : " " + strangers);
-    std::ranges::sort(outgrown, std::greater());
-    names.clear();
-    for (const auto& [excess, text] : outgrown) names.push_back(text);
-    return "These outgrew their reservations beside it: " + some_of(names) + "." +
-           (strangers.empty() ? "" : " " + strangers);
-  }
-
-  void examine_rerun(const AttemptRecord& attempt) {
-    if (!attempt.end || !attempt.is_void() || attempt.fate == Fate::kLackedGpus || attempt.fate == Fate::kLostDevice ||
-        attempt.fate == Fate::kLost)
-      return;
-    const Ended& end = *attempt.end;
-    // The same again, with no neighbour, was the test's own doing.
-    if (test_.decided && verdict_.status == end.verdict.status && verdict_.cause == end.verdict.cause) return;
-    const std::string rerun =
-        test_.decided ? fmt::format("Run alone, it {}.",
-                                    verdict_.status == Status::kSkipped ? "was skipped" : name_of(verdict_.status))
-                      : "The run ended before it could run alone.";
-    const std::string neighbours = blame(attempt, end.evidence.cause == Cause::kHostOom);
-    if (attempt.fate == Fate::kTimedOutSharing) {
-      const std::string why = end.measurement.was_starved()
-                                  ? fmt::format(", having waited for a CPU for {} of its {}",
-                                                format_duration(end.measurement.cpu_wait_seconds.value_or(0)),
-                                                format_duration(end.measurement.seconds))
-                                  : " while sharing a GPU";
-      add(FindingKind::kContention, fmt::format("It timed out{}. {} {}", why, neighbours, rerun),
-          "From now on it runs by itself. To let it share again, raise its TIMEOUT or give it PROCESSORS, and have the "
-          "history forget it.");
-    } else if (attempt.fate == Fate::kLackedRoom) {
-      add(FindingKind::kCrowdedOut,
-          fmt::format(
-              "It lacked memory on the GPU or within the size that it was given: {}. It was run again with more.",
-              end.evidence.text),
-          "Its size is known now. To say so beforehand, set its gpu-memory.");
-    } else if (end.evidence.cause == Cause::kDeviceOom && test_.decided && measured_.gpu().value_or(0) == 0) {
-      add(FindingKind::kCrowdedOut, fmt::format("It lacked memory: {}. {} {}", end.evidence.text, neighbours, rerun),
-          "Its GPU memory cannot be measured here, so it runs alone from now on. `testberth devices` shows what was "
-          "found.");
-    } else if (attempt.fate == Fate::kFailedAfterHold) {
-      add(FindingKind::kCrowdedOut,
-          fmt::format("It went wrong after {} waited for memory. {} {}",
-                      end.measurement.held_seconds > 0 ? "it" : "its server", neighbours, rerun),
-          "Its size is known now, so it should not wait again. If it fails without waiting, the fault is its own: "
-          "see " +
-              attempt.log);
-    } else {
-      add(FindingKind::kCrowdedOut, fmt::format("It lacked memory: {}. {} {}", end.evidence.text, neighbours, rerun),
-          "Keep the history between runs. If it happens again, something takes memory that testberth cannot hold "
-          "back: leave more free with --gpu-limit or --host-limit.");
-    }
+  // A refusal in a batch is one case's, which may since have run again.
+  [[nodiscard]] bool is_told_by_a_ruling(const AttemptRecord& attempt) const {
+    const auto id = static_cast<AttemptId>(&attempt - run_.attempts.data());
+    return std::ranges::any_of(run_.tests_of(id), [&](TestId test) {
+      const Grounds& grounds = run_.grounds_of(run_.tests[test], id);
+      return run_.fate_of(run_.tests[test], id) == Fate::kCrowdedOut ||
+             (grounds.was_denied_a_rerun() && grounds.obstacle != Obstacle::kRerunAlready);
+    });
   }
 
   void examine_device(const AttemptRecord& attempt, const DeviceUse& use) {
@@ -138,7 +73,7 @@ class TestExaminer {
       add(FindingKind::kTooBig,
           fmt::format("It needs at least {}, and {} has {}, so it cannot fit even alone.", needs, name, has),
           "Make it smaller, run it on a larger GPU, or leave it out here with -E.");
-    } else {
+    } else if (!is_told_by_a_ruling(attempt)) {
       std::string what = fmt::format("{} refused it {}.", name, use.smallest_refusal->amount());
       if (attempt.held_outside > 0) {
         what += fmt::format(" Programs outside this run held {} there, and kept it while the test waited.",
@@ -159,14 +94,18 @@ class TestExaminer {
     if (measured_.devices.empty() || test_.listed.is_sized) return;
     const DeviceUse& use = measured_.devices.front();
     const Device& gpu = run_.devices[use.device].device;
-    if (gpu.is_software || use.early_peak < gpu.capacity() / 10 * 7) return;
+    // The frameworks that preallocate take three quarters or more, all through APIs that no probe sees.
+    const bool may_be_a_framework = !is_probe(use.gauge);
+    if (gpu.is_software || use.early_peak < gpu.capacity() / 100 * (may_be_a_framework ? 74 : 90)) return;
     add(FindingKind::kPreallocates,
         fmt::format("In its first moment it took {}, which is {}% of {}.", format_size(use.early_peak),
                     100 * use.early_peak / gpu.capacity(), gpu.name),
-        "If it needs less, make its framework grow on demand: TF_FORCE_GPU_ALLOW_GROWTH=true, "
-        "XLA_PYTHON_CLIENT_PREALLOCATE=false, "
-        "FLAGS_allocator_strategy=auto_growth, or a variable of its own set to {gpu_fraction}. If it needs that much, "
-        "set its gpu-memory.");
+        fmt::format(
+            "If it sizes itself by the GPU and needs less, {}set a variable of its own to {{gpu_fraction}}. If it "
+            "needs that much, set its gpu-memory.",
+            may_be_a_framework ? "let its framework grow on demand (TF_FORCE_GPU_ALLOW_GROWTH=true, "
+                                 "XLA_PYTHON_CLIENT_PREALLOCATE=false, FLAGS_allocator_strategy=auto_growth), or "
+                               : ""));
   }
 
   void examine_host() {
@@ -203,6 +142,8 @@ class TestExaminer {
 
   void examine_compile(const AttemptRecord& attempt) {
     if (verdict_.cause != Cause::kHostOom || !attempt.end) return examine_host();
+    const Obstacle obstacle = attempt.grounds.obstacle;
+    if (attempt.grounds.was_denied_a_rerun() && obstacle != Obstacle::kRerunAlready) return;  // it was not tried alone
     add(FindingKind::kTooBig,
         fmt::format("It ran out of memory even alone, having taken {}: {}.", format_size(measured_.host.value_or(0)),
                     attempt.end->evidence.text),
@@ -241,7 +182,7 @@ class TestExaminer {
     add(FindingKind::kLeak,
         fmt::format("It left {} running. {}", some_of(attempt.end->left_running),
                     attempt.stop == StopReason::kLeftoversHoldGpu
-                        ? "That held GPU memory which no test had a use for, so it was ended."
+                        ? "That held GPU memory which another test needed, so it was ended."
                     : attempt.stop ? "That was ended with the run."
                                    : "That ended by itself later."),
         "Have the test wait for what it starts. If it is a server for other tests, make the test a FIXTURES_SETUP.");
@@ -259,9 +200,11 @@ class TestExaminer {
 std::vector<Finding> findings_of(const RunRecord& run) {
   std::vector<Finding> findings = run.budgets.findings;
   for (const TestRecord& test : run.tests) {
+    examine_rulings(run, test, findings);
     TestExaminer(run, test, findings).examine();
     examine_gpu_use(run, test, findings);
   }
+  examine_splits(run, findings);
   examine_lost_devices(run, findings);
   blame_for_time(run, findings);
   std::ranges::stable_sort(findings, {}, &Finding::kind);

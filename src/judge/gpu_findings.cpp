@@ -101,6 +101,8 @@ void examine_gpu_use(const RunRecord& run, const TestRecord& test, std::vector<F
   }
 }
 
+namespace {
+
 // Tests skip when they find no GPU, and a dead one must not make a run green that way.
 const AttemptRecord* skipped_for_loss_of(const RunRecord& run, const DeviceRecord& gpu) {
   const auto skipped = std::ranges::find_if(run.attempts, [&](const AttemptRecord& attempt) {
@@ -127,6 +129,8 @@ Finding blame_loss(const RunRecord& run, const DeviceRecord& gpu, const std::vec
   if (finding.fails_the_run) finding.what += " Tests were skipped after that, so the run has failed.";
   return finding;
 }
+
+}  // namespace
 
 void examine_lost_devices(const RunRecord& run, std::vector<Finding>& findings) {
   for (DeviceId id = kHost + 1; id < run.devices.size(); ++id) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/output_tags.h"
+#include "core/text.h"
 
 namespace testberth::judge {
 namespace {
@@ -34,6 +35,7 @@ void OutputMatcher::feed(std::string_view output) {
     const auto length = static_cast<size_t>(
         std::ranges::find_if(output, [](char c) { return c == '\n' || c == '\0'; }) - output.begin());
     line_ += output.substr(0, length);
+    offset_ += std::min(length + 1, output.size());
     if (length < output.size()) end_line();
     output.remove_prefix(std::min(length + 1, output.size()));
   }
@@ -62,6 +64,9 @@ void OutputMatcher::pass_on(std::string_view text) {
   for (Patterns* patterns : {&pass_, &fail_, &skip_, &timeout_}) {
     for (Pattern& pattern : *patterns) pattern.matcher.feed(text);
   }
+  constexpr size_t kQuoted = 160;
+  if (!failed_line_ && std::ranges::any_of(fail_, [](const Pattern& one) { return one.matcher.matched(); }))
+    failed_line_ = {std::string(trim(text).substr(0, kQuoted)), offset_};
 }
 
 bool OutputMatcher::is_undecided() const {

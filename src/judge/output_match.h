@@ -33,6 +33,13 @@ class OutputMatcher {
   // Whether a pattern of TIMEOUT_AFTER_MATCH has matched.
   [[nodiscard]] bool has_timeout_match() const;
 
+  // The first line on which a FAIL pattern has matched, and how many bytes of output that ends after.
+  struct FailedLine {
+    std::string text;
+    size_t end = 0;
+  };
+  [[nodiscard]] const std::optional<FailedLine>& failed_line() const { return failed_line_; }
+
   Matches finish();
 
  private:
@@ -51,6 +58,8 @@ class OutputMatcher {
   Patterns skip_;
   Patterns timeout_;
   Matches told_;
+  std::optional<FailedLine> failed_line_;
+  size_t offset_ = 0;
   std::string line_;
   bool line_is_long_ = false;  // its beginning has been passed on already
 };

@@ -20,7 +20,7 @@ class WordIndex {
   struct Hit {
     size_t owner = 0;
     size_t offset = 0;
-    auto operator<=>(const Hit&) const = default;  // NOLINT(modernize-use-nullptr): misread by clang-tidy 14
+    auto operator<=>(const Hit&) const = default;
   };
 
   explicit WordIndex(std::vector<Word> words);

@@ -11,7 +11,6 @@
 #include <cstdint>
 #include <memory>
 #include <set>
-#include <thread>
 #include <utility>
 
 #include "core/text.h"
@@ -128,19 +127,25 @@ void Ledger::remove_dead_pages() const {
 }
 
 // Each locks first and looks then, so of two that come at once, at least one sees the other.
-void Ledger::begin_turn() {
-  const off_t give_up = microseconds_now() + (turns_are_blocked_ ? 0 : 4 * kTurnLasts);
-  for (off_t pause = 50;; pause = std::min<off_t>(2 * pause, 3000)) {
-    const off_t now = microseconds_now();
-    set_lock(fd(), F_RDLCK, kTurns + now);
-    turns_are_blocked_ =
-        lock_in(fd(), kTurns + std::max<off_t>(now - kTurnLasts, 0), kTurns + now + kTurnLasts).has_value();
-    turn_ = turns_are_blocked_ ? 0 : now;
-    if (!turns_are_blocked_) return;
-    set_lock(fd(), F_UNLCK, kTurns + now);
-    if (now >= give_up) return;
-    std::this_thread::sleep_for(std::chrono::microseconds(pause / 2 + (number_ + now) % pause));
+bool Ledger::try_turn() {
+  const off_t now = microseconds_now();
+  set_lock(fd(), F_RDLCK, kTurns + now);
+  if (!lock_in(fd(), kTurns + std::max<off_t>(now - kTurnLasts, 0), kTurns + now + kTurnLasts)) {
+    turn_ = now;
+    blocked_since_.reset();
+    return true;
   }
+  set_lock(fd(), F_UNLCK, kTurns + now);
+  blocked_since_ = blocked_since_.value_or(now);
+  return now >= *blocked_since_ + 4 * kTurnLasts;
+}
+
+// Longer with each try, and different for each run, so that two which met do not meet again.
+Seconds Ledger::pause_before_next_try() const {
+  const off_t now = microseconds_now();
+  const off_t pause = std::clamp<off_t>(now - blocked_since_.value_or(now), 50, 3000);
+  const off_t microseconds = pause / 2 + (number_ + now) % pause;
+  return static_cast<Seconds>(microseconds) / 1e6;
 }
 
 bool Ledger::end_turn() {

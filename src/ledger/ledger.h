@@ -26,7 +26,9 @@ class Ledger {
 
   // Keeps other runs from reserving between our look at the ledger and what we then publish. A turn lapses after a
   // quarter of a second, so that a run which is stopped in one blocks nobody. end_turn() is false if ours did.
-  void begin_turn();
+  // try_turn() is false while another run has one. After a second of that it is true, and there is no turn.
+  [[nodiscard]] bool try_turn();
+  [[nodiscard]] Seconds pause_before_next_try() const;
   bool end_turn();
 
   // Reads the other runs' pages. True if any has changed.
@@ -58,7 +60,7 @@ class Ledger {
   Seconds next_heartbeat_ = 0;
   std::map<off_t, Known> others_;
   off_t turn_ = 0;  // the time at which ours began; 0 without one
-  bool turns_are_blocked_ = false;
+  std::optional<off_t> blocked_since_;
 };
 
 }  // namespace testberth::ledger

@@ -71,7 +71,7 @@ std::optional<std::string> find_program(const std::string& name, std::string_vie
   if (name.find('/') != std::string::npos)
     return std::filesystem::exists(name, ignored) ? std::optional(name) : std::nullopt;
   for (const std::string_view folder : split(search_path.empty() ? "/usr/local/bin:/usr/bin:/bin" : search_path, ':')) {
-    const std::string path = fmt::format("{}/{}", folder, name);
+    std::string path = fmt::format("{}/{}", folder, name);
     if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path, ignored)) return path;
   }
   return std::nullopt;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "plan/batches.h"
 #include "plan/incidents.h"
 #include "plan/leftovers.h"
 #include "plan/need.h"
@@ -72,21 +73,6 @@ bool is_behind_held_request(const State& state, TestId test, const Need& need) {
   return is_client_of_held_server(state, test);
 }
 
-// The cases of one test stand side by side in the list.
-std::vector<TestId> take_companions(State& state, TestId first) {
-  const Test& test = *state.jobs[first].test;
-  std::vector<TestId> companions;
-  for (TestId id = first + 1; id < state.jobs.size() && companions.size() + 1 < test.gtest_case.batch_size; ++id) {
-    Job& job = state.jobs[id];
-    if (job.test->number != test.number) break;
-    if (job.test->disabled || (job.alone && !state.jobs[first].alone) || state.queue.erase({job.rank, id}) == 0)
-      continue;
-    job.age = job.age.value_or(state.next_attempt);
-    companions.push_back(id);
-  }
-  return companions;
-}
-
 Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>& reserved) {
   Job& job = state.jobs[id];
   const AttemptId attempt = state.next_attempt++;
@@ -112,7 +98,8 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
                .unmet = need.unmet,
                .with_barriers = job.trials && job.trials->stage == Trials::Stage::kWithBarriers,
                .could_have_more = job.test->role == Role::kTest && !state.settings.on_each_gpu &&
-                                  sees_fewer_than_it_could(state, job, need)};
+                                  sees_fewer_than_it_could(state, job, need),
+               .is_whole = job.runs_whole};
   std::ranges::copy_if(job.test->setups, std::back_inserter(action.failed_setups),
                        [&](TestId setup) { return state.jobs[setup].failed; });
   action.companions = take_companions(state, id);
@@ -131,7 +118,8 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
                                   .companions = action.companions,
                                   .host_is_guess = need.is_guess && job.evictions == 0 && !job.test->host_memory &&
                                                    job.test->role != Role::kCompile,
-                                  .is_unseen = need.is_newcomer};
+                                  .is_unseen = need.is_newcomer,
+                                  .is_whole = action.is_whole};
 }
 
 // With nothing running, no wait inside the run can make room. The test gets what there is, and must ask for the rest.
@@ -166,7 +154,7 @@ void start_those_that_fit(State& state) {
       start(state, id, nothing, nothing.bytes);
       continue;
     }
-    if (lacks_lock_or_resources(state, job)) continue;
+    if (lacks_lock_or_resources(state, job) || waits_for_batches(state, id)) continue;
     const Need need = need_of(state, job, free);
     const bool may_start = !is_behind_held_request(state, id, need) && !is_on_paused_device(state, need) &&
                            !(need.is_newcomer && has_enough_newcomers(state, need.gpus.front())) &&

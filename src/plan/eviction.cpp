@@ -168,6 +168,11 @@ bool free_pool(State& state, PoolId pool) {
 
 }  // namespace
 
+void evict_to_wait(State& state, AttemptId attempt, PoolId pool) {
+  evict(state, attempt, pool);
+  state.jobs[state.leases.at(attempt).test].evictions = kEvictionsBeforeAlone - 1;
+}
+
 bool free_stuck_pools(State& state) {
   bool acted = false;
   for (PoolId pool = 0; pool < state.pools.size(); ++pool) {

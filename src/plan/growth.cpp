@@ -21,11 +21,26 @@ void grant(State& state, const Grant& grant) {
   state.actions.emplace_back(grant);
 }
 
+// Two tests of unknown size that may not be evicted could each come to hold what the other needs. So the second gets
+// no GPU memory until the first has ended.
+bool waits_for_another_unknown(const State& state, const Lease& lease, PoolId pool) {
+  const auto is_fixed_and_unknown = [&](const Lease& one) {
+    const Test& test = state.test_of(one);
+    return test.role == Role::kTest && !state.may_restart(test) && one.need.is_new && !test.gpu_memory &&
+           !one.leftovers;
+  };
+  return pool != kHost && lease.claim(pool) == 0 && is_fixed_and_unknown(lease) &&
+         std::ranges::any_of(state.leases, [&](const auto& entry) {
+           return entry.second.claim(pool) > 0 && is_fixed_and_unknown(entry.second);
+         });
+}
+
 Bytes most_for(const State& state, const Lease& lease, PoolId pool) {
   if (state.test_of(lease).role == Role::kStep) return std::numeric_limits<Bytes>::max();
   const auto takes_it = [&](const auto& entry) {
     return &entry.second != &lease && state.test_of(entry.second).exclusive && entry.second.seats_on(pool) > 0;
   };
+  if (waits_for_another_unknown(state, lease, pool)) return 0;
   if (state.pools[pool].peers.is_taken || std::ranges::any_of(state.leases, takes_it)) return 0;
   return lease.claim(pool) + state.room(pool) - owed_to_elders(state, state.jobs[lease.test], pool);
 }

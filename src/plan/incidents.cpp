@@ -11,16 +11,16 @@ constexpr Seconds kTimeBetweenChecks = 1;
 
 }  // namespace
 
-bool note_lost_device(State& state, const Lease& lease, const Ended& ended) {
-  if (ended.evidence.cause != Cause::kDeviceLost || state.test_of(lease).role != Role::kTest) return false;
+void note_lost_device(State& state, const Lease& lease, const Ended& ended) {
+  if (ended.evidence.cause != Cause::kDeviceLost || state.test_of(lease).role != Role::kTest) return;
   std::vector<DeviceId> devices;
+  devices.reserve(ended.measurement.devices.size());
   for (const DeviceUse& use : ended.measurement.devices) devices.push_back(use.device);
   if (devices.empty()) devices = lease.need.gpus;
   for (const DeviceId id : devices) {
     Pool& pool = state.pools[id];
     if (!pool.pause && !pool.seen.is_gone) pool.pause = Pool::Pause();
   }
-  return !devices.empty();
 }
 
 void check_paused_devices(State& state) {

@@ -5,8 +5,8 @@
 
 namespace testberth::plan {
 
-// Pauses the device that the attempt lost. False if it lost none that the run still uses.
-bool note_lost_device(State& state, const Lease& lease, const Ended& ended);
+// Pauses the device that the attempt lost.
+void note_lost_device(State& state, const Lease& lease, const Ended& ended);
 
 void check_paused_devices(State& state);
 void note_check(State& state, const Checked& checked);

@@ -34,7 +34,6 @@ std::optional<StopReason> reason_to_end(const State& state, const Lease& lease) 
            (std::ranges::binary_search(setups, lease.test) || std::ranges::binary_search(cleanups, id));
   };
   const bool cleaned_up = !cleanups.empty() && std::ranges::none_of(job.dependants, still_needs_it);
-  if ((lease.has_gpu_open || !lease.requests.empty()) && job.dependants.empty()) return StopReason::kLeftoversHoldGpu;
   if (!job.done || cleaned_up || state.unfinished == 0) return StopReason::kLeftoversUnneeded;
   return std::nullopt;
 }
@@ -85,9 +84,10 @@ bool has_foreign_server(const State& state, TestId test) {
 bool end_spent_leftovers(State& state, PoolId pool) {
   bool ended_any = false;
   for (const auto& [id, lease] : state.leases) {
-    if (!lease.leftovers || lease.stop || !lease.has_gpu_open || lease.claim(pool) == 0) continue;
-    if (has_unfinished_dependant(state, lease.test)) continue;
+    const bool is_there = (lease.has_gpu_open && lease.claim(pool) > 0) || lease.requests.contains(pool);
+    if (!lease.leftovers || lease.stop || !is_there || has_unfinished_dependant(state, lease.test)) continue;
     state.stop(id, StopReason::kLeftoversHoldGpu);
+    if (state.test_of(lease).fixtures_setup.empty()) state.ended_servers.push_back(lease.test);
     ended_any = true;
   }
   return ended_any;

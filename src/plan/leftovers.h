@@ -5,7 +5,7 @@
 
 namespace testberth::plan {
 
-// Ends a fixture's leftovers after its cleanup, those that hold GPU memory for no test at once, and all at the end.
+// Ends a fixture's leftovers after its cleanup, and all at the end.
 void end_unneeded_leftovers(State& state);
 
 // For want of room: ends the leftovers in `pool` whose dependants have all finished. False if there are none.

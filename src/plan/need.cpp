@@ -34,8 +34,14 @@ class GpuNeed {
   void add_to(Need& need, const Room& free) const {
     need.is_new = profile_ == nullptr || !profile_->gpu || habits_.is_doubtful;
     need.sees_all = test_.chooses_gpus || (state_.resources && !test_.resource_groups.empty());
-    need.gets_all = test_.gpus == kAllGpus || job_.gets_all || (habits_.needs_all && !state_.settings.on_each_gpu);
-    need.takes_whole_gpus = test_.exclusive || job_.wants_room || habits_.is_doubtful;
+    // A test that no rerun could help gets all that it might want, until it is known.
+    const bool is_unknown = test_.role == Role::kTest && need.is_new && !test_.gpu_memory && may_use_gpu();
+    const bool has_one_try = is_unknown && !state_.may_restart(test_);
+    const bool may_want_all =
+        habits_.needs_all || (test_.gpus == 1 && (has_one_try || (is_unknown && job_.hunts_flake())));
+    need.gets_all = test_.gpus == kAllGpus || job_.gets_all || (may_want_all && !state_.settings.on_each_gpu);
+    need.takes_whole_gpus = test_.exclusive || job_.wants_room || habits_.is_doubtful ||
+                            (has_one_try && (!test_.restartable || is_only_watched()));
     need.gpus = choose(need, free);
 
     // It keeps to a device that is given to no test, such as a software one beside a real one.
@@ -61,6 +67,12 @@ class GpuNeed {
     return test_.gpus != 0 &&
            (profile_ == nullptr || profile_->gpu != 0 || habits_.is_doubtful || test_.gpu_memory || test_.exclusive);
   }
+  // Where a probe can hold it, growth.cpp keeps it from a deadlock instead.
+  [[nodiscard]] bool is_only_watched() const {
+    return std::ranges::any_of(gpus_for(state_, job_),
+                               [this](DeviceId id) { return state_.pools[id].seen.sight != Sight::kNone; });
+  }
+
   [[nodiscard]] bool tier_differs(const Need& need) const {
     return need.gpus.empty() || state_.devices[home_].is_software != state_.devices[need.gpus.front()].is_software;
   }
@@ -181,7 +193,9 @@ Need need_of(const State& state, const Job& job, const Room& free) {
 
   const Profile* profile = profile_for(job.profiles, state.devices);
   need.is_guess = profile == nullptr;
-  const bool needs_quiet = profile != nullptr && profile->habits.needs_quiet;
+  const auto wants_the_machine = [](const Profile& one) { return one.habits.is_doubtful && one.device_kind.empty(); };
+  const bool needs_quiet =
+      (profile != nullptr && profile->habits.needs_quiet) || std::ranges::any_of(job.profiles, wants_the_machine);
   need.slots = job.alone || test.run_serial || needs_quiet ? jobs : std::clamp(test.processors, 1, jobs);
   if (profile != nullptr) {
     need.seconds = profile->seconds;

@@ -1,7 +1,9 @@
 #include "plan/planner.h"
 
 #include "plan/admission.h"
+#include "plan/batches.h"
 #include "plan/eviction.h"
+#include "plan/exposure.h"
 #include "plan/growth.h"
 #include "plan/incidents.h"
 #include "plan/leftovers.h"
@@ -11,6 +13,7 @@
 #include "plan/placement.h"
 #include "plan/settlement.h"
 #include "plan/stakes.h"
+#include "plan/stalls.h"
 
 namespace testberth::plan {
 
@@ -39,13 +42,12 @@ std::vector<Action> Planner::step(Seconds now, const Event& event) {
     check_paused_devices(state_);
     end_unneeded_leftovers(state_);
     relieve_host(state_);
+    break_stalls(state_);
     answer_requests(state_);
     admit(state_);  // a pool is not stuck if what starts now will end a server there
     if (free_stuck_pools(state_)) admit(state_);
     note_strangers(state_);
-    for (auto& [id, lease] : state_.leases) {
-      lease.was_held |= !lease.requests.empty() || is_client_of_held_server(state_, lease.test);
-    }
+    note_exposure(state_);
   }
   return std::exchange(state_.actions, {});
 }
@@ -97,7 +99,7 @@ bool Planner::is_waiting() const {
 void Planner::note(const Launched& launched) {
   Lease& newcomer = state_.leases.at(launched.attempt);
   for (auto& [id, other] : state_.leases) {
-    if (other.launched && !other.leftovers) other.had_neighbours = newcomer.had_neighbours = true;
+    if (other.launched && !other.leftovers) other.exposure.had_neighbours = newcomer.exposure.had_neighbours = true;
   }
   newcomer.launched = true;
 }
@@ -108,18 +110,13 @@ void Planner::note(const Sampled& sampled) {
   lease.has_gpu_open = sampled.has_gpu_open;
   lease.is_unprobed = sampled.is_unprobed;
   lease.may_open_gpu = sampled.may_open_gpu;
+  lease.has_failed = sampled.has_failed;
   lease.idle_since = sampled.is_idle ? std::optional(lease.idle_since.value_or(state_.now)) : std::nullopt;
   for (PoolId pool = 0; pool < sampled.used.size(); ++pool) {
     if (sampled.used[pool] > 0) follow(state_, sampled.attempt, pool);
   }
   watch_newcomer(state_, sampled.attempt);
-  if (!lease.has_gpu_open || lease.leftovers) return;
-  for (auto& [id, other] : state_.leases) {
-    const bool are_apart = lease.need.gpus.size() == 1 && other.need.gpus.size() == 1 &&
-                           lease.need.gpus != other.need.gpus && in_pool(lease.used, other.need.gpus.front()) == 0;
-    if (id != sampled.attempt && other.has_gpu_open && !other.leftovers && !are_apart)
-      other.shared_gpu = lease.shared_gpu = true;
-  }
+  if (lease.has_gpu_open) note_exposure(state_);  // it may be gone again by the next decision
 }
 
 void Planner::note(const Requested& requested) {
@@ -132,10 +129,13 @@ void Planner::note(const Requested& requested) {
 }
 
 void Planner::note(const RequestDropped& dropped) {
-  state_.leases.at(dropped.attempt).requests.erase(dropped.pool);
+  Lease& lease = state_.leases.at(dropped.attempt);
+  lease.exposure.died_while_held |= lease.requests.erase(dropped.pool) > 0;
 }
 
 void Planner::note(const Ended& ended) {
+  weigh_peers(state_);
+  note_exposure(state_);
   settle(state_, ended);
 }
 
@@ -161,6 +161,7 @@ void Planner::note(const Tick& tick) {
   state_.most_running = tick.most_running;
   correct_guesses(state_);
   if (std::exchange(ordered_, true)) return;
+  keep_troubled_programs_whole(state_);
   const StartingOrder order = starting_order(state_);
   state_.order_was_searched = order.was_searched;
   std::ptrdiff_t rank = 0;

@@ -2,53 +2,36 @@
 
 #include <algorithm>
 
+#include "plan/batches.h"
+#include "plan/disturbance.h"
+#include "plan/eviction.h"
+#include "plan/exposure.h"
 #include "plan/incidents.h"
 #include "plan/need.h"
 #include "plan/newcomers.h"
-#include "plan/placement.h"
 #include "plan/resource_groups.h"
 #include "plan/trials.h"
 
 namespace testberth::plan {
 namespace {
 
-constexpr int kEvictionsBeforeAlone = 2;
-
-// A skip needs no message: tests count the GPUs and skip without a word, and a rerun cannot make a skip hide a bug.
-bool lacked_gpus(const State& state, const Lease& lease, const Ended& ended) {
-  return sees_fewer_than_it_could(state, state.jobs[lease.test], lease.need) &&
-         (ended.evidence.cause == Cause::kNoDevice || ended.verdict.status == Status::kSkipped);
-}
-
-// It ran out of what the run chose for it: a size that it was told to keep to, or one card where another is larger.
-bool lacked_room(const State& state, const Lease& lease, const Ended& ended) {
-  const Job& job = state.jobs[lease.test];
-  if (ended.evidence.cause != Cause::kDeviceOom || lease.need.gpus.empty() || job.wants_room) return false;
-  return (lease.need.offered > 0 && !job.test->gpu_memory) || has_roomier_gpu(state, lease, lease.need.gpus.front(), 0);
-}
-
-// A rerun must never hide a bug, so each one needs evidence of the attempt's own that the run may be to blame.
-Fate fate_of(const State& state, const Lease& lease, const Ended& ended, bool lost_device) {
-  const Job& job = state.jobs[lease.test];
-  if (ended.stopped) return lease.stop == StopReason::kEvicted ? Fate::kEvicted : Fate::kStands;
-  if (!lease.launched || (!ended.verdict.went_wrong() && ended.evidence.cause != Cause::kNoDevice))
-    return Fate::kStands;
-
-  // A command's input is spent and its output is out. Compilers have neighbours that are in no ledger.
-  if (job.test->role != Role::kTest) {
-    const bool may_be_crowded = job.test->role == Role::kCompile && job.test->restartable && !job.was_void;
-    return may_be_crowded && ended.evidence.cause == Cause::kHostOom ? Fate::kCrowdedOut : Fate::kStands;
-  }
-  // Other runs cannot be kept away for certain, so they excuse a test only once.
-  const bool had_neighbours = lease.had_neighbours || (!lease.strangers.empty() && !job.was_void);
-  if (!state.settings.on_each_gpu && lacked_gpus(state, lease, ended)) return Fate::kLackedGpus;
-  if (had_neighbours && ended.evidence.may_be_a_neighbours_doing()) return Fate::kCrowdedOut;
-  if (lacked_room(state, lease, ended)) return Fate::kLackedRoom;
-  if (!had_neighbours) return Fate::kStands;
-  if (lost_device) return Fate::kLostDevice;
-  if (lease.was_held) return Fate::kFailedAfterHold;
-  const bool was_slowed = lease.shared_gpu || ended.measurement.was_starved();
-  return ended.verdict.cause == Cause::kTimeout && was_slowed ? Fate::kTimedOutSharing : Fate::kStands;
+// A whole test is ruled on like a batch of one.
+Ruling ruling_on(const State& state, const Lease& lease, const Ended& ended, const CaseResult& result) {
+  const Role role = state.test_of(lease).role;
+  const bool was_cut = ended.stopped && (ended.cases.empty() || result.verdict.cause == Cause::kInterrupted);
+  const bool was_evicted = was_cut && lease.stop == StopReason::kEvicted;
+  const bool is_plain_pass = !result.verdict.went_wrong() && result.evidence.cause == Cause::kNone;
+  // A command's input is spent and its output is out.
+  const bool may_run_again = role == Role::kTest || role == Role::kCompile;
+  if (!was_evicted && (was_cut || !lease.launched || is_plain_pass || !may_run_again)) return {};
+  Circumstances then = circumstances_of(state, lease, ended, result.test);
+  then.was_evicted = was_evicted;
+  // With --each-gpu it gets them all only once each has been tried. A case with no result has not skipped.
+  if (state.settings.on_each_gpu || result.is_by_exit_code) then.hidden_gpus = 0;
+  Ruling ruling = rule_on(result.verdict, result.evidence, then);
+  if (ruling.fate == Fate::kStands && !ruling.grounds.was_denied_a_rerun())
+    note_disturbance(state, lease, ended.measurement, result, ruling.grounds);
+  return ruling;
 }
 
 bool is_to_be_repeated(const Job& job, const Verdict& verdict) {
@@ -58,51 +41,80 @@ bool is_to_be_repeated(const Job& job, const Verdict& verdict) {
   return repeat.mode == RepeatMode::kUntilPass ? verdict.status == Status::kFailed : verdict.cause == Cause::kTimeout;
 }
 
-// A test that did its work on no GPU by itself may want them all.
-Fate fate_among_trials(State& state, const Lease& lease, const Ended& ended) {
-  if (plan_trial(state, lease, ended)) return Fate::kTried;
+// Repeats and trials come after a verdict that stands. A test that did its work on no GPU by itself may want them all.
+Ruling with_further_runs(State& state, const Lease& lease, const Ended& ended, Ruling ruling) {
   Job& job = state.jobs[lease.test];
-  if (!state.settings.on_each_gpu || !lease.launched || ended.stopped || (job.trials && job.trials->did_its_work) ||
-      !lacked_gpus(state, lease, ended))
-    return Fate::kStands;
+  if (ruling.fate != Fate::kStands) return ruling;
+  if (state.interrupts == 0 && is_to_be_repeated(job, ended.verdict)) return {Fate::kRepeated, ruling.grounds};
+  if (plan_trial(state, lease, ended)) return {Fate::kTried, ruling.grounds};
+  if (!state.settings.on_each_gpu || !lease.launched || ended.stopped || (job.trials && job.trials->did_its_work))
+    return ruling;
+  Ruling with_all = rule_on(ended.verdict, ended.evidence, circumstances_of(state, lease, ended, lease.test));
+  if (with_all.fate != Fate::kLackedGpus) return ruling;
   job.trials.reset();
   job.own_gpus.clear();
-  return Fate::kLackedGpus;
+  return with_all;
 }
 
-// True if a test failed.
-bool decide(State& state, const Lease& lease, const Ended& ended) {
-  bool any_failed = false;
-  for (const CaseResult& result :
-       ended.cases.empty() ? std::vector<CaseResult>{{lease.test, ended.verdict}} : ended.cases) {
-    const std::optional<Trials>& trials = state.jobs[result.test].trials;
-    const bool failed = fails_the_run(result.verdict.status) || (trials && trials->first_failure);
-    state.finish(result.test, failed);
-    any_failed |= failed;
-  }
-  return any_failed;
-}
-
-void queue_again(State& state, const Lease& lease, Fate fate, Cause cause) {
-  const TestId id = lease.test;
+void queue_again(State& state, const Lease& lease, TestId id, Fate fate, Cause cause) {
   Job& job = state.jobs[id];
   if (fate == Fate::kRepeated) ++job.repeats;
   job.gets_all |= fate == Fate::kLackedGpus;
   job.wants_room |= cause == Cause::kDeviceOom && (fate == Fate::kLackedRoom || fate == Fate::kCrowdedOut);
   if (fate == Fate::kEvicted) {
-    job.alone = ++job.evictions >= kEvictionsBeforeAlone;
+    job.alone = ++job.evictions >= kEvictionsBeforeAlone || job.was_void;
   } else if (fate != Fate::kLackedGpus && fate != Fate::kLackedRoom) {
-    job.was_void = job.alone = fate != Fate::kRepeated && fate != Fate::kTried;
+    job.was_void = job.alone = is_void(fate);
     job.wants_machine =
         job.alone && cause != Cause::kDeviceOom && (!lease.strangers.empty() || job.test->role == Role::kCompile);
     if (job.wants_machine) job.host_at_least = state.pools[kHost].space();
   }
-  // Running alone empties the machine first. That costs nothing at the end, unless others wait for the test.
+
+  // Running alone empties the machine first. That costs nothing at the end, unless others wait for the test, or the
+  // run is serial and may rely on its order.
+  const bool can_go_last = job.alone && job.dependants.empty() && state.settings.jobs > 1;
   const auto count = static_cast<std::ptrdiff_t>(state.jobs.size());
   const auto age = static_cast<std::ptrdiff_t>(job.age.value_or(0));
-  constexpr std::ptrdiff_t kFront = std::numeric_limits<std::ptrdiff_t>::min();
-  job.rank = age + (job.alone && job.dependants.empty() ? count : kFront);
+  job.rank = age + (can_go_last ? count : std::numeric_limits<std::ptrdiff_t>::min());
   state.enqueue(id);
+}
+
+// True if the test has failed for good.
+bool carry_out(State& state, const Lease& lease, const CaseResult& result, Fate fate) {
+  if (fate != Fate::kStands) {
+    queue_again(state, lease, result.test, fate, result.evidence.cause);
+    return false;
+  }
+  const std::optional<Trials>& trials = state.jobs[result.test].trials;
+  const bool failed = fails_the_run(result.verdict.status) || (trials && trials->first_failure);
+  state.finish(result.test, failed);
+  return failed;
+}
+
+// These two fill in `settled`, and return whether a test has failed for good.
+bool settle_whole(State& state, const Lease& lease, const Ended& ended, Settle& settled) {
+  const CaseResult result{.test = lease.test, .verdict = ended.verdict, .evidence = ended.evidence};
+  Ruling ruling = with_further_runs(state, lease, ended, ruling_on(state, lease, ended, result));
+  settled.fate = ruling.fate;
+  settled.grounds = std::move(ruling.grounds);
+  settled.decided_by = decisive_trial(state.jobs[lease.test], ruling.fate);
+  return carry_out(state, lease, result, ruling.fate);
+}
+
+bool settle_batch(State& state, const Lease& lease, const Ended& ended, Settle& settled) {
+  if (ended.cases.empty()) {
+    settled.fate = Fate::kUnsplit;
+    settled.grounds = {"it passed with no result for any of its cases"};
+    run_whole(state, lease.test);
+  }
+  bool any_failed = false;
+  for (const CaseResult& result : ended.cases) {
+    Ruling ruling = ruling_on(state, lease, ended, result);
+    any_failed |= carry_out(state, lease, result, ruling.fate);
+    if (ruling.fate != Fate::kStands || ruling.grounds != Grounds())
+      settled.cases.push_back({result.test, ruling.fate, std::move(ruling.grounds)});
+  }
+  return any_failed;
 }
 
 void keep_for_leftovers(State& state, AttemptId attempt, bool has_processes) {
@@ -131,29 +143,25 @@ void settle(State& state, const Ended& ended) {
   note_newcomers_end(state, lease, ended);
 
   state.last_end = state.now;
-  Fate fate = fate_of(state, lease, ended, note_lost_device(state, lease, ended));
-  if (fate == Fate::kStands && state.interrupts == 0 && is_to_be_repeated(job, ended.verdict)) fate = Fate::kRepeated;
-  if (fate == Fate::kStands) fate = fate_among_trials(state, lease, ended);
-  state.actions.emplace_back(
-      Settle{ended.attempt, fate, {lease.strangers.begin(), lease.strangers.end()}, decisive_trial(job, fate)});
-  const bool failed = fate == Fate::kStands && decide(state, lease, ended);
-  if (fate != Fate::kStands) {
-    queue_again(state, lease, fate, ended.evidence.cause);
-  } else if (!job.done) {
-    state.enqueue(lease.test);
-  }
+  note_lost_device(state, lease, ended);
+
+  Settle settled{.attempt = ended.attempt, .strangers = {lease.strangers.begin(), lease.strangers.end()}};
+  const bool is_batch =
+      job.test->gtest_case.number > 0 && (!ended.cases.empty() || ended.verdict.status == Status::kPassed);
+  const bool failed = (is_batch ? settle_batch : settle_whole)(state, lease, ended, settled);
+  state.actions.emplace_back(std::move(settled));
+  // The cases that did not get their turn keep their places.
   const bool had_companions = !lease.companions.empty();
+  if (!job.done) state.enqueue(lease.test);
   for (const TestId companion : lease.companions) {
     if (!state.jobs[companion].done) state.enqueue(companion);
   }
-
   if (ended.keeps_lease()) {
     keep_for_leftovers(state, ended.attempt, !ended.left_running.empty());
   } else {
     state.leases.erase(ended.attempt);
   }
-  if (state.halted ? fate != Fate::kStands || !job.done || had_companions : failed && state.settings.stop_on_failure)
-    halt(state);
+  if (state.halted ? !job.done || had_companions : failed && state.settings.stop_on_failure) halt(state);
 }
 
 bool is_cleanup_to_run(const State& state, TestId id) {

@@ -10,18 +10,11 @@
 namespace testberth::plan {
 namespace {
 
-constexpr Seconds kIdlenessThatCounts = 5;
 constexpr size_t kMostStrangers = 16;
 constexpr int kDeepestNesting = 16;
 
 std::string id_of(const State& state, AttemptId attempt) {
   return fmt::format("{}:{}", state.settings.run, attempt);
-}
-
-// A test that sleeps is not hung while it is within twice its usual time.
-std::optional<Seconds> idle_since(const Lease& lease) {
-  if (!lease.idle_since || !lease.requests.empty()) return std::nullopt;
-  return std::max(*lease.idle_since, lease.start + (lease.need.seconds == kNever ? 0 : 2 * lease.need.seconds));
 }
 
 // A server's memory comes free only as its run's tests finish.
@@ -138,11 +131,19 @@ void introduce(State& state, const Foreign& stake) {
   for (auto& [id, lease] : state.leases) {
     if (lease.leftovers) continue;
     if (lease.strangers.size() < kMostStrangers) lease.strangers.insert(stake.title);
-    for (const DeviceId gpu : lease.need.gpus) lease.shared_gpu |= lease.has_gpu_open && stake.in(gpu).used > 0;
   }
 }
 
 }  // namespace
+
+Seconds idleness_that_counts(const Settings& settings) {
+  return std::min(5.0, settings.hold_limit / 2);
+}
+
+std::optional<Seconds> idle_since(const Lease& lease) {
+  if (!lease.idle_since || !lease.requests.empty()) return std::nullopt;
+  return std::max(*lease.idle_since, lease.start + (lease.need.seconds == kNever ? 0 : 2 * lease.need.seconds));
+}
 
 std::string shared_name_of(const State& state, const std::string& lock) {
   return digest_of(state.settings.tree + '\n' + lock);
@@ -150,7 +151,6 @@ std::string shared_name_of(const State& state, const std::string& lock) {
 
 Stake stake_of(const State& state, AttemptId attempt) {
   const Lease& lease = state.leases.at(attempt);
-  const Test& test = state.test_of(lease);
   const Seconds epoch = state.settings.epoch;
   Stake stake = outline_of(state, state.jobs[lease.test], lease.leftovers ? Need() : lease.need);
   stake.id = id_of(state, attempt);
@@ -168,7 +168,7 @@ Stake stake_of(const State& state, AttemptId attempt) {
   if (lease.leftovers || stake.is_held()) stake.cores = 0;
   stake.is_server = lease.leftovers;
   stake.is_stopping = lease.stop.has_value();
-  stake.is_evictable = !lease.leftovers && test.fixtures_setup.empty() && test.restartable;
+  stake.is_evictable = state.is_evictable(lease);
   return stake;
 }
 
@@ -203,8 +203,7 @@ void weigh_peers(State& state) {
     if (!stake.is_live) quiet_since[stake.id] = stake.quiet_since;
   }
   for (Pool& pool : state.pools) pool.peers = {};
-  const Seconds idle_before =
-      state.settings.epoch + state.now - std::min(kIdlenessThatCounts, state.settings.hold_limit / 2);
+  const Seconds idle_before = state.settings.epoch + state.now - idleness_that_counts(state.settings);
   for (const Peer& peer : state.peers) {
     for (const Stake& stake : peer.stakes) {
       Foreign& added = state.foreign.emplace_back(Foreign{stake, fmt::format("{} ({})", stake.name, peer.label)});

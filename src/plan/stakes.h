@@ -7,6 +7,11 @@
 
 namespace testberth::plan {
 
+// A test that sleeps is not hung while it is within twice its usual time.
+std::optional<Seconds> idle_since(const Lease& lease);
+// After this long, a lease that is idle is no longer taken to be on its way to finishing.
+Seconds idleness_that_counts(const Settings& settings);
+
 Stake stake_of(const State& state, AttemptId attempt);
 
 // A place in line, for no more than can come free.

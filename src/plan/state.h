@@ -29,6 +29,8 @@ struct Settings {
   std::string family;
   std::string tree;   // within which a RESOURCE_LOCK holds
   Seconds epoch = 0;  // the machine's clock at its start
+
+  bool allows_reruns = true;
 };
 
 constexpr int kManySeats = 1 << 20;
@@ -60,7 +62,8 @@ struct Pool {
     bool is_taken = false;  // by an exclusive test
   };
   Peers peers;
-  std::vector<std::pair<Seconds, Bytes>> recent_outsiders;  // the least first
+  std::vector<std::pair<Seconds, Bytes>> recent_outsiders;    // the least first
+  Bytes least_outsiders = std::numeric_limits<Bytes>::max();  // in this run
 
   struct Pause {
     Seconds next_check = 0;
@@ -141,9 +144,43 @@ struct Job {
   bool gets_all = false;       // GPUs
   bool wants_room = false;     // all of the roomiest GPU
   bool wants_machine = false;  // to itself, if other runs leave it soon
-  bool was_void = false;
+  bool was_void = false;       // its last attempt was, so this one is its rerun
+  bool runs_whole = false;     // of a case: see batches.h
   bool done = false;
   bool failed = false;
+
+  [[nodiscard]] bool hunts_flake() const {
+    return test->repeat && test->repeat->mode == RepeatMode::kUntilFail && test->repeat->times > 1;
+  }
+};
+
+// See exposure.h.
+struct Exposure {
+  struct InPool {
+    Bytes passing = 0;  // these two as in Pressure
+    Bytes all_others = 0;
+    bool was_shared = false;
+  };
+  struct Wait {
+    Seconds seconds = 0;
+    Seconds last = -kNever;  // the last moment of it
+    bool goes_on = false;
+
+    void note(Seconds now, bool waits) {
+      if (goes_on) seconds += now - last;
+      if (goes_on || waits) last = now;
+      goes_on = waits;
+    }
+  };
+
+  std::vector<InPool> pools;
+  Wait held;
+  Wait server_held;
+  bool died_while_held = false;  // one of its processes did
+  bool had_neighbours = false;
+  bool touched_gpu = false;
+
+  [[nodiscard]] InPool in(PoolId pool) const { return pool < pools.size() ? pools[pool] : InPool(); }
 };
 
 // A running attempt, or what an ended one left running.
@@ -176,11 +213,11 @@ struct Lease {
   bool share_was_cut = false;
   Bytes first_peak = 0;  // a newcomer's, so far
   Seconds first_use = 0;
-  bool had_neighbours = false;
   std::set<std::string> strangers;
   std::optional<Seconds> idle_since;
-  bool shared_gpu = false;
-  bool was_held = false;
+  bool has_failed = false;  // by what it has printed
+  bool is_whole = false;
+  Exposure exposure;
 
   [[nodiscard]] Bytes claim(PoolId pool) const { return std::max(in_pool(reserved, pool), in_pool(used, pool)); }
   [[nodiscard]] int seats_on(PoolId pool) const {
@@ -235,6 +272,7 @@ struct State {
   std::optional<ResourceSpec> resources;
   ResourceSpec free_resources;
   Seconds last_end = 0;
+  std::vector<TestId> ended_servers;  // the tests, other than setups, whose leftovers were ended to make room
 
   std::vector<Peer> peers;
   std::vector<Foreign> foreign;
@@ -259,6 +297,13 @@ struct State {
   [[nodiscard]] Room unclaimed() const;
   [[nodiscard]] bool is_stopping_any() const;
   [[nodiscard]] const Test& test_of(const Lease& lease) const { return *jobs[lease.test].test; }
+
+  [[nodiscard]] bool may_restart(const Test& test) const { return settings.allows_reruns && test.restartable; }
+  // To start one again that has failed could hide a bug.
+  [[nodiscard]] bool is_evictable(const Lease& lease) const {
+    return !lease.leftovers && !lease.has_failed && test_of(lease).fixtures_setup.empty() &&
+           may_restart(test_of(lease));
+  }
 
   // Whether `total` for this run is kept out of the pool by others only, and they may yet leave.
   bool waits_for_outside(PoolId id, Bytes total);

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "core/text.h"
-#include "process/tree.h"
+#include "os/process_tree.h"
 
 namespace testberth::process {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 Seconds computed_by(pid_t pid) {
   static const auto kTicksPerSecond = static_cast<double>(sysconf(_SC_CLK_TCK));
   constexpr size_t kFirstTime = 11;
-  const std::string stat = proc_file(pid, "stat");
+  const std::string stat = os::proc_file(pid, "stat");
   const auto fields = split(std::string_view(stat).substr(stat.rfind(')') + 1), ' ');
   std::int64_t ticks = 0;
   for (size_t i = kFirstTime; i < std::min(kFirstTime + 4, fields.size()); ++i)
@@ -28,10 +28,10 @@ Seconds computed_by(pid_t pid) {
 
 // A nested testberth writes its heartbeat even while it only waits.
 std::int64_t written_by(const std::vector<pid_t>& processes) {
-  static const std::string kOwnName = proc_file(getpid(), "comm");
+  static const std::string kOwnName = os::proc_file(getpid(), "comm");
   std::int64_t bytes = 0;
   for (const pid_t pid : processes) {
-    if (proc_file(pid, "comm") != kOwnName) bytes += number_after(proc_file(pid, "io"), "wchar:").value_or(0);
+    if (os::proc_file(pid, "comm") != kOwnName) bytes += number_after(os::proc_file(pid, "io"), "wchar:").value_or(0);
   }
   return bytes;
 }
@@ -46,17 +46,17 @@ void CpuSampler::sample(Seconds age, const std::vector<pid_t>& processes, bool i
   std::map<pid_t, Seconds> waited_by_thread;
   for (const pid_t pid : processes) {
     computed += computed_by(pid);
-    for (const pid_t thread : threads_of(pid)) {
-      const std::string schedstat = proc_file(pid, fmt::format("task/{}/schedstat", thread));
+    for (const pid_t thread : os::threads_of(pid)) {
+      const std::string schedstat = os::proc_file(pid, fmt::format("task/{}/schedstat", thread));
       const auto fields = split(schedstat, ' ');
       if (fields.size() < 2) continue;
       const Seconds waited = waited_by_thread[thread] = static_cast<double>(parse_integer(fields[1]).value_or(0)) / 1e9;
       longest_wait = std::max(longest_wait, waited - waited_by_thread_[thread]);
     }
   }
-  load_ = std::abs(computed - std::exchange(computed_, computed)) / interval;
+  demand_ = (std::abs(computed - std::exchange(computed_, computed)) + longest_wait) / interval;
   constexpr double kIdleLoad = 0.05;
-  const std::int64_t written = load_ < kIdleLoad ? written_by(processes) : -1;
+  const std::int64_t written = demand_ < kIdleLoad ? written_by(processes) : -1;
   is_idle_ = std::exchange(written_, written) == written && written >= 0;
   waited_ += longest_wait;
   waited_by_thread_ = std::move(waited_by_thread);

@@ -17,8 +17,8 @@ class CpuSampler {
   // `age` is the time since they started. It looks only now and then, unless it is told to.
   void sample(Seconds age, const std::vector<pid_t>& processes, bool is_due = false);
 
-  // The cores that they kept busy between the last two looks.
-  [[nodiscard]] double load() const { return load_; }
+  // The cores that they kept busy or waited for, between the last two looks.
+  [[nodiscard]] double demand() const { return demand_; }
 
   // Between those looks, they neither computed to speak of nor wrote anything.
   [[nodiscard]] bool is_idle() const { return is_idle_; }
@@ -32,7 +32,7 @@ class CpuSampler {
   Seconds age_ = 0;
   Seconds computed_ = 0;
   Seconds waited_ = 0;
-  double load_ = 1;
+  double demand_ = 1;
   std::int64_t written_ = 0;
   bool is_idle_ = false;
   std::map<pid_t, Seconds> waited_by_thread_;

@@ -15,8 +15,8 @@
 
 #include "core/text.h"
 #include "os/message.h"
+#include "os/process_tree.h"
 #include "process/shepherd_protocol.h"
-#include "process/tree.h"
 
 namespace testberth::process {
 namespace {
@@ -155,7 +155,7 @@ class Shepherd {
   }
 
   void signal_flock(int signal) const {
-    const std::vector<pid_t> flock = descendants_of(getpid());
+    const std::vector<pid_t> flock = os::descendants_of(getpid());
     for (const pid_t pid : flock) kill(pid, signal);
     if (flock.empty() && test_ > 0) kill(-test_, signal);  // without /proc, its process group is all that we know
   }

@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "os/message.h"
+#include "os/process_tree.h"
 #include "os/spawn.h"
-#include "process/tree.h"
 
 namespace testberth::process {
 namespace {
@@ -116,7 +116,7 @@ bool Shepherds::kill_orphans() {
   std::erase_if(orphans, [this](pid_t pid) { return inherited_.contains(pid); });
   for (const pid_t orphan : orphans) {
     if (os::try_reap(orphan)) continue;
-    for (const pid_t descendant : descendants_of(orphan)) kill(descendant, SIGKILL);
+    for (const pid_t descendant : os::descendants_of(orphan)) kill(descendant, SIGKILL);
     kill(orphan, SIGKILL);
   }
   sweeps_left_ = orphans.empty() ? 0 : sweeps_left_ - 1;

@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "os/capture.h"
 #include "os/clock.h"
-#include "process/tree.h"
+#include "os/process_tree.h"
 
 namespace testberth::process {
 namespace {
@@ -57,10 +57,10 @@ Stacks stacks_of(const std::vector<pid_t>& processes, Seconds patience) {
   const Seconds end = os::monotonic_now() + patience;
   Stacks stacks;
   for (const pid_t pid : processes) {
-    std::string command = proc_file(pid, "cmdline");
+    std::string command = os::proc_file(pid, "cmdline");
     std::ranges::replace(command, '\0', ' ');
     if (command.empty()) continue;
-    stacks.text += fmt::format("Process {}: {}\nIn the kernel: {}\n", pid, trim(command), proc_file(pid, "wchan"));
+    stacks.text += fmt::format("Process {}: {}\nIn the kernel: {}\n", pid, trim(command), os::proc_file(pid, "wchan"));
     const Seconds left = end - os::monotonic_now();
     const auto traced = left > 0 ? trace(pid, left) : fail("there was no time left");
     const std::string said = traced ? traced->output + traced->errors : traced.error().message;

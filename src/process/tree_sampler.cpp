@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "core/text.h"
-#include "process/tree.h"
+#include "os/process_tree.h"
 
 namespace testberth::process {
 namespace {
@@ -35,7 +35,7 @@ TreeSampler::Sizes TreeSampler::sizes_of(pid_t pid) {
 Bytes TreeSampler::sample(Seconds age) {
   // Listing and reading maps cost far more than reading sizes, so a test that has settled gets less of them.
   if (age >= next_listing_) {
-    processes_ = descendants_of(root_);
+    processes_ = os::descendants_of(root_);
     std::erase_if(size_files_, [this](const auto& file) { return std::ranges::count(processes_, file.first) == 0; });
     next_listing_ = age + std::min(age / 3, 1.0);
   }
@@ -65,7 +65,7 @@ Bytes TreeSampler::shared_twice(Seconds age, Bytes resident) {
   if (!changed && age < next_share_check_) return shared_twice_;
   shared_twice_ = 0;
   for (const pid_t pid : processes_) {
-    const std::string rollup = proc_file(pid, "smaps_rollup");
+    const std::string rollup = os::proc_file(pid, "smaps_rollup");
     shared_twice_ += (number_after(rollup, "Rss:").value_or(0) - number_after(rollup, "Pss:").value_or(0)) * kKiB;
   }
   // A process that ends meanwhile hands its shares to those not yet read, which would count them again.
@@ -82,7 +82,7 @@ Bytes TreeSampler::shared_twice(Seconds age, Bytes resident) {
 void TreeSampler::look_for_gpu_libraries() {
   if (loaded_.unprobed) return;
   for (const pid_t pid : processes_) {
-    const std::string maps = proc_file(pid, "maps");
+    const std::string maps = os::proc_file(pid, "maps");
     const auto is_mapped = [&](std::string_view library) { return maps.find(library) != std::string::npos; };
     loaded_.vulkan |= is_mapped("/libvulkan");
     loaded_.opencl |= is_mapped("/libOpenCL.so");
@@ -92,8 +92,8 @@ void TreeSampler::look_for_gpu_libraries() {
 
 std::vector<std::string> TreeSampler::names() const {
   std::vector<std::string> names;
-  for (const pid_t pid : descendants_of(root_)) {
-    if (const std::string name = proc_file(pid, "comm"); !name.empty()) names.emplace_back(trim(name));
+  for (const pid_t pid : os::descendants_of(root_)) {
+    if (const std::string name = os::proc_file(pid, "comm"); !name.empty()) names.emplace_back(trim(name));
   }
   return names;
 }

@@ -88,7 +88,7 @@ std::pair<Tone, std::string> headline_of(const RunRecord& run, const Tally& tall
 // The others may be true of a test that failed, and still not be why.
 bool explains_a_failure(FindingKind kind) {
   return kind == FindingKind::kTooBig || kind == FindingKind::kMissingBarrier || kind == FindingKind::kDeviceSpecific ||
-         kind == FindingKind::kRefused || kind == FindingKind::kVictim;
+         kind == FindingKind::kRefused || kind == FindingKind::kDisturbed || kind == FindingKind::kVictim;
 }
 
 // Null for a name that several tests have.

@@ -1,12 +1,25 @@
 #include "report/attempt_log.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "report/console.h"
 
 namespace testberth::report {
 
+std::string_view kept_in_place_of_log(const AttemptRecord& attempt) {
+  if (!attempt.end || attempt.end->output_end.empty()) return {};
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(attempt.log, error);
+  const bool is_lost = error || size < static_cast<std::uintmax_t>(attempt.end->log_bytes);
+  return is_lost ? attempt.end->output_end : std::string_view();
+}
+
 Result<> read_log(const AttemptRecord& attempt, const os::Print& consume) {
+  if (const std::string_view kept = kept_in_place_of_log(attempt); !kept.empty()) {
+    consume(kept);
+    return {};
+  }
   if (attempt.log.empty() || (attempt.end && !attempt.end->has_output)) return {};
   size_t offset = 0;
   return os::read_pieces(attempt.log, [&](std::string_view piece) {
@@ -28,7 +41,8 @@ void print_log(const AttemptRecord& attempt, const os::Print& print) {
 }
 
 Result<> print_timed_log(const AttemptRecord& attempt, const os::Print& print) {
-  const OutputFacts facts = attempt.end ? attempt.end->output.value_or(OutputFacts()) : OutputFacts();
+  const bool has_times = attempt.end && kept_in_place_of_log(attempt).empty();
+  const OutputFacts facts = has_times ? attempt.end->output.value_or(OutputFacts()) : OutputFacts();
   size_t offset = attempt.log_begin;
   bool is_at_line_start = true;
   TRY(read_log(attempt, [&](std::string_view piece) {

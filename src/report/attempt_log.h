@@ -9,6 +9,9 @@
 
 namespace testberth::report {
 
+// The end of a failure's output, as the journal has it, if its log is cut short or is not on this machine.
+std::string_view kept_in_place_of_log(const AttemptRecord& attempt);
+
 // Piece by piece.
 Result<> read_log(const AttemptRecord& attempt, const os::Print& consume);
 

@@ -102,7 +102,8 @@ void CtestConsole::show_start(const RunRecord& run, const Start& start) const {
 void CtestConsole::show_results(const RunRecord& run, const Settle& settle) {
   if (options_.verbose) streams_.out(lines_.finish(settle.attempt, prefix_of(run, settle.attempt)));
   if (settle.fate != Fate::kStands && settle.fate != Fate::kRepeated) return;
-  const std::vector<TestId> tests = run.tests_of(settle.attempt);
+  std::vector<TestId> tests = run.tests_of(settle.attempt);
+  std::erase_if(tests, [&](TestId id) { return run.fate_of(run.tests[id], settle.attempt) != settle.fate; });
   size_t place = run.decided - (settle.fate == Fate::kStands ? tests.size() : 0);
   for (const TestId id : tests)
     show_result(run,

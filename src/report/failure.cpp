@@ -77,8 +77,8 @@ std::string_view activity_words(Activity activity) {
 Problem failure_of(const RunRecord& run, TestId id) {
   const TestRecord& test = run.tests[id];
   const Verdict verdict = run.verdict_of(test);
-  const Ended* end = nullptr;
-  if (!test.attempts.empty() && run.attempts[test.decisive()].end) end = &*run.attempts[test.decisive()].end;
+  const std::optional<Ended> ended = test.attempts.empty() ? std::nullopt : run.attempt_for(test, test.decisive()).end;
+  const Ended* end = ended ? &*ended : nullptr;
 
   const CauseWords words = cause_words(verdict, end);
   const bool has_cause =

@@ -72,6 +72,7 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
   }
   for (const DeviceId given : end.measurement.gpu() ? std::vector<DeviceId>() : attempt.gpus)
     devices.push_back(run.devices[given].device.name);
+  const Grounds& grounds = attempt.grounds;
   Json neighbours = Json::array();
   for (const TestId test : run.neighbours_of(attempt)) neighbours.push_back(run.tests[test].listed.name);
   return {{"status", status},
@@ -85,7 +86,9 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
           {"neighbours_in_other_jobs", attempt.strangers},
           {"machine", or_null(attempt.machine)},
           {"log", or_null(attempt.log)},
-          {"evidence", or_null(end.evidence.text)},
+          {"evidence", or_null(grounds.sign.empty() ? end.evidence.text : grounds.sign)},
+          {"lack", or_null(grounds.lack)},
+          {"not_rerun", grounds.obstacle == Obstacle::kNone ? Json() : Json(name_of(grounds.obstacle))},
           {"with_barriers", attempt.with_barriers},
           {"cpu_seconds", rounded(end.measurement.cpu_seconds)},
           {"cpu_wait_seconds", or_null(end.measurement.cpu_wait_seconds)},

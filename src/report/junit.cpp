@@ -38,9 +38,10 @@ void add_properties(pugi::xml_node element, const TestRecord& test, const Measur
 void add_earlier_attempts(pugi::xml_node element, const RunRecord& run, const TestRecord& test,
                           const OutputLimits& limits) {
   for (const AttemptId id : test.attempts) {
-    const AttemptRecord& attempt = run.attempts[id];
-    const Fate fate = attempt.fate.value_or(Fate::kStands);
-    if (fate == Fate::kStands || !attempt.end ||
+    const Fate fate = run.fate_of(test, id).value_or(Fate::kStands);
+    if (fate == Fate::kStands) continue;
+    const AttemptRecord attempt = run.attempt_for(test, id);
+    if (!attempt.end ||
         ((fate == Fate::kRepeated || fate == Fate::kTried) && attempt.end->verdict.status == Status::kPassed))
       continue;
     const pugi::xml_node rerun =

@@ -60,7 +60,7 @@ void LiveConsole::show(const RunRecord& run, const Event& event) {
       AttemptRecord shown =
           run.attempt_for(run.tests[id], settle->fate == Fate::kStands ? settle->decided_by.value_or(settle->attempt)
                                                                        : settle->attempt);
-      shown.fate = settle->fate;
+      shown.fate = run.fate_of(run.tests[id], settle->attempt);
       show_result(run, shown);
     }
   } else if (std::holds_alternative<Tick>(event) && run.seconds >= next_frame_) {

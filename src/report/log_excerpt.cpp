@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "core/text.h"
+#include "report/attempt_log.h"
 
 namespace testberth::report {
 namespace {
@@ -89,8 +90,12 @@ bool has_log(const AttemptRecord& attempt) {
 }
 
 std::optional<LogExcerpt> log_excerpt(const RunRecord& run, const TestRecord& test, AttemptId id, size_t most) {
-  if (!has_log(run.attempts[id])) return LogExcerpt();
   const AttemptRecord attempt = run.attempt_for(test, id);
+  if (const std::string_view kept = kept_in_place_of_log(attempt); !kept.empty()) {
+    const size_t left_out = kept.size() - std::min(kept.size(), most);
+    return LogExcerpt{{plain_lines(kept.substr(left_out)), std::nullopt, left_out}};
+  }
+  if (!has_log(attempt)) return LogExcerpt();
   return excerpt_of(attempt.log, attempt.log_begin, attempt.log_end, most,
                     attempt.end && attempt.end->output ? attempt.end->output->arrivals : Arrivals());
 }

@@ -56,8 +56,9 @@ std::string reruns(const RunRecord& run, const Style& style) {
   std::string lines;
   for (const TestRecord& test : run.tests) {
     std::vector<std::string> steps;
+    if (test.decided && test.attempts.size() == 1) continue;
     for (const AttemptId id : test.attempts) {
-      if (std::string course = course_of(run, test, run.attempts[id]); !course.empty())
+      if (std::string course = course_of(run, test, run.attempt_for(test, id)); !course.empty())
         steps.push_back(std::move(course));
     }
     if (steps.empty()) continue;
@@ -117,13 +118,14 @@ std::string_view rerun_reason(Fate fate) {
   if (fate == Fate::kRepeated) return "to be repeated";
   if (fate == Fate::kLost) return "lost with its job";
   if (fate == Fate::kEvicted) return "evicted to make room";
-  if (fate == Fate::kFailedAfterHold) return "failed after waiting for memory";
+  if (fate == Fate::kFailedAfterHold) return "went wrong while waiting for memory";
   if (fate == Fate::kTimedOutSharing) return "timed out beside other tests";
   if (fate == Fate::kLostDevice) return "lost its GPU beside other tests";
   if (fate == Fate::kTried) return "to be tried once more";
   if (fate == Fate::kLackedGpus) return "may have wanted more GPUs than it saw";
   if (fate == Fate::kLackedRoom) return "lacked memory that it could be given";
-  return "lacked memory beside other tests";
+  if (fate == Fate::kUnsplit) return "told no result, so its program ran whole";
+  return fate == Fate::kCrowdedOut ? "lacked memory beside other tests" : "set aside";
 }
 
 std::string memory_summary(const RunRecord& run, const std::vector<Finding>& findings, const Style& style) {

@@ -103,6 +103,8 @@ std::vector<std::string> remarks_on(const AttemptRecord& attempt) {
   std::vector<std::string> remarks;
   if (attempt.is_void() || attempt.fate == Fate::kEvicted)
     remarks.push_back(fmt::format("It does not count: {}.", rerun_reason(*attempt.fate)));
+  if (!attempt.grounds.lack.empty())
+    remarks.push_back(fmt::format("Its sign of a lack: {}. Measured: {}.", attempt.grounds.sign, attempt.grounds.lack));
   if (attempt.alone) remarks.emplace_back("It was run alone.");
   if (attempt.with_barriers) remarks.emplace_back("It was run with a barrier after each dispatch and transfer.");
   if (!attempt.companions.empty())

@@ -52,7 +52,7 @@ std::string failure_causes(const RunRecord& run, const Style& style) {
   for (const TestRecord& test : run.tests) {
     const Verdict verdict = run.verdict_of(test);
     if (verdict.status != Status::kFailed || !test.decided) continue;
-    const std::optional<Ended>& end = run.attempts[test.decisive()].end;
+    const std::optional<Ended> end = run.attempt_for(test, test.decisive()).end;
     if (!end || (end->evidence.cause != verdict.cause && !end->hang) || ++listed > 5 * kMostListed) continue;
     const std::string why = end->hang ? hang_words(*end->hang) : end->evidence.text;
     lines += style.wrap("  ", 4, printable(fmt::format("{}: {}: {}", test.listed.name, name_of(verdict.cause), why)));

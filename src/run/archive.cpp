@@ -13,8 +13,7 @@ constexpr Seconds kSavePeriod = 2;
 
 }  // namespace
 
-Archive::Archive(const Request& request, Warn warn_once)
-    : warn_once_(std::move(warn_once)), history_(request.history), next_save_(kSavePeriod) {
+Archive::Archive(const Request& request, Warn warn_once) : warn_once_(std::move(warn_once)), history_(request.history) {
   if (!request.journal_copy.empty()) add_journal(request.journal_copy);
   if (request.role != Role::kTest) return;  // a command may run anywhere, and leaves nothing there
   auto folder = request.folder.empty() ? RunFolder::create_in(request.tree.directory) : RunFolder::at(request.folder);
@@ -58,19 +57,20 @@ std::string Archive::log(const Test& test, size_t attempt_number) const {
 
 void Archive::store(const RunRecord& run, const Event& event) {
   for (journal::Writer& journal : journals_) journal.append(run.seconds, event);
-  if (const auto* settle = std::get_if<Settle>(&event)) check_off(run, *settle);
-  const auto* ended = std::get_if<Ended>(&event);
-  if (ended != nullptr && !ended->keeps_lease()) learn(run, *ended);
-  if (const auto* all = std::get_if<LeftoversEnded>(&event)) learn(run, run.attempts[all->attempt].end.value());
+  if (const auto* settle = std::get_if<Settle>(&event)) {
+    check_off(run, *settle);
+    if (!run.leases.contains(settle->attempt)) learn(run, settle->attempt);
+  }
+  if (const auto* all = std::get_if<LeftoversEnded>(&event)) learn(run, all->attempt);
   if (std::holds_alternative<RunEnded>(event)) history_.save(IfBusy::kWait);
-  if (std::holds_alternative<Tick>(event) && run.seconds >= next_save_) {
+  if (std::holds_alternative<Tick>(event) && run.seconds >= last_save_ + kSavePeriod) {
     history_.save(IfBusy::kPutOff);
-    next_save_ = run.seconds + kSavePeriod;
+    last_save_ = run.seconds;
   }
 }
 
-void Archive::learn(const RunRecord& run, const Ended& ended) {
-  for (const auto& [test, sample] : history::lessons_of(run, ended))
+void Archive::learn(const RunRecord& run, AttemptId attempt) {
+  for (const auto& [test, sample] : history::lessons_of(run, attempt))
     history_.add({run.tests[test].listed.name, run.tests[test].listed.occurrence}, sample);
 }
 

@@ -36,7 +36,7 @@ class Archive {
  private:
   void add_journal(const std::filesystem::path& path);
   void check_off(const RunRecord& run, const Settle& settle);
-  void learn(const RunRecord& run, const Ended& ended);
+  void learn(const RunRecord& run, AttemptId attempt);
 
   Warn warn_once_;
   history::History& history_;
@@ -44,7 +44,7 @@ class Archive {
   std::optional<RunFolder> folder_;
   std::vector<journal::Writer> journals_;
 
-  Seconds next_save_;
+  Seconds last_save_ = 0;
 };
 
 }  // namespace testberth::run

@@ -1,12 +1,7 @@
 #include "run/commons.h"
 
-#include <poll.h>
-
 #include <algorithm>
 #include <utility>
-
-#include "os/clock.h"
-#include "plan/stakes.h"
 
 namespace testberth::run {
 
@@ -17,10 +12,6 @@ Commons::Commons(const Request& request, Warn warn) : warn_(std::move(warn)), la
   } else {
     warn_(ledger.error().message + "; this run will not see what other runs have reserved");
   }
-}
-
-void Commons::begin_turn() {
-  if (is_open()) ledger_->begin_turn();
 }
 
 bool Commons::end_turn() {
@@ -44,18 +35,6 @@ void Commons::publish(Peer own, const std::vector<Device>& devices) {
   const auto published = ledger_->publish(page);
   is_given_up_ = !published;
   if (!published) warn_(published.error().message + "; this run goes on by itself");
-}
-
-void Commons::await_room(const Peer& own, const std::vector<Device>& devices, Seconds patience) {
-  const std::vector<Peer> counted_on = peers_;
-  look(devices);
-  for (const os::Stopwatch waited;
-       waited.seconds() < patience && plan::is_overbooked(own, counted_on, peers_, devices);) {
-    if (poll(nullptr, 0, 10) < 0) break;  // a signal must be served
-    publish(own, devices);
-    look(devices);
-  }
-  devices_known_ = 0;  // so that the next look counts as a change
 }
 
 Peer in_our_pools(const ledger::Page& page, const std::vector<Device>& devices) {

@@ -21,16 +21,14 @@ class Commons {
   [[nodiscard]] int fd() const { return ledger_ ? ledger_->fd() : -1; }
 
   // A turn lasts from the look at the ledger until what was decided on it is published. False if ours lapsed.
-  void begin_turn();
+  [[nodiscard]] bool try_turn() { return !is_open() || ledger_->try_turn(); }
+  [[nodiscard]] Seconds pause_before_next_try() const { return ledger_ ? ledger_->pause_before_next_try() : 0; }
   bool end_turn();
 
   // True if peers() has changed.
   bool look(const std::vector<Device>& devices);
   [[nodiscard]] const std::vector<Peer>& peers() const { return peers_; }
   void publish(Peer own, const std::vector<Device>& devices);
-
-  // After a turn that lapsed, others may have reserved the same room. Waits until they have left it, or for `patience`.
-  void await_room(const Peer& own, const std::vector<Device>& devices, Seconds patience);
 
  private:
   [[nodiscard]] bool is_open() const { return ledger_ && !is_given_up_; }

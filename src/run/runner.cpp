@@ -10,10 +10,12 @@
 #include "os/clock.h"
 #include "os/signals.h"
 #include "plan/planner.h"
+#include "plan/stakes.h"
 #include "report/notices.h"
 #include "run/archive.h"
 #include "run/commons.h"
 #include "run/machine.h"
+#include "run/postponed.h"
 #include "run/throttle.h"
 
 namespace testberth::run {
@@ -37,7 +39,8 @@ plan::Settings settings_for(const Request& request, const std::string& run_id, S
           request.membership.parent,
           request.membership.family,
           request.tree.directory,
-          epoch};
+          epoch,
+          limits.allows_reruns};
 }
 
 class Runner final : public attempt::Run {
@@ -66,7 +69,8 @@ class Runner final : public attempt::Run {
               .rules = request.rules,
               .run_id = commons_.id(),
               .log_limit = request.limits.log,
-              .validates = request.limits.validates} {}
+              .validates = request.limits.validates,
+              .allows_reruns = request.limits.allows_reruns} {}
 
   RunRecord run() && {
     emit(beginning_of(request_, archive_.list(request_.tests)));
@@ -152,11 +156,14 @@ class Runner final : public attempt::Run {
   }
 
   void tick() {
-    if (!record_.interrupted && request_.has_lost_its_reader()) emit(Interrupted{SIGPIPE});
+    handle_events();
+    if (!record_.interrupted && events_.empty() && request_.has_lost_its_reader()) emit(Interrupted{SIGPIPE});
+    handle_events();
     machine_.look([this] {
       // One at a time: an answer to one attempt's request must not overtake the next one's reading.
       for (const AttemptId id : std::set(record_.leases)) {
-        if (attempt::Attempt* attempt = attempts_.find(id)) attempt->sample();
+        attempt::Attempt* attempt = attempts_.find(id);
+        if (attempt != nullptr && events_.empty()) attempt->sample();
         handle_events();
       }
     });
@@ -168,7 +175,8 @@ class Runner final : public attempt::Run {
     emit(Tick{allowed});
     handle_events();
     // Tokens that memory kept from being used go back to make.
-    const int kept = throttle_.allow(loop_.now(), planner_.running(), std::max(planner_.running(), 1));
+    const int kept =
+        events_.empty() ? throttle_.allow(loop_.now(), planner_.running(), std::max(planner_.running(), 1)) : allowed;
     if (kept < allowed) emit(Tick{kept});
     next_tick_ =
         loop_.after(request_.role == Role::kCompile ? kCompilerSamplePeriod : kSamplePeriod, [this] { tick(); });
@@ -192,14 +200,27 @@ class Runner final : public attempt::Run {
     return true;
   }
 
+  // Only a step that may reserve needs a turn in the ledger.
+  [[nodiscard]] bool needs_turn(const Event& event) const {
+    return plan::calls_for_decisions(event) && (!std::holds_alternative<Tick>(event) || planner_.is_waiting());
+  }
+
+  // While another run has the turn, events wait and the loop goes on.
   void handle_events() {
-    for (; !events_.empty(); events_.pop_front()) handle(events_.front());
+    for (; !events_.empty(); events_.pop_front()) {
+      const bool is_turn = needs_turn(events_.front());
+      if (is_turn && !commons_.try_turn()) {
+        next_try_ = loop_.after(commons_.pause_before_next_try(), [] {});
+        break;
+      }
+      handle(events_.front(), is_turn);
+    }
     archive_.flush_journal();
   }
 
-  void handle(const Event& event) {
+  void handle(const Event& event, bool is_turn) {
     const std::vector<Action> actions =
-        plan::calls_for_decisions(event) ? decide(event) : planner_.step(loop_.now(), event);
+        plan::calls_for_decisions(event) ? decide(event, is_turn) : planner_.step(loop_.now(), event);
     note(event);
     std::visit(Overloaded{[this](const Ended& ended) {
                             if (!ended.keeps_lease()) attempts_.erase(ended.attempt);
@@ -209,23 +230,38 @@ class Runner final : public attempt::Run {
                event);
     for (const Action& action : actions) {
       note(as_event(action));
-      std::visit([this](const auto& chosen) { perform(chosen); }, action);
+      carry_out(action);
     }
   }
 
-  // Only a step that may reserve needs a turn in the ledger.
-  std::vector<Action> decide(const Event& event) {
-    const bool is_turn = !std::holds_alternative<Tick>(event) || planner_.is_waiting();
-    if (is_turn) commons_.begin_turn();
+  std::vector<Action> decide(const Event& event, bool is_turn) {
     if (is_turn || loop_.now() >= next_look_) look_at_peers();
     const std::vector<PoolSeen> changes = machine_.changes(commons_.peers());
     for (const PoolSeen& seen : changes) planner_.step(loop_.now(), seen);
     std::vector<Action> actions = planner_.step(loop_.now(), event);
     commons_.publish(planner_.stakes(), machine_.devices().all());
-    if (is_turn && !commons_.end_turn() && !actions.empty())
-      commons_.await_room(planner_.stakes(), machine_.devices().all(), request_.limits.hold);
+    if (is_turn && !commons_.end_turn() && !actions.empty()) {
+      postponed_.begin(commons_.peers(), loop_.now() + request_.limits.hold);
+      next_resumption_ = loop_.after(0, [this] { resume_if_there_is_room(); });
+    }
     for (const PoolSeen& seen : changes) note(seen);
     return actions;
+  }
+
+  void carry_out(const Action& action) {
+    if (!postponed_.keeps(action)) return std::visit([this](const auto& chosen) { perform(chosen); }, action);
+    // Its allocation goes on waiting, so its timeout must stand still.
+    if (const auto* grant = std::get_if<Grant>(&action)) perform(Hold{grant->attempt, grant->pool});
+  }
+
+  void resume_if_there_is_room() {
+    look_at_peers();
+    if (!postponed_.is_overdue(loop_.now()) &&
+        plan::is_overbooked(planner_.stakes(), postponed_.counted_on(), commons_.peers(), machine_.devices().all())) {
+      next_resumption_ = loop_.after(kPollPeriod, [this] { resume_if_there_is_room(); });
+      return;
+    }
+    for (const Action& action : postponed_.end()) carry_out(action);
   }
 
   void note(const Event& event) {
@@ -243,10 +279,12 @@ class Runner final : public attempt::Run {
   }
 
   void perform(const Stop& stop) {
+    if (postponed_.forget(stop.attempt))
+      return emit(Ended{.attempt = stop.attempt, .verdict = {Status::kFailed, Cause::kInterrupted}, .stopped = true});
     const std::optional<Deadline>& deadline = request_.timeline.deadline;
     const bool is_out_of_time = deadline && record_.interrupt_signal == 0 && stop.reason == StopReason::kInterrupted;
     if (attempt::Attempt* attempt = attempts_.find(stop.attempt))
-      attempt->stop(is_out_of_time ? (deadline->kill_at() - loop_.now()) / 3 : 0);
+      attempt->stop(stop.reason, is_out_of_time ? (deadline->kill_at() - loop_.now()) / 3 : 0);
   }
 
   void perform(const Settle& /*settle*/) {}
@@ -284,6 +322,9 @@ class Runner final : public attempt::Run {
   attempt::Attempts attempts_;
   process::Subscription next_tick_;
   process::Subscription next_poll_;
+  process::Subscription next_try_;
+  Postponed postponed_;
+  process::Subscription next_resumption_;
   Seconds next_look_ = 0;
   std::map<DeviceId, process::Subscription> checks_;
 };

@@ -46,17 +46,10 @@ bool mentions_googletest(const std::string& executable) {
   return found;
 }
 
-Result<std::vector<std::string>> list_cases(const Test& test, const std::string& executable,
-                                            const Environment& environment, Seconds time_left) {
-  TRY(check_splittable(test, environment));
-  os::Command command{test.command, assignments_of(environment), test.directory};
-  command.arguments.front() = executable;
-  command.arguments.emplace_back("--gtest_list_tests");
-  TRY_LET(listed, os::run_and_capture(command, std::min(kListingTimeout, time_left)));
-  if (!listed.succeeded) return fail("--gtest_list_tests failed");
+Result<std::vector<std::string>> cases_in(std::string_view listing) {
   std::vector<std::string> cases;
   std::string group;
-  for (const std::string_view line : split(listed.output, '\n')) {
+  for (const std::string_view line : split(listing, '\n')) {
     const std::string name(trim(line.substr(0, line.find("  #"))));
     if (name.empty()) continue;
     if (!line.starts_with("  ") && name.ends_with('.')) group = name;
@@ -65,6 +58,30 @@ Result<std::vector<std::string>> list_cases(const Test& test, const std::string&
       return fail("no --gtest_filter can name its case {}", cases.back());
     }
   }
+  return cases;
+}
+
+// A batch needs a program that heeds a filter and prints GoogleTest's usual lines. Flags, listeners or its own main()
+// may change either, which shows when it is asked to run no case at all.
+Result<std::vector<std::string>> list_cases(const Test& test, const std::string& executable, Environment environment,
+                                            const os::Countdown& time_left) {
+  TRY(check_splittable(test, environment));
+  ask_for_plain_results(environment);
+  const auto ask = [&](std::initializer_list<const char*> flags) {
+    os::Command command{test.command, assignments_of(environment), test.directory};
+    command.arguments.front() = executable;
+    command.arguments.insert(command.arguments.end(), flags.begin(), flags.end());
+    return os::run_and_capture(command, std::min(kListingTimeout, time_left.left()));
+  };
+  TRY_LET(listed, ask({"--gtest_list_tests"}));
+  if (!listed.succeeded) return fail("--gtest_list_tests failed");
+  TRY_LET(cases, cases_in(listed.output));
+  if (cases.size() < 2) return cases;
+  TRY_LET(filtered, ask({"--gtest_list_tests", "--gtest_filter=-*"}));
+  if (cases_in(filtered.output).value_or(cases).size() == cases.size()) return fail("it does not heed --gtest_filter");
+  TRY_LET(idle, ask({"--gtest_filter=-*"}));
+  if (idle.output.find("[==========] Running 0 tests") == std::string::npos)
+    return fail("it does not print GoogleTest's usual lines, so its cases' results could not be told; it runs whole");
   return cases;
 }
 
@@ -78,18 +95,26 @@ std::vector<Test> as_cases(const Test& whole, const std::vector<std::string>& na
                            const Environment& environment) {
   // Two batches for each job, so that one slow batch does not leave the others idle.
   const size_t batches = jobs == 1 ? 1 : 2 * static_cast<size_t>(jobs);
+  const auto is_enabled = [&](const std::string& name) { return !is_disabled(whole, name, environment); };
+  const auto count = static_cast<size_t>(std::ranges::count_if(names, is_enabled));
   std::vector<Test> cases;
   for (const std::string& name : names) {
     Test& one = cases.emplace_back(whole);
     one.name += "/" + name;
     one.disabled = is_disabled(whole, name, environment);
     one.gtest_case = {static_cast<int>(cases.size()), name,
-                      one.disabled ? 1 : std::min((names.size() + batches - 1) / batches, kLargestBatch)};
+                      one.disabled ? 1 : std::min((names.size() + batches - 1) / batches, kLargestBatch), count};
   }
   return cases;
 }
 
 }  // namespace
+
+// As variables, since an old GoogleTest answers a flag that it does not know by printing its help and exiting 0.
+void ask_for_plain_results(Environment& environment) {
+  environment["GTEST_COLOR"] = "no";
+  environment["GTEST_BRIEF"] = "0";
+}
 
 void split_tests(Suite& suite, Split by_default, int jobs, const Environment& environment,
                  const FindExecutable& find_executable, const os::Countdown& time_left) {
@@ -105,7 +130,7 @@ void split_tests(Suite& suite, Split by_default, int jobs, const Environment& en
     const Environment variables = with_properties(environment, test).value_or(environment);
     Result<std::vector<std::string>> names;
     if (executable && !time_left.has_run_out() && (test.split || mentions_googletest(*executable)))
-      names = list_cases(test, *executable, variables, time_left.left());
+      names = list_cases(test, *executable, variables, time_left);
     if (!names) suite.warnings.push_back(fmt::format("test {} is not split: {}", test.name, names.error().message));
     test.split = test.split.value_or(by_default);
     std::ranges::move(names && names->size() > 1 ? as_cases(test, *names, jobs, variables) : std::vector{test},

@@ -16,4 +16,7 @@ using FindExecutable = std::function<std::optional<std::string>(const Test&)>;
 void split_tests(Suite& suite, Split by_default, int jobs, const Environment& environment,
                  const FindExecutable& find_executable, const os::Countdown& time_left);
 
+// Has a GoogleTest program print a plain line for each case.
+void ask_for_plain_results(Environment& environment);
+
 }  // namespace testberth::suite

@@ -11,7 +11,7 @@ from stand_in import Gpu, declare_test
 BUILD = Path(os.environ.get("BUILD_UNDER_TEST", Path(__file__).parents[2] / "build/release"))
 TESTBERTH = BUILD / "bin/testberth"
 WORKLOAD = BUILD / "stand_in/workload"
-PATIENCE = 60  # seconds after which something is taken to hang
+PATIENCE = float(os.environ.get("PATIENCE", "60"))  # seconds after which something is taken to hang
 
 
 def wait_until(condition):

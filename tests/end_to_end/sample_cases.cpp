@@ -2,7 +2,9 @@
 #include <gtest/gtest.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 
 namespace {
@@ -61,4 +63,43 @@ TEST(Files, Other) {
   EXPECT_TRUE(std::filesystem::create_directory("shared"));
 }
 
+// The environment's variables choose how the program departs from the usual.
+bool is_set(const char* name) {
+  return std::getenv(name) != nullptr;  // NOLINT(concurrency-mt-unsafe): there is one thread
+}
+
+TEST(Sound, One) {}
+TEST(Sound, Other) {}
+
+bool first_has_run = false;
+TEST(Ordered, First) {
+  first_has_run = true;
+}
+TEST(Ordered, Second) {
+  EXPECT_TRUE(first_has_run);
+}
+
+using Crowd = testing::TestWithParam<int>;
+TEST_P(Crowd, Runs) {
+  std::ofstream("executions", std::ios::app) << GetParam() << "\n";
+  if (GetParam() == 1 && std::filesystem::create_directory("flaked")) FAIL();
+  if (GetParam() == 3) FAIL() << "CUDA error: out of memory";
+}
+INSTANTIATE_TEST_SUITE_P(Many, Crowd, testing::Range(0, 24));
+
+struct NoGpu : testing::Environment {
+  void SetUp() override { GTEST_SKIP() << "no GPU"; }
+};
+
 }  // namespace
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  testing::TestEventListeners& listeners = testing::UnitTest::GetInstance()->listeners();
+  if (is_set("NO_GPU")) testing::AddGlobalTestEnvironment(new NoGpu);
+  if (is_set("QUIET")) delete listeners.Release(listeners.default_result_printer());
+  if (is_set("OWN_FILTER")) testing::GTEST_FLAG(filter) = "Sound.*";
+  if (is_set("RETURNS_EARLY") && !testing::GTEST_FLAG(list_tests)) return 0;
+  const int result = RUN_ALL_TESTS();
+  return is_set("ALWAYS_0") ? 0 : result;
+}

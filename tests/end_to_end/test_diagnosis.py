@@ -141,7 +141,7 @@ def test_a_timeout_for_want_of_a_cpu_is_contention_once(project):
     project.add("hangs", "sleep", "600", TIMEOUT=0.5)
     run = project.run("-j3")
     assert (run.attempts("wide"), run.attempts("hangs")) == (["void", "passed"], ["failed"])
-    assert "having waited for a CPU" in run.message("contention")
+    assert "It waited for a CPU" in run.message("contention")
     assert project.run("-j3").attempts("wide") == ["passed"]
 
 

@@ -73,6 +73,12 @@ def test_a_full_disk_changes_no_verdict(project):
     assert "No space left" in run.err
 
 
+def test_a_full_disk_does_not_lose_a_failures_output(project):
+    project.shell("fails", "echo the reason; exit 1")
+    fill = "mkdir Testing && mount -t tmpfs -o size=8k tmpfs Testing && head -c 8192 /dev/zero > Testing/filler"
+    assert "\nthe reason\n" in in_own_mounts(project, fill + ' && "$0" --output-on-failure').out
+
+
 def test_only_a_kill_that_the_kernel_counted_is_a_lack_of_memory(project):
     project.write("vmstat", "oom_kill 0\n")
     project.shell("neighbour", "touch began; until test -e struck; do sleep 0.01; done; sleep 0.2")

@@ -88,22 +88,12 @@ def test_a_real_bug_under_memory_pressure_stays_failed(project):
     assert run.findings() == []
 
 
-def test_a_real_bug_that_was_held_fails_again_and_blames_nobody(project):
-    add_colliding_pair(project)
-    project.workload("second", "await:taken take:600 fail:wrong-answer")
-    run = run_until_held(project, "-j2")
-    assert (run.code, run.attempts("second")) == (8, ["void", "failed"])
-    assert run.findings() == []
-
-
-def test_a_timeout_on_a_shared_gpu_is_rerun_alone(project):
+def test_a_test_that_hangs_on_a_shared_gpu_is_not_rerun(project):
     project.workload("busy", "take:10 mark:busy await:ended")
     script = "[ -e ended ] && exit; trap 'touch ended' TERM; workload take:10 await:never"
     project.workload("gate", "await:busy")
     project.shell("slow", script, TIMEOUT=2, DEPENDS="gate")
-    run = project.run("-j3")
-    assert run.attempts("slow") == ["void", "passed"]
-    assert run.findings() == [("contention", "slow")]
+    assert project.run("-j3").attempts("slow") == ["failed"]
 
 
 def test_too_big_has_both_figures(project):

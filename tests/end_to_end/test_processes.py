@@ -84,9 +84,9 @@ def test_a_leftover_serves_later_tests_and_ends_with_the_run(project):
     assert not is_alive(project.pid_in("pid"))
 
 
-def test_a_leftover_that_holds_gpu_memory_for_nobody_ends_at_once(project):
+def test_a_leftover_is_ended_when_another_test_needs_its_gpu_memory(project):
     project.shell("leaks", "workload take:700 mark:pid await:never & workload await:pid")
-    project.shell("next", "while kill -0 $(cat pid) 2>/dev/null; do sleep 0.01; done; workload take:700")
+    project.shell("next", "workload take:700")
     run = project.run()
     assert (run.code, run.findings(), project.gpu.refusals()) == (0, [("leak", "leaks")], 0)
 

@@ -58,7 +58,7 @@ def test_with_no_gpu_found_those_that_collided_run_alone_and_the_report_says_why
     cuda(project, "a", "take:800 mark:taken await:failed")
     project.shell("b", "cuda_workload await:taken take:800 || { touch failed; exit 1; }")
     first = project.run("-j2")
-    assert (first.code, "cannot be measured here" in first.message("crowded-out")) == (0, True)
+    assert (first.attempts("b"), "No GPU is measured here" in first.message("disturbed")) == (["failed"], True)
     second = project.run("-j2")
     assert (second.code, second.attempts("b"), most_at_once(second)) == (0, ["passed"], 1)
 

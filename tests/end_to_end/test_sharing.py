@@ -132,12 +132,13 @@ def test_a_resource_lock_holds_within_a_build_tree_only(make_project):
 
 def test_a_failure_beside_another_job_is_run_again_once_and_names_it(make_project):
     first, second = make_project("first"), make_project("second")
-    hold_gpu(first, 10)
+    hold_gpu(first, 200)
     second.shell("crowded", "test -e again && exit; touch again; echo CUDA error: out of memory; exit 1")
-    second.shell("broken", "echo std::bad_alloc: Cannot allocate memory; exit 1")
+    second.shell("broken", "echo CUDA error: out of memory; exit 1")
     run = second.run("--hold-limit", "0.3")
     assert (run.attempts("crowded"), run.attempts("broken")) == (["void", "passed"], ["void", "failed"])
-    assert "Other jobs ran holder (" in run.message()
+    assert all("Other jobs ran holder (" in finding["message"] for finding in run.report["findings"])
+    assert run["broken"]["attempts"][1]["not_rerun"] == "rerun-already"
 
 
 def test_rubbish_in_the_ledger_and_a_cleaner_do_no_harm(make_project):

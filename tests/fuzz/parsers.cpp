@@ -43,7 +43,7 @@ void read_values(std::string_view text) {
 void follow_cases(std::string_view text) {
   judge::CaseReader reader;
   reader.feed(text);
-  if (reader.results({{.gtest_case = {1, "A.b"}}}, {0}, {Status::kPassed}, 1).size() != 1) std::abort();
+  if (reader.results({{.gtest_case = {1, "A.b"}}}, {0}, {{Status::kFailed}, 1}).size() != 1) std::abort();
 }
 
 }  // namespace

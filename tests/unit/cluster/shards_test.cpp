@@ -65,13 +65,14 @@ TEST(Shards, CoverEachTestOnceAndBringWhatItNeeds) {
       RC_ASSERT(runs[id] == 1 || (runs[id] > 1 && serves_fixture(tests[id])));
     suites_with_shared_fixtures += std::ranges::any_of(runs, [](int times) { return times > 1; }) ? 1 : 0;
   });
-  EXPECT_GT(suites_with_shared_fixtures, 30);
+  EXPECT_GT(suites_with_shared_fixtures, 30 / kCasesForOneChecked);
 }
 
 TEST(Shards, TheSlowestOfEightIsWithinFivePercentOfTheMean) {
   const simulation::LongTail suite(2000, 1, 60);
   std::vector<Seconds> times;
-  for (const Group& shard : split_into_shards(suite.tests, suite.profiles, 8)) times.push_back(suite.run(shard, 8, 1));
+  for (const Group& shard : split_into_shards(suite.tests, suite.profiles, 8))
+    times.push_back(suite.run(shard, 8, 1, kCasesForOneChecked == 1));  // the search is too slow for a debug build
   const Seconds mean = std::accumulate(times.begin(), times.end(), 0.0) / 8;
   ASSERT_LT(mean, kNever);
   EXPECT_LE(std::ranges::max(times), 1.05 * mean) << testing::PrintToString(times);

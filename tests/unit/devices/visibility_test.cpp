@@ -9,6 +9,7 @@ namespace {
 // Three cards of one vendor, whose selectors end in a0, a1 and a2.
 std::vector<Description> three_cards(Family family, std::uint64_t first_bus = 1) {
   std::vector<Description> cards;
+  cards.reserve(3);
   for (std::uint64_t i = 0; i < 3; ++i) {
     cards.push_back({.name = "card",
                      .pci = probe::pci_address(0, first_bus + i, 0, 0),

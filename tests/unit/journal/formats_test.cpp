@@ -32,6 +32,19 @@ TEST(Formats, EveryKindOfEventOfFormat1KeepsItsMembersAndValues) {
   EXPECT_EQ(kinds.size(), std::variant_size_v<Event>) << "add a line for the new kind to the sample";
 }
 
+TEST(Formats, AValueFromALaterReleaseReadsAsOtherAndNeverAsAPass) {
+  const auto read = [](const char* line) { return journal::decode(line).value().value().event; };
+  const auto ended = std::get<Ended>(
+      read(R"({"event":"ended","time":1,"verdict":{"status":"new","cause":"new"},"measurement":{"gauge":"cuda"}})"));
+  EXPECT_EQ(ended.verdict.status, Status::kFailed);
+  EXPECT_EQ(ended.verdict.cause, Cause::kOther);
+  EXPECT_EQ(ended.measurement.gauge, Gauge::kOther);
+  EXPECT_TRUE(is_void(std::get<Settle>(read(R"({"event":"settle","time":1,"fate":"new"})")).fate));
+  const auto checked = std::get<BudgetsChecked>(
+      read(R"({"event":"budgets-checked","time":1,"baselines":[{"key":{"kind":"test","measure":"new"},"figure":1}]})"));
+  EXPECT_TRUE(checked.baselines.empty());
+}
+
 TEST(Formats, AStepOfFormat1KeepsItsMembers) {
   const std::string line = stored_sample("job-log-1.jsonl");
   expect_nothing_lost(line, journal::encode(journal::decode_step(line).value()));

@@ -62,8 +62,8 @@ TEST(Ledger, ATurnThatIsNeverEndedLapsesAndItsOwnerIsTold) {
   const Folder folder;
   Ledger stopped = Ledger::open(folder.path()).value();
   Ledger run = Ledger::open(folder.path()).value();
-  stopped.begin_turn();
-  run.begin_turn();
+  EXPECT_TRUE(stopped.try_turn());
+  while (!run.try_turn()) std::this_thread::sleep_for(std::chrono::duration<double>(run.pause_before_next_try()));
   EXPECT_FALSE(stopped.end_turn());
 }
 

@@ -72,8 +72,96 @@ TEST(PlanProperties, EveryRunEndsWithinCapacityAndDecidesEachTestOnce) {
     const Simulated simulated = simulate(some_scenario({.too_big = true, .immovable = true}));
     RC_ASSERT(join(simulated.broken_rules, "; ") == "");
     RC_ASSERT(simulated.run.complete());
-    // Two evictions and one rerun alone at the most, so nobody is sent back for ever.
-    for (const TestRecord& test : simulated.run.tests) RC_ASSERT(test.attempts.size() <= 3U);
+    // Two evictions, an attempt alone and one rerun at the most, so nobody is sent back for ever.
+    for (const TestRecord& test : simulated.run.tests) RC_ASSERT(test.attempts.size() <= 4U);
+  });
+}
+
+// What a test may be like, apart from its size.
+struct Natures {
+  bool flaky = false;
+  bool timed = false;
+  bool locking = false;
+  bool watched = false;
+  bool fixed = false;  // not restartable, or under --reruns never
+};
+
+void give_nature(testberth::Test& test, Program& program, const Natures& natures) {
+  program.has_bug = false;
+  program.host = pick(1, 10) * kMiB;  // so that the host is never short, whatever a test says
+  program.is_watched = natures.watched && one_in(2);
+  program.takes_given_gpu |= program.is_watched;
+  if (natures.flaky && one_in(2)) program.flake = static_cast<Flake>(pick(1, static_cast<int>(Flake::kFailsAndGoesOn)));
+  if (natures.timed && one_in(3) && program.flake != Flake::kHangs)
+    program.own_limit = program.seconds() + pick(3, 10) / 10.0;
+  if (natures.locking && program.own_limit == kNever && one_in(2))
+    program.locks_before = pick<size_t>(0, program.steps.size() - 1);
+  test.restartable = !natures.fixed || !one_in(4);
+}
+
+// One run, or two that share the machine.
+std::vector<Scenario> some_runs(const Natures& natures) {
+  std::vector<Scenario> runs{some_scenario({})};
+  if (one_in(3)) runs.push_back(some_scenario({}));
+  for (Scenario& run : runs) {
+    run.capacities = {kHostSize, kGpu, kGpu};
+    run.allows_reruns = !natures.fixed || !one_in(4);
+    for (TestId id = 0; id < run.tests.size(); ++id) give_nature(run.tests[id], run.programs[id], natures);
+  }
+  return runs;
+}
+
+constexpr Natures kAllNatures{.flaky = true, .timed = true, .locking = true, .watched = true, .fixed = true};
+
+TEST(PlanProperties, NoFailureOfATestsOwnEndsAsAPass) {
+  check_property(1000, [] {
+    for (const Simulated& simulated : simulate_together(some_runs(kAllNatures))) {
+      for (const TestId id : simulated.flaked)
+        RC_ASSERT(name_of(simulated.run.verdict_of(simulated.run.tests[id]).status) == "failed");
+    }
+  });
+}
+
+TEST(PlanProperties, EveryRunEndsThoughTestsWaitForEachOthersLock) {
+  check_property(1000, [] {
+    for (const Simulated& simulated : simulate_together(some_runs(kAllNatures))) {
+      RC_ASSERT(join(simulated.broken_rules, "; ") == "");
+      RC_ASSERT(simulated.run.complete());
+    }
+  });
+}
+
+TEST(PlanProperties, ProbedTestsPassThoughTheyWaitForEachOthersLock) {
+  check_property(500, [] {
+    Scenario scenario = some_runs({.locking = true}).front();
+    const RunRecord run = simulate(scenario).run;
+    for (const TestRecord& test : run.tests) RC_ASSERT(name_of(run.verdict_of(test).status) == "passed");
+  });
+}
+
+TEST(PlanProperties, ASoundTestPassesOrItsRulingSaysWhyNot) {
+  check_property(1000, [] {
+    for (const Simulated& simulated : simulate_together(some_runs(kAllNatures))) {
+      const RunRecord& run = simulated.run;
+      for (TestId id = 0; id < run.tests.size(); ++id) {
+        if (simulated.flaked.contains(id) || run.verdict_of(run.tests[id]).status == Status::kPassed) continue;
+        RC_ASSERT(run.grounds_of(run.tests[id], run.tests[id].decisive()) != Grounds());
+      }
+      for (const AttemptRecord& attempt : run.attempts)
+        RC_ASSERT(!attempt.is_void() || (!attempt.grounds.sign.empty() && !attempt.grounds.lack.empty()));
+    }
+  });
+}
+
+TEST(PlanProperties, NewTestsThatMayNotBeRestartedAllPass) {
+  check_property(500, [] {
+    Scenario scenario = some_runs({.watched = one_in(2)}).front();
+    scenario.allows_reruns = false;
+    for (Program& program : scenario.programs) {
+      program.history.clear();
+      program.takes_given_gpu = true;
+    }
+    RC_ASSERT(simulate(scenario).refusals == 0U);
   });
 }
 

@@ -321,7 +321,8 @@ TEST(Rerun, NeedsEvidenceAndANeighbour) {
       {"passed by WILL_FAIL",
        {.verdict = {.status = Status::kPassed, .inverted = true}, .evidence = oom},
        "crowded-out a"},
-      {"passed", {.verdict = kPass, .evidence = oom}, ""},
+      {"fell back", {.verdict = kPass, .evidence = oom}, "crowded-out a"},
+      {"passed", {.verdict = kPass}, ""},
       {"too big", {.verdict = kFail, .evidence = {Cause::kDeviceOom, "", true}}, ""},
       {"failed", {.verdict = kFail}, ""},
       {"timed out with no GPU", {.verdict = {Status::kFailed, Cause::kTimeout}}, ""},
@@ -329,6 +330,7 @@ TEST(Rerun, NeedsEvidenceAndANeighbour) {
   for (const RerunCase& one : cases) {
     Dialogue crowded(named("a b"), 2);
     crowded.wait();
+    crowded.uses("b", 1, 600);
     EXPECT_EQ(crowded.ends("a", one.ended), one.answer) << one.name;
     Dialogue serial(named("a b"), 1);
     serial.wait();
@@ -336,15 +338,18 @@ TEST(Rerun, NeedsEvidenceAndANeighbour) {
   }
 }
 
-TEST(Rerun, FollowsAFailureAfterBeingHeldAndIsFinal) {
-  Dialogue run(named("a b"), 2);
-  run.wait();
-  run.asks("b", 0, 600);
-  run.asks("a", 0, 600);
-  run.ends("b");
-  EXPECT_EQ(run.ends("a", {.verdict = kFail}), "failed-after-hold a, start a alone");
-  EXPECT_EQ(run.ends("a", {.verdict = kFail, .evidence = {Cause::kDeviceOom}}), "");
-  EXPECT_TRUE(run.finished());
+TEST(Rerun, FollowsOnlyAHoldDuringWhichItsTimeRanOut) {
+  const Ended late{.verdict = kFail, .evidence = {.expiry = Expiry{"124", true}}, .measurement = {.seconds = 2}};
+  Ended wrong = late;
+  wrong.evidence = {};
+  for (const auto& [ended, answer] : {std::pair(late, "failed-after-hold a"), std::pair(wrong, "")}) {
+    Dialogue run(named("a b"), 2);
+    run.wait();
+    run.asks("b", 0, 600);
+    run.asks("a", 0, 600);
+    run.wait(2);
+    EXPECT_EQ(run.ends("a", ended), answer);
+  }
 }
 
 TEST(Rerun, FollowsATimeoutOnASharedGpu) {
@@ -352,23 +357,66 @@ TEST(Rerun, FollowsATimeoutOnASharedGpu) {
   run.wait();
   run.uses("a", 1, 10);
   run.uses("b", 1, 10);
-  EXPECT_EQ(run.ends("a", {.verdict = {Status::kFailed, Cause::kTimeout}}), "timed-out-sharing a");
+  const Evidence waiting{.expiry = Expiry{.activity = Activity::kWaitingOnGpu}};
+  EXPECT_EQ(run.ends("a", {.verdict = {Status::kFailed, Cause::kTimeout}, .evidence = waiting}), "timed-out-sharing a");
 }
 
 TEST(Rerun, ComesBeforeTheFixturesCleanup) {
   Dialogue run(
       {{.name = "a", .fixtures_required = {"f"}}, {.name = "b"}, {.name = "cleanup", .fixtures_cleanup = {"f"}}}, 3);
   run.wait();
+  run.uses("b", 600);
   run.ends("a", {.verdict = kFail, .evidence = {Cause::kHostOom}});
   EXPECT_EQ(run.ends("b"), "start a alone");
   EXPECT_EQ(run.ends("a"), "start cleanup");
 }
 
-TEST(Leftovers, ThatHoldGpuMemoryForNobodyEndAtOnce) {
+TEST(Leftovers, OnAGpuStayUntilAnotherTestNeedsTheRoom) {
+  Dialogue run(named("a small large"), 1, {{"small", {100}}, {"large", {800}}});
+  run.wait();
+  run.uses("a", 1, 500);
+  EXPECT_EQ(run.leaves_server("a"), "start small");
+  EXPECT_EQ(run.ends("small"), "leftovers-hold-gpu a");
+}
+
+TEST(Stall, AReservationWhoseOwnerSleepsGivesWay) {
+  for (const bool is_asleep : {true, false}) {
+    Dialogue run(named("old new"), 2, {{"old", {600, 100}}});
+    run.wait();
+    EXPECT_EQ(run.asks("new", 0, 600), "hold new");
+    run.tell(Sampled{.attempt = 0, .used = {kMiB, 0}, .is_idle = is_asleep});
+    EXPECT_EQ(run.wait(5), is_asleep ? "grant new" : "");
+  }
+}
+
+TEST(Stall, ARequestGivesWayToASleeperThatUsesItsMemory) {
   Dialogue run(named("a b"), 2);
   run.wait();
-  EXPECT_EQ(run.leaves_server("a"), "");
-  EXPECT_EQ(run.uses("a", 1, 100), "leftovers-hold-gpu a");
+  run.asks("a", 0, 600);
+  run.tell(Sampled{.attempt = 0, .used = {kMiB, 600 * kMiB}, .has_gpu_open = true, .is_idle = true});
+  EXPECT_EQ(run.asks("b", 0, 600), "hold b");
+  EXPECT_EQ(run.wait(10) + run.wait(19), "");
+  EXPECT_EQ(run.wait(1), "evicted b");
+}
+
+TEST(Stall, ARequestThatCannotBeEvictedDoesNotWaitForEverForOneThatSpins) {
+  for (const Bytes wanted : {100, 950}) {
+    Dialogue run(named("a b"), 2, {}, {.allows_reruns = false});
+    run.wait();
+    run.asks("a", 0, 100);
+    run.uses("a", 1, 100);
+    EXPECT_EQ(run.asks("b", 0, wanted), "hold b");
+    EXPECT_EQ(run.wait(280) + run.wait(19), "");
+    EXPECT_EQ(run.wait(1), wanted == 100 ? "let through b" : "");
+    EXPECT_EQ(run.wait(2700), wanted == 100 ? "" : "let through b");
+  }
+}
+
+TEST(Evict, ATestThatHasPrintedAFailureStays) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  run.tell(Sampled{.attempt = 1, .used = {kMiB, 0}, .has_failed = true});
+  EXPECT_EQ(deadlock(run), "hold b, evicted a");
 }
 
 TEST(Leftovers, OfAFixtureKeepTheirLeaseUntilItsCleanup) {
@@ -436,23 +484,15 @@ TEST(Leftovers, StayWhileAnyOfTheirFixturesHasAUser) {
   EXPECT_EQ(run.ends("useB"), "leftovers-unneeded upA");
 }
 
-TEST(Leftovers, AClientThatFailsWhileItsServerIsHeldRunsAgain) {
+TEST(Leftovers, AClientThatTimesOutWhileItsServerIsHeldRunsAgain) {
   Dialogue run(fixture("A") + named("hog"), 4);
   run.wait();
   run.asks("hog", 0, 600);
   run.leaves_server("upA");
   EXPECT_EQ(run.asks("upA", 0, 600), "hold upA");
-  EXPECT_EQ(run.ends("useA", {.verdict = {Status::kFailed, Cause::kTimeout}}), "failed-after-hold useA");
-}
-
-TEST(Rerun, FollowsASkipOrAnInvertedPassAfterBeingHeld) {
-  for (const Verdict& verdict : {Verdict{Status::kSkipped}, Verdict{.status = Status::kPassed, .inverted = true}}) {
-    Dialogue run(named("a b"), 2);
-    run.wait();
-    run.asks("b", 0, 600);
-    run.asks("a", 0, 600);
-    EXPECT_EQ(run.ends("a", {.verdict = verdict}), "failed-after-hold a");
-  }
+  run.wait(2);
+  const Ended late{.verdict = {Status::kFailed, Cause::kTimeout}, .evidence = {.expiry = Expiry()}, .measurement = {2}};
+  EXPECT_EQ(run.ends("useA", late), "failed-after-hold useA");
 }
 
 TEST(Evict, OfTwoRunsThatBlockEachOtherTheYoungerGivesWay) {

@@ -88,7 +88,7 @@ TEST(LogExcerpt, KeepsWholeLinesFromBothEndsAndCountsTheRest) {
 TEST(LogExcerpt, OfACaseIsItsPartOfTheBatchsLog) {
   const Folder folder;
   RunRecord run = finished_run({Status::kFailed}, file_in(folder, "log", "other\nmine\nother\n"));
-  run.tests[0].own_result = CaseResult{.log_begin = 6, .log_end = 11};
+  run.tests[0].parts[0] = {{.log_begin = 6, .log_end = 11}};
   EXPECT_THAT(last_lines(run, run.tests[0], 5), testing::ElementsAre("mine"));
 }
 

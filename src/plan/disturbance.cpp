@@ -1,0 +1,72 @@
+#include "plan/disturbance.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "plan/placement.h"
+
+namespace testberth::plan {
+namespace {
+
+// A busy machine delays any test by less, so no usable timer is that tight.
+constexpr Seconds kNoticeableHold = 0.25;
+
+// Peaks are kept by device only for a test that was given several.
+bool has_passed_with_fewer_gpus(const State& state, const Job& job) {
+  const Profile* profile = profile_for(job.profiles, state.devices);
+  return profile != nullptr && !profile->lower_bound && profile->habits.peaks.empty();
+}
+
+bool has_only_ever_failed(const Job& job) {
+  return !job.profiles.empty() && std::ranges::all_of(job.profiles, &Profile::lower_bound);
+}
+
+bool may_want_hidden_gpus(const State& state, const Lease& lease, const Measurement& measured, const Job& job) {
+  return !state.settings.on_each_gpu && sees_fewer_than_it_could(state, job, lease.need) &&
+         (measured.gpu() != 0 || lease.exposure.touched_gpu) && !has_passed_with_fewer_gpus(state, job);
+}
+
+bool is_new_case_in_part_of_program(const Lease& lease, const Job& job) {
+  const size_t count = job.test->gtest_case.count;
+  return !lease.is_whole && lease.companions.size() + 1 < count && job.profiles.empty();
+}
+
+}  // namespace
+
+void note_disturbance(const State& state, const Lease& lease, const Measurement& measured, const CaseResult& result,
+                      Grounds& grounds) {
+  const Job& job = state.jobs[result.test];
+  const Exposure& exposure = lease.exposure;
+  const Cause cause = result.verdict.cause;
+  const bool has_other_cause = cause != Cause::kTest && cause != Cause::kCrash && cause != Cause::kTimeout;
+  if (result.verdict.status != Status::kFailed || has_other_cause || job.test->role == Role::kCompile) return;
+  const auto blame = [&](Disturbance disturbance, std::string what) {
+    grounds.disturbance = disturbance;
+    grounds.what_was_done = std::move(what);
+  };
+  // Only a test that is listed after a server's starter can count on that server.
+  const auto server = std::ranges::find_if(state.ended_servers, [&](TestId starter) { return starter < result.test; });
+  // Its TIMEOUT stands still while it is held.
+  const bool could_feel_hold =
+      cause != Cause::kTimeout && result.evidence.failure_before_hold.empty() && !has_only_ever_failed(job);
+
+  if (job.evictions > 0 && !lease.stop) {
+    blame(Disturbance::kEviction, "an earlier attempt was evicted, and may have left files behind");
+  } else if (could_feel_hold && exposure.held.seconds >= kNoticeableHold) {
+    blame(Disturbance::kHold,
+          fmt::format("it was held for {}, waiting for memory", format_duration(exposure.held.seconds)));
+  } else if (exposure.server_held.seconds >= kNoticeableHold) {
+    blame(Disturbance::kServerHold,
+          fmt::format("its server was held for {}, waiting for memory", format_duration(exposure.server_held.seconds)));
+  } else if (server != state.ended_servers.end()) {
+    blame(Disturbance::kEndedServer,
+          fmt::format("what {} had left running was ended to make room", state.jobs[*server].test->name));
+  } else if (may_want_hidden_gpus(state, lease, measured, job)) {
+    blame(Disturbance::kHiddenGpu, fmt::format("it saw {} of the {} GPUs, and the rest were hidden from it",
+                                               lease.need.gpus.size(), gpus_for(state, job).size()));
+  } else if (is_new_case_in_part_of_program(lease, job)) {
+    blame(Disturbance::kSplit, "its program was split, so it ran without some of the other cases, or beside them");
+  }
+}
+
+}  // namespace testberth::plan
