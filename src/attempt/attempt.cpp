@@ -219,7 +219,8 @@ void Attempt::follow_output() {
 }
 
 void Attempt::stop(StopReason reason, Seconds time_for_stacks) {
-  hear_shepherd();  // it may have ended by itself a moment ago, and then it has a verdict of its own
+  // It may have ended by itself a moment ago, and a restart would lose that verdict.
+  if (reason == StopReason::kEvicted) hear_shepherd();
   if (ending_) return;
   moments_.signalled = output_.written();
   stopped_ = phase_ == Phase::kRunning || (phase_ != Phase::kJudged && output_.may_change_verdict());

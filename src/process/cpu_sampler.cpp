@@ -54,9 +54,10 @@ void CpuSampler::sample(Seconds age, const std::vector<pid_t>& processes, bool i
       longest_wait = std::max(longest_wait, waited - waited_by_thread_[thread]);
     }
   }
-  demand_ = (std::abs(computed - std::exchange(computed_, computed)) + longest_wait) / interval;
+  const double load = std::abs(computed - std::exchange(computed_, computed)) / interval;
+  demand_ = load + longest_wait / interval;
   constexpr double kIdleLoad = 0.05;
-  const std::int64_t written = demand_ < kIdleLoad ? written_by(processes) : -1;
+  const std::int64_t written = load < kIdleLoad ? written_by(processes) : -1;
   is_idle_ = std::exchange(written_, written) == written && written >= 0;
   waited_ += longest_wait;
   waited_by_thread_ = std::move(waited_by_thread);

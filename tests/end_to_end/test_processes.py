@@ -146,15 +146,16 @@ def test_a_child_that_holds_the_pipe_does_not_turn_a_pass_into_a_timeout(project
 
 def test_output_goes_to_disk_and_patterns_see_all_of_it(project):
     size = 200 * MIB
-    script = f"echo first; yes line | head -c {size}; echo last > /dev/stdout"
+    line = "x" * 1023 + "\n"
+    script = f"echo first; yes {line.strip()} | head -c {size}; echo last > /dev/stdout"
     project.shell("flood", script, PASS_REGULAR_EXPRESSION="^first.*last")
     project.shell("after", "grep VmHWM /proc/$(cut -d ' ' -f 4 /proc/$PPID/stat)/status")
     project.variables["ASAN_OPTIONS"] = "quarantine_size_mb=1"
     run = project.run()
     log = Path(run["flood"]["attempts"][0]["log"])
     assert (run.code, run["flood"]["attempts"][0]["output_bytes"]) == (0, size + len("first\nlast\n"))
-    assert log.read_text().startswith("first\nline\n")
-    assert log.read_text().endswith("line\nlast\n")
+    assert log.read_text().startswith(f"first\n{line}")
+    assert log.read_text().endswith(f"{line}last\n")
     assert int(run.log("after").split()[1]) * 1024 < size / 2
     log.unlink()
 

@@ -69,10 +69,10 @@ TEST(Shards, CoverEachTestOnceAndBringWhatItNeeds) {
 }
 
 TEST(Shards, TheSlowestOfEightIsWithinFivePercentOfTheMean) {
+  if (kCasesForOneChecked > 1) GTEST_SKIP() << "its eight searches take a minute in a build for debugging";
   const simulation::LongTail suite(2000, 1, 60);
   std::vector<Seconds> times;
-  for (const Group& shard : split_into_shards(suite.tests, suite.profiles, 8))
-    times.push_back(suite.run(shard, 8, 1, kCasesForOneChecked == 1));  // the search is too slow for a debug build
+  for (const Group& shard : split_into_shards(suite.tests, suite.profiles, 8)) times.push_back(suite.run(shard, 8, 1));
   const Seconds mean = std::accumulate(times.begin(), times.end(), 0.0) / 8;
   ASSERT_LT(mean, kNever);
   EXPECT_LE(std::ranges::max(times), 1.05 * mean) << testing::PrintToString(times);
