@@ -115,7 +115,9 @@ Result<> Ledger::enter_folder() {
 
 // Those of killed runs. Another user's stay until that user comes again.
 void Ledger::remove_dead_pages() const {
-  const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(openat(fd(), ".", O_RDONLY | O_CLOEXEC)), closedir);
+  const int folder = openat(fd(), ".", O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return;
+  const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(folder), closedir);
   for (size_t seen = 0; listing && seen < kMostRuns; ++seen) {
     const dirent* entry = readdir(listing.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
     if (entry == nullptr) return;

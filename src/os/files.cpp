@@ -98,6 +98,7 @@ Result<> read_pieces(const fs::path& path, const std::function<bool(std::string_
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 65536> buffer;  // NOLINT(*-member-init): clearing it would cost more than reading a /proc file
   while (file) {
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): under a lock, only /proc is read
     const ssize_t size = read(file.get(), buffer.data(), buffer.size());
     if (size < 0 && errno == EINTR) continue;
     if (size < 0) break;
