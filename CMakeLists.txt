@@ -17,6 +17,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
+if(TESTBERTH_UNITY)
+  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)  # so that every checkout gives the same objects
+endif()
+
 # Parsing these is most of the time that a small file takes, so they are precompiled.
 set(TESTBERTH_COMMON_HEADERS <algorithm> <chrono> <cmath> <filesystem> <functional> <map> <memory> <optional> <set>
   <string> <variant> <vector> <fmt/format.h> <tl/expected.hpp>)

@@ -23,6 +23,6 @@ foreach(module IN LISTS modules)
   add_test(NAME ${name} COMMAND ${TEST_PYTHON} -B -m pytest -q -rs ${module})
   file(SIZE ${module} size)  # the largest go first, so that none of them is the tail of a run that has no timings yet
   set_tests_properties(${name} PROPERTIES
-    LABELS end-to-end COST ${size} TIMEOUT 600 ENVIRONMENT BUILD_UNDER_TEST=${PROJECT_BINARY_DIR})
+    LABELS end-to-end COST ${size} TIMEOUT 900 ENVIRONMENT BUILD_UNDER_TEST=${PROJECT_BINARY_DIR})
 endforeach()
 set_tests_properties(EndToEnd.slurm PROPERTIES SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in")

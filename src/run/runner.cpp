@@ -272,6 +272,7 @@ class Runner final : public attempt::Run {
   }
 
   void perform(const Start& start) {
+    archive_.flush_journal();  // the verdict that made room for it must survive whatever this test does to us
     const Test& test = request_.tests[start.test];
     auto attempt =
         attempt::Attempt::launch(site_, test, start, archive_.log(test, record_.tests[start.test].attempts.size()));

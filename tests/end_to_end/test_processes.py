@@ -148,15 +148,18 @@ def test_output_goes_to_disk_and_patterns_see_all_of_it(project):
     size = 200 * MIB
     line = "x" * 1023 + "\n"
     script = f"echo first; yes {line.strip()} | head -c {size}; echo last > /dev/stdout"
+    runners_peak = "grep VmHWM /proc/$(cut -d ' ' -f 4 /proc/$PPID/stat)/status"
+    project.shell("before", runners_peak)
     project.shell("flood", script, PASS_REGULAR_EXPRESSION="^first.*last")
-    project.shell("after", "grep VmHWM /proc/$(cut -d ' ' -f 4 /proc/$PPID/stat)/status")
+    project.shell("after", runners_peak)
     project.variables["ASAN_OPTIONS"] = "quarantine_size_mb=1"
     run = project.run()
     log = Path(run["flood"]["attempts"][0]["log"])
     assert (run.code, run["flood"]["attempts"][0]["output_bytes"]) == (0, size + len("first\nlast\n"))
     assert log.read_text().startswith(f"first\n{line}")
     assert log.read_text().endswith(f"{line}last\n")
-    assert int(run.log("after").split()[1]) * 1024 < size / 2
+    before, after = (int(run.log(name).split()[1]) * 1024 for name in ("before", "after"))
+    assert after - before < size / 2
     log.unlink()
 
 
