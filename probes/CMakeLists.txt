@@ -8,14 +8,32 @@ add_compile_options(-fno-exceptions -fno-rtti -fno-threadsafe-statics -fPIC -fvi
 add_library(device_facts STATIC opencl/device_facts.cpp vulkan/physical_device.cpp)
 target_link_libraries(device_facts PUBLIC probe_headers)
 
-# Both layers are one library, so that a process which uses both APIs counts in one place.
-add_library(testberth_probe MODULE meter.cpp
+# The probes are one library, so that a process which uses several APIs counts in one place.
+add_library(testberth_probe SHARED meter.cpp
+  cuda/cards.cpp cuda/contexts.cpp cuda/displacement.cpp cuda/hooks.cpp cuda/memory.cpp cuda/pools.cpp
+  cuda/virtual_memory.cpp
   opencl/contexts.cpp opencl/layer.cpp opencl/listing.cpp opencl/memory.cpp
   vulkan/instance_view.cpp vulkan/layer.cpp vulkan/metered_device.cpp vulkan/work.cpp)
-target_link_libraries(testberth_probe PRIVATE device_facts)
+target_link_libraries(testberth_probe PRIVATE device_facts Threads::Threads ${CMAKE_DL_LIBS})
 # nodelete: the loader unloads its layers at each vkDestroyInstance, and the counters must outlive that.
 target_link_options(testberth_probe PRIVATE -static-libstdc++ -static-libgcc
   LINKER:--as-needed,--no-undefined,-z,nodelete LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(testberth_probe PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${TESTBERTH_LIB_DIR})
+
+# The fronts depend on a name that only a run's folder of links gives to the driver. An empty library lends it to them.
+file(GENERATE OUTPUT no_driver.cpp CONTENT "")
+add_library(no_driver SHARED ${CMAKE_CURRENT_BINARY_DIR}/no_driver.cpp)
+set_target_properties(no_driver PROPERTIES OUTPUT_NAME cuda SUFFIX .so.driver)
+foreach(level 12 13)
+  add_library(testberth_cuda${level} MODULE cuda/front.cpp)
+  target_compile_definitions(testberth_cuda${level} PRIVATE TESTBERTH_CUDA_${level})
+  target_link_libraries(testberth_cuda${level} PRIVATE probe_headers testberth_probe
+    -Wl,--no-as-needed no_driver -Wl,--as-needed)
+  # An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH. $ORIGIN is the folder of links.
+  target_link_options(testberth_cuda${level} PRIVATE -static-libstdc++ -static-libgcc
+    LINKER:-soname,libcuda.so.1,-Bsymbolic,--no-undefined,-z,nodelete,--disable-new-dtags)
+  set_target_properties(testberth_cuda${level} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${TESTBERTH_LIB_DIR} INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
+endforeach()
 
 configure_file(vulkan/manifest.json ${TESTBERTH_LIB_DIR}/vulkan/implicit_layer.d/testberth.json COPYONLY)

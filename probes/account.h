@@ -20,6 +20,7 @@ struct Account {
     Counter allocated;  // by calls that succeeded
     Counter driver;     // the driver's own share: measured, or else allowed for
     Counter measured;   // the part of `driver` that is measured
+    Counter managed;    // memory that moves between the device and the host, which is in none of these
     Counter open_devices;
     Counter waits;  // for the GPU, under way
   };
@@ -27,8 +28,12 @@ struct Account {
   Counter limit;  // on the total claimed; set by the runner
   Counter peak;   // of the total allocated
   Counter peak_measured;
-  Counter unmeasured_devices;  // logical devices whose driver never told its share
-  Counter uncounted;           // processes that found no free slot
+  Counter peak_driver;
+  Counter peak_managed;
+  Counter allocations;
+  Counter sized_by_free_memory;  // 1 if an allocation was a round part of what seemed to be free
+  Counter unmeasured_devices;    // logical devices whose driver never told its share
+  Counter uncounted;             // processes that found no free slot
   Counter slots_used;
   Counter longest_wait;     // in nanoseconds
   Counter last_wait_began;  // by the monotonic clock
@@ -49,7 +54,7 @@ struct Account {
   bool take_slot(int fd, size_t index) {
     if (!set_lock(fd, index, F_WRLCK)) return false;
     Slot& slot = slots[index];
-    slot.claimed = slot.allocated = slot.driver = slot.measured = slot.open_devices = slot.waits = 0;
+    slot.claimed = slot.allocated = slot.driver = slot.measured = slot.managed = slot.open_devices = slot.waits = 0;
     return true;
   }
 

@@ -49,6 +49,17 @@ bool ask(Question question, Answer& answer, os::Descriptor* attached = nullptr) 
   return answered;
 }
 
+void warn_of_lost_runner() {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, [] {
+    constexpr std::string_view kText =
+        "testberth: warning: its runner has gone, so this process's GPU memory is not held\n";
+    const int program_errno = errno;
+    static_cast<void>(TEMP_FAILURE_RETRY(write(STDERR_FILENO, kText.data(), kText.size())));
+    errno = program_errno;
+  });
+}
+
 // A test is killed a moment after its runner, and until then must not take memory that is another job's.
 void await_own_end() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -73,6 +84,7 @@ Runner greet_for() {
     }
     Answer answer;
     runner.is_there = ask({.topic = Topic::kLoaded, .facts = {.api = kApi}}, answer);
+    if (!runner.is_there && *value != '\0') warn_of_lost_runner();
     runner.changes_view = answer.changes_view;
     runner.enforces = answer.placement.enforced > 0;
   });
@@ -82,7 +94,13 @@ Runner greet_for() {
 }  // namespace
 
 Runner greet_runner(Api api) {
-  return api == Api::kVulkan ? greet_for<Api::kVulkan>() : greet_for<Api::kOpenCl>();
+  constexpr std::array kGreetings{greet_for<Api::kVulkan>, greet_for<Api::kOpenCl>, greet_for<Api::kCuda>};
+  return kGreetings[static_cast<size_t>(api)]();
+}
+
+void tell_runner(Api api, Topic topic, std::int64_t number) {
+  Answer ignored;
+  if (greet_runner(api).is_there) ask({.topic = topic, .size = number, .facts = {.api = api}}, ignored);
 }
 
 Placement placement_of(const DeviceFacts& facts) {
@@ -110,11 +128,12 @@ Meter* Meter::for_device(const DeviceFacts& facts) {
     meter = account == MAP_FAILED ? nullptr : meters.add();
     if (meter == nullptr) return nullptr;
     meter->device_ = answer.device;
-    meter->enforced_ = answer.placement.enforced;
-    meter->allowance_ = answer.driver_allowance;
+    meter->placement_ = answer.placement;
     meter->account_fd_ = fd;
     meter->account_ = static_cast<Account*>(account);
   }
+  std::int64_t& allowance = meter->allowances_[static_cast<size_t>(facts.api)];
+  if (allowance == 0) allowance = answer.driver_allowance;  // another thread may have claimed by it already
   remember({facts, answer.placement, meter});
   return meter;
 }
@@ -147,14 +166,15 @@ void Meter::claim(std::int64_t size) {
     own.claimed -= size;
     if (ask({.topic = Topic::kGrow, .device = device_, .size = size}, answer)) continue;
     await_own_end();
+    warn_of_lost_runner();
     break;
   }
   own.claimed += size;
 }
 
 bool Meter::claim_within_enforced(std::int64_t size) {
-  const auto is_within = [&] { return account_->total(&Slot::claimed) + size <= enforced_; };
-  if (enforced_ > 0 && !is_within()) {
+  const auto is_within = [&] { return claimed_by_attempt() + size <= placement_.enforced; };
+  if (placement_.enforced > 0 && !is_within()) {
     const Slot& own = slot();
     const Guard guard;
     account_->sweep(account_fd_, &own);  // what is in the way may belong to a process that has died
@@ -164,9 +184,25 @@ bool Meter::claim_within_enforced(std::int64_t size) {
   return true;
 }
 
-void Meter::allocated(std::int64_t size) {
-  slot().allocated += size;
+void Meter::allocated(std::int64_t claimed, std::int64_t taken) {
+  Slot& own = slot();
+  if (taken != claimed) own.claimed += taken - claimed;
+  own.allocated += taken;
+  ++account_->allocations;
   raise_peak(&Account::peak, &Slot::allocated);
+}
+
+void Meter::resize(std::int64_t change) {
+  if (change == 0) return;
+  Slot& own = slot();
+  own.claimed += change;
+  own.allocated += change;
+  raise_peak(&Account::peak, &Slot::allocated);
+}
+
+void Meter::change_managed(std::int64_t change) {
+  slot().managed += change;
+  raise_peak(&Account::peak_managed, &Slot::managed);
 }
 
 void Meter::failed(std::int64_t size, bool was_refused) {
@@ -179,11 +215,22 @@ void Meter::refused(std::int64_t size) const {
   ask({.topic = Topic::kRefused, .device = device_, .size = size}, ignored);
 }
 
-void Meter::opened(DriverShare share) {
+void Meter::recovered(std::int64_t size) const {
+  Answer ignored;
+  ask({.topic = Topic::kRecovered, .device = device_, .size = size}, ignored);
+}
+
+std::int64_t Meter::nanoseconds_now() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
+
+void Meter::opened(Api api, DriverShare share) {
   ++slot().open_devices;
   if (!share.measured) ++account_->unmeasured_devices;
   change_share({}, share);
-  freed(allowance_);
+  freed(allowance(api));
 }
 
 void Meter::change_share(DriverShare from, DriverShare to) {
@@ -192,6 +239,7 @@ void Meter::change_share(DriverShare from, DriverShare to) {
   own.driver += to.bytes - from.bytes;
   own.measured += (to.measured ? to.bytes : 0) - (from.measured ? from.bytes : 0);
   raise_peak(&Account::peak_measured, &Slot::measured);
+  raise_peak(&Account::peak_driver, &Slot::driver);
 }
 
 void Meter::closed(DriverShare share) {

@@ -18,6 +18,9 @@ struct Runner {
 // Tells the runner, once, that this API's probe is loaded.
 Runner greet_runner(Api api);
 
+// Returns when the runner has heard it. The runner may end the process instead.
+void tell_runner(Api api, Topic topic, std::int64_t number);
+
 // Asks the runner, once for each device.
 Placement placement_of(const DeviceFacts& facts);
 
@@ -47,33 +50,41 @@ class Meter {
   // The same, unless that would pass an enforced limit.
   [[nodiscard]] bool claim_within_enforced(std::int64_t size);
   // After it: whether it succeeded or not, and whether for want of device memory.
-  void allocated(std::int64_t size);
+  void allocated(std::int64_t size) { allocated(size, size); }
+  void allocated(std::int64_t claimed, std::int64_t taken);
   void failed(std::int64_t size, bool was_refused);
   void refused(std::int64_t size) const;  // with nothing claimed
+  void recovered(std::int64_t size) const;
+  void sized_by_free_memory() { account_->sized_by_free_memory = 1; }
+
+  // For memory that came or went with no claim.
+  void resize(std::int64_t change);
+  void change_managed(std::int64_t change);
 
   // Before and after memory is given back, so that the true figure is always between `allocated` and `claimed`.
   void freeing(std::int64_t size) { slot().allocated -= size; }
   void freed(std::int64_t size) { slot().claimed -= size; }
 
   // A logical device is created with claim(allowance()), then opened() or failed().
-  [[nodiscard]] std::int64_t allowance() const { return allowance_; }
-  void opened(DriverShare share);
+  [[nodiscard]] std::int64_t allowance(Api api) const { return allowances_[static_cast<size_t>(api)]; }
+  void opened(Api api, DriverShare share);
   void change_share(DriverShare from, DriverShare to);
   void closed(DriverShare share);
 
-  // Before and after a wait for the GPU.
-  void waiting(std::int64_t now) {
-    account_->last_wait_began = now;
+  // Around a call that waits for the GPU.
+  auto timed(auto wait) {
+    const std::int64_t began = account_->last_wait_began = nanoseconds_now();
     ++slot().waits;
-  }
-  void waited(std::int64_t nanoseconds) {
+    const auto result = wait();
     --slot().waits;
-    Account::raise(account_->longest_wait, nanoseconds);
+    Account::raise(account_->longest_wait, nanoseconds_now() - began);
+    return result;
   }
 
-  [[nodiscard]] bool fits(std::int64_t size) const {
-    return account_->total(&Account::Slot::claimed) + size <= account_->limit;
-  }
+  [[nodiscard]] const Placement& placement() const { return placement_; }
+  [[nodiscard]] std::int64_t claimed_by_attempt() const { return account_->total(&Account::Slot::claimed); }
+  [[nodiscard]] std::int64_t allocated_by_attempt() const { return account_->total(&Account::Slot::allocated); }
+  [[nodiscard]] bool fits(std::int64_t size) const { return claimed_by_attempt() + size <= account_->limit; }
 
   // How much of the driver's figure for this process is accounted for, allocations under way included.
   [[nodiscard]] std::int64_t explained() { return slot().claimed - slot().driver + slot().measured; }
@@ -84,12 +95,13 @@ class Meter {
     return own != nullptr ? *own : take_slot();
   }
   Account::Slot& take_slot();
+  static std::int64_t nanoseconds_now();
   void raise_peak(Account::Counter Account::*peak, Account::Counter Account::Slot::*counter);
 
   static inline std::uint64_t generation_ = 0;
   std::uint64_t device_ = 0;
-  std::int64_t enforced_ = 0;
-  std::int64_t allowance_ = 0;
+  Placement placement_;
+  std::array<std::int64_t, kApiCount> allowances_{};
   int account_fd_ = -1;
   Account* account_ = nullptr;
   std::atomic<Account::Slot*> slot_ = nullptr;

@@ -18,7 +18,7 @@ namespace testberth::probe {
 constexpr const char* kTicketVariable = "TESTBERTH_PROBE";
 constexpr const char* kBarriersVariable = "TESTBERTH_FULL_BARRIERS";
 constexpr const char* kVulkanLayerName = "VK_LAYER_TESTBERTH_probe";
-constexpr std::uint32_t kProtocolVersion = 1;
+constexpr std::uint32_t kProtocolVersion = 2;
 
 using Ticket = std::array<char, 96>;
 
@@ -30,7 +30,8 @@ constexpr PciAddress pci_address(std::uint64_t domain, std::uint64_t bus, std::u
   return std::uint64_t{1} << 48U | domain << 16U | bus << 8U | device << 3U | function;
 }
 
-enum class Api : std::uint32_t { kVulkan, kOpenCl };
+enum class Api : std::uint32_t { kVulkan, kOpenCl, kCuda };
+constexpr size_t kApiCount = 3;
 
 struct DeviceFacts {
   Api api = Api::kVulkan;
@@ -57,14 +58,19 @@ struct Placement {
   Standing standing = Standing::kUnmanaged;
   std::uint32_t place = 0;    // among those that are given
   std::int64_t enforced = 0;  // the size that it is to seem to have; 0: its own
+  std::int64_t room = 0;      // what the test could have of it with no other test there
+  std::int64_t offered = 0;   // what the test is to size itself by; 0: the room
 };
 
 enum class Topic : std::uint32_t {
-  kLoaded,   // the probe for `facts.api` is in this process
-  kAttach,   // it wants the Account of `facts`
-  kGrow,     // `size` more does not fit within the limit
-  kRefused,  // the driver refused `size`, or some size if that is 0
-  kPlace,    // it wants the Placement of `facts`
+  kLoaded,     // the probe for `facts.api` is in this process
+  kAttach,     // it wants the Account of `facts`
+  kGrow,       // `size` more does not fit within the limit
+  kRefused,    // the driver refused `size`, or some size if that is 0
+  kPlace,      // it wants the Placement of `facts`
+  kRecovered,  // the program has made room by itself for the `size` that was refused last
+  kError,      // a call of `facts.api` returned `size`, a code that tells of the device
+  kInTheWay,   // the process would have loaded another library in the front's place
 };
 
 struct Question {

@@ -37,9 +37,9 @@ room(plan USES core
           need.cpp newcomers.cpp order.cpp outlook.cpp packing.cpp placement.cpp planner.cpp rerun_rule.cpp
           resource_groups.cpp room.cpp settlement.cpp stakes.cpp stalls.cpp state.cpp trials.cpp turns.cpp)
 room(judge USES core
-  SOURCES activity.cpp blame.cpp budgets.cpp cases.cpp cause_rules.cpp complaints.cpp evidence.cpp fallbacks.cpp figures.cpp
-          findings.cpp gpu_findings.cpp line_reader.cpp log_keeper.cpp log_marks.cpp log_reader.cpp output_match.cpp
-          printed_failures.cpp rerun_findings.cpp verdict.cpp word_index.cpp)
+  SOURCES activity.cpp blame.cpp budgets.cpp cases.cpp cause_rules.cpp complaints.cpp cuda_errors.cpp evidence.cpp
+          fallbacks.cpp figures.cpp findings.cpp gpu_findings.cpp line_reader.cpp log_keeper.cpp log_marks.cpp
+          log_reader.cpp output_match.cpp printed_failures.cpp rerun_findings.cpp verdict.cpp word_index.cpp)
 embed(judge built_in_rules.h built_in_rules causes.rules)
 room(suite USES os LIBRARIES nlohmann_json::nlohmann_json lib::toml
   SOURCES budget_keys.cpp build_tree.cpp cmake_values.cpp compile_line.cpp condition.cpp ctest_reader.cpp
@@ -47,9 +47,9 @@ room(suite USES os LIBRARIES nlohmann_json::nlohmann_json lib::toml
           native_reader.cpp path_pattern.cpp preset_graph.cpp presets.cpp properties.cpp resource_files.cpp script.cpp
           selection.cpp settings.cpp split.cpp suite.cpp test_keys.cpp toml_limits.cpp variables.cpp)
 room(devices USES os LIBRARIES device_facts nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
-  SOURCES amd.cpp attribution.cpp description.cpp device_list.cpp drm.cpp drm_client.cpp host_memory.cpp intel.cpp
-          inventory.cpp listing_cache.cpp nvml.cpp opencl.cpp survey.cpp survey_protocol.cpp visibility.cpp vulkan.cpp
-          vulkan_features.cpp)
+  SOURCES amd.cpp attribution.cpp cuda_driver.cpp description.cpp device_list.cpp drm.cpp drm_client.cpp
+          gpu_nodes.cpp hidden_memory.cpp host_memory.cpp intel.cpp inventory.cpp listing_cache.cpp nvml.cpp opencl.cpp
+          process_owners.cpp survey.cpp survey_protocol.cpp visibility.cpp vulkan.cpp vulkan_features.cpp)
 room(ledger USES os
   SOURCES ledger.cpp page.cpp)
 room(process USES os LIBRARIES Threads::Threads
@@ -70,8 +70,9 @@ embed(report page_files.h page_style page/page.css)
 embed(report page_files.h page_script page/text.js page/data.js page/answer.js page/lanes.js page/painter.js
       page/timeline.js page/tables.js page/charts.js page/details.js page/main.js)
 room(attempt USES devices process judge suite
-  SOURCES attempt.cpp attempts.cpp batch.cpp compile.cpp device_account.cpp diagnosis.cpp frameworks.cpp gpu_view.cpp
-          launch.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp test_environment.cpp watched_use.cpp)
+  SOURCES attempt.cpp attempts.cpp batch.cpp compile.cpp cuda_front.cpp device_account.cpp diagnosis.cpp
+          frameworks.cpp gpu_view.cpp launch.cpp lease.cpp output.cpp preflight.cpp probe_server.cpp
+          test_environment.cpp watched_use.cpp)
 room(run USES attempt devices history journal ledger plan report suite
   SOURCES archive.cpp commons.cpp gpu_watch.cpp installation.cpp machine.cpp run_folder.cpp runner.cpp throttle.cpp)
 room(cluster USES run
@@ -99,7 +100,7 @@ set_target_properties(berth-shepherd berth-survey PROPERTIES RUNTIME_OUTPUT_DIRE
 add_executable(testberth cli/main.cpp)
 target_link_libraries(testberth PRIVATE testberth_cli)
 set_target_properties(testberth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_BIN_DIR})
-add_dependencies(testberth berth-shepherd berth-survey testberth_probe)
+add_dependencies(testberth berth-shepherd berth-survey testberth_cuda12 testberth_cuda13)
 
 add_executable(berth-manual cli/manual_main.cpp)
 target_link_libraries(berth-manual PRIVATE testberth_cli)

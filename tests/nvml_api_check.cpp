@@ -86,6 +86,6 @@ static_assert(kNotAvailable == static_cast<std::uint64_t>(NVML_VALUE_NOT_AVAILAB
 
 }  // namespace
 }  // namespace testberth::devices::nvml
-#elif defined(NEEDS_NVML_H)  // clang-tidy is not given the header
+#elif defined(NEEDS_NVIDIA_HEADERS)  // clang-tidy is not given the header
 #error "nvml.h is not on the include path"
 #endif

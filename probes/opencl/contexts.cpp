@@ -38,8 +38,8 @@ cl_context note_context(cl_context handle) {
     return handle;
   Meter* meter = meter_of(devices.front());
   if (meter != nullptr) {
-    meter->claim(meter->allowance());
-    meter->opened({meter->allowance(), false});
+    meter->claim(meter->allowance(Api::kOpenCl));
+    meter->opened(Api::kOpenCl, {meter->allowance(Api::kOpenCl), false});
   }
   const Guard guard;
   Context* entry = entry_of(handle);
@@ -95,7 +95,7 @@ cl_int release_context(cl_context handle) {
       closed = entry->meter;
   }
   const cl_int result = next_opencl.clReleaseContext(handle);
-  if (closed != nullptr) closed->closed({closed->allowance(), false});
+  if (closed != nullptr) closed->closed({closed->allowance(Api::kOpenCl), false});
   return result;
 }
 

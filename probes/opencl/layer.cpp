@@ -48,4 +48,11 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint offered, co
                                                              cl_uint* taken, const cl_icd_dispatch** own) {
   return testberth::probe::join_chain(offered, next, taken, own);
 }
+
+// Khronos' loader drops a layer that lacks this one. The properties only offer to unload it early.
+extern "C" [[gnu::visibility("default")]] cl_int clInitLayerWithProperties(cl_uint offered, const cl_icd_dispatch* next,
+                                                                           cl_uint* taken, const cl_icd_dispatch** own,
+                                                                           const cl_ulong* /*properties*/) {
+  return testberth::probe::join_chain(offered, next, taken, own);
+}
 // NOLINTEND(readability-identifier-naming,readability-inconsistent-declaration-parameter-name)

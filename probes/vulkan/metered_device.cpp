@@ -40,10 +40,11 @@ std::int64_t MeteredDevice::unexplained_use() const {
 }
 
 void MeteredDevice::note_creation(VkResult result, std::int64_t used_before) {
-  if (result != VK_SUCCESS) return meter_->failed(meter_->allowance(), result == VK_ERROR_OUT_OF_DEVICE_MEMORY);
-  share_ = {meter_->allowance(), false};
+  if (result != VK_SUCCESS)
+    return meter_->failed(meter_->allowance(Api::kVulkan), result == VK_ERROR_OUT_OF_DEVICE_MEMORY);
+  share_ = {meter_->allowance(Api::kVulkan), false};
   if (physical_.facts().has_budget) share_ = {std::max<std::int64_t>(unexplained_use() - used_before, 0), true};
-  meter_->opened(share_);
+  meter_->opened(Api::kVulkan, share_);
 }
 
 // The driver's share grows with pipelines and command buffers. Asking costs a system call, so it is asked only where

@@ -15,7 +15,7 @@ class MeteredDevice {
     physical_ = physical;
     meter_ = meter;
     if (meter_ == nullptr) return create_device();
-    meter_->claim(meter_->allowance());
+    meter_->claim(meter_->allowance(Api::kVulkan));
     const std::int64_t used_before = physical_.facts().has_budget ? unexplained_use() : 0;
     const VkResult result = create_device();
     note_creation(result, used_before);

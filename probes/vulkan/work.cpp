@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <cstdlib>
-#include <ctime>
 
 namespace testberth::probe {
 namespace {
@@ -17,23 +16,12 @@ struct Name {
   std::array<char, kLength> text{};
 };
 
-std::int64_t nanoseconds_now() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
-}
-
 template <Name kName, class Handle, class... Rest>
 VkResult timed(Handle handle, Rest... rest) {
   const MeteredDevice& device = device_of(handle);
   const auto wait = reinterpret_cast<VkResult (*)(Handle, Rest...)>(device.next_call(kName.text.data()));
   Meter* meter = device.meter();
-  if (meter == nullptr) return wait(handle, rest...);
-  const std::int64_t began = nanoseconds_now();
-  meter->waiting(began);
-  const VkResult result = wait(handle, rest...);
-  meter->waited(nanoseconds_now() - began);
-  return result;
+  return meter == nullptr ? wait(handle, rest...) : meter->timed([&] { return wait(handle, rest...); });
 }
 
 // None of these commands may be inside a render pass, so a barrier is always allowed after them.

@@ -8,6 +8,7 @@
 #include "attempt/launch.h"
 #include "core/text.h"
 #include "judge/activity.h"
+#include "judge/cuda_errors.h"
 #include "os/files.h"
 #include "os/message.h"
 #include "os/process_tree.h"
@@ -57,6 +58,7 @@ std::unique_ptr<Attempt> Attempt::launch(Site& site, const Test& test, const Sta
   } else {
     if (test.role != Role::kStep) attempt->lease_.view().set_variables(environment);
     enable_probe(environment, site.probe_files, attempt->lease_.ticket());
+    attempt->add_cuda_probe(environment);
   }
   launch->command.environment = assignments_of(environment);
   launch->command.stays_in_our_group = test.role != Role::kTest;
@@ -71,6 +73,7 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
     : site_(site),
       test_(test),
       id_(start.attempt),
+      test_id_(start.test),
       batch_(test.gtest_case.number > 0 ? batch_of(start) : std::vector<TestId>()),
       is_whole_(start.is_whole),
       cpus_(test.wants_affinity ? site.cpu_pins.take(test.processors) : std::vector<size_t>()),
@@ -79,7 +82,7 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
       oom_kills_before_(site.run.oom_kills(false)),
       could_have_more_gpus_(start.could_have_more),
       delay_(start_),
-      lease_(site, test, start, [this](probe::Topic topic) { hear_question(topic); }),
+      lease_(site, test, start, std::bind_front(&Attempt::hear_question, this)),
       output_(site, id_, test, outlets, std::move(log), delay_, [this] { follow_output(); }),
       sampler_(shepherd.pid()),
       shepherd_(std::move(shepherd)),
@@ -87,11 +90,55 @@ Attempt::Attempt(Site& site, const Test& test, const Start& start, process::Shep
   arm_timeout();
 }
 
-void Attempt::hear_question(probe::Topic topic) {
-  constexpr size_t kMostRefusals = 10'000;
+void Attempt::add_cuda_probe(Environment& environment) {
+  if (test_.role == Role::kStep) return;
+  CudaFront::take_out(environment);
+  has_cuda_probe_ =
+      site_.cuda_front != nullptr && !site_.cuda_front->spares(test_id_) && site_.cuda_front->put_in(environment);
+}
+
+bool Attempt::hear_question(const probe::Question& question, os::Descriptor& connection) {
+  constexpr size_t kMostMoments = 10'000;
   delay_.note_waiting(site_.loop.now());
-  if (topic == probe::Topic::kRefused && moments_.refusals.size() < kMostRefusals)
-    moments_.refusals.push_back(output_.written());
+  std::vector<size_t>& refusals = moments_.refusals;
+  if (question.topic == probe::Topic::kRefused && refusals.size() < kMostMoments) refusals.push_back(output_.written());
+  if (question.topic == probe::Topic::kError && moments_.cuda_errors.size() < kMostMoments)
+    moments_.cuda_errors.emplace_back(output_.written(), question.size);
+  if (question.topic == probe::Topic::kRecovered) {
+    // One that has printed since may have given a case up, and gone on to the next.
+    if (refusals.empty() || refusals.back() != output_.written()) return false;
+    refusals.pop_back();
+  }
+  if (question.topic == probe::Topic::kInTheWay && has_cuda_probe_) {
+    output_.drain();
+    const bool is_too_late = output_.failures().has_any() || phase_ != Phase::kRunning || ending_;
+    if (!may_run_without_probe("it has a libcuda.so.1 of its own", is_too_late)) return false;
+    stalled_caller_ = std::move(connection);
+    ending_ = true;
+    kill();
+  }
+  return true;
+}
+
+bool Attempt::may_run_without_probe(const std::string& trouble, bool is_too_late) {
+  const bool may = test_.role == Role::kTest && test_.restartable && site_.allows_reruns && !is_too_late && !stopped_;
+  site_.run.warn_once(test_.name + trouble,
+                      fmt::format("the CUDA probe is in the way of {}: {}; {}", test_.name, trouble,
+                                  may ? "it runs again without" : "set TESTBERTH_NO_CUDA_PROBE=1 for it"));
+  site_.cuda_front->spare(test_id_);
+  for (const TestId companion : batch_) site_.cuda_front->spare(companion);
+  if (may) probe_trouble_ = trouble;
+  return may;
+}
+
+// Whatever its verdict: a test that finds no working CUDA may skip or fall back.
+void Attempt::look_for_failed_self_test() {
+  const size_t place = has_cuda_probe_ ? judge::find_failed_self_test(output_.tail()) : std::string::npos;
+  if (place == std::string::npos) return;
+  const auto& report = output_.failures().first_report();
+  site_.cuda_front->spare_all();
+  may_run_without_probe("the CUDA runtime's check of the driver failed (error 103), so no later test gets the probe",
+                        report && report->end && *report->end <= output_.tail_offset() + place);
 }
 
 void Attempt::sample() {
@@ -324,6 +371,8 @@ void Attempt::judge() {
               lease_.is_new(), is_evicted_},
              output_, ended);
   }
+  look_for_failed_self_test();
+  ended.probe_trouble = probe_trouble_;
   output_.describe(ended);
   if (compilation_) compilation_->conclude(ended);
   if (!test_.generated_spec_file.empty() && verdict.status == Status::kPassed) offer_generated_resources(verdict);

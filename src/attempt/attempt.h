@@ -57,7 +57,10 @@ class Attempt {
 
   void hear_shepherd();
   void lose_shepherd();
-  void hear_question(probe::Topic topic);
+  void add_cuda_probe(Environment& environment);
+  bool hear_question(const probe::Question& question, os::Descriptor& connection);
+  bool may_run_without_probe(const std::string& trouble, bool is_too_late);
+  void look_for_failed_self_test();
   // What does not count toward its timeout.
   [[nodiscard]] Seconds uncharged() const { return lease_.held_seconds() + delay_.seconds(); }
   [[nodiscard]] Activity last_activity(const Measurement& measured) const;
@@ -76,6 +79,7 @@ class Attempt {
   Site& site_;
   const Test& test_;
   AttemptId id_;
+  TestId test_id_;
   std::vector<TestId> batch_;  // empty for a whole test
   bool is_whole_;              // as in Start
   std::vector<size_t> cpus_;
@@ -91,6 +95,9 @@ class Attempt {
   process::CpuSampler cpu_;
   std::optional<Compilation> compilation_;
   std::optional<Hang> hang_;
+  bool has_cuda_probe_ = false;
+  std::string probe_trouble_;
+  os::Descriptor stalled_caller_;              // a process that must not go on until it is killed
   std::optional<process::Shepherd> shepherd_;  // until the last process is gone
   process::Subscription news_watch_;
   process::Subscription timeout_timer_;

@@ -1,5 +1,7 @@
 #include "attempt/attempts.h"
 
+#include <unistd.h>
+
 #include "os/process_tree.h"
 
 namespace testberth::attempt {
@@ -41,7 +43,9 @@ devices::Owner Attempts::owner_of(std::int64_t pid) const {
       if (attempt->shepherd_pid() == ancestor) return {true, id};
     }
   }
-  return {exists};
+  pid_t ours = getpid();
+  while (ours > 1 && ours != pid) ours = os::parent_of(ours).value_or(1);
+  return {.exists = exists, .is_ancestor = pid == ours || pid == 1};
 }
 
 }  // namespace testberth::attempt

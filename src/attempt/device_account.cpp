@@ -8,6 +8,13 @@
 #include "os/files.h"
 
 namespace testberth::attempt {
+namespace {
+
+std::optional<Refusal> smaller_of(const std::optional<Refusal>& one, const std::optional<Refusal>& other) {
+  return !one || (other && other->total < one->total) ? other : one;
+}
+
+}  // namespace
 
 Result<DeviceAccount> DeviceAccount::create(DeviceId device, PoolId pool, Gauge gauge) {
   os::Descriptor file(memfd_create("testberth-account", MFD_CLOEXEC));
@@ -45,10 +52,18 @@ bool DeviceAccount::note_wait() {
   return true;
 }
 
+void DeviceAccount::note_api(Gauge gauge) {
+  if (api_of(gauge).largest_share > api_of(gauge_).largest_share) gauge_ = gauge;
+}
+
 void DeviceAccount::note_refusal(Bytes size) {
   account_->sweep(fd());
-  const Bytes total = measured_with(size);
-  if (!smallest_refusal_ || total < smallest_refusal_->total) smallest_refusal_ = {size, total};
+  smallest_refusal_ = smaller_of(smallest_refusal_, last_refusal_);
+  last_refusal_ = {size, measured_with(size)};
+}
+
+void DeviceAccount::withdraw_refusal(Bytes size) {
+  if (last_refusal_ && last_refusal_->size == size) last_refusal_.reset();
 }
 
 DeviceUse DeviceAccount::result() const {
@@ -56,8 +71,12 @@ DeviceUse DeviceAccount::result() const {
   return {.device = device_,
           .peak = account_->peak,
           .overhead = overhead_is_known ? std::optional<Bytes>(account_->peak_measured) : std::nullopt,
-          .smallest_refusal = smallest_refusal_,
-          .gauge = gauge_};
+          .smallest_refusal = smaller_of(smallest_refusal_, last_refusal_),
+          .gauge = gauge_,
+          .allowance = account_->peak_driver,
+          .managed = account_->peak_managed,
+          .allocations = account_->allocations,
+          .sized_by_free_memory = account_->sized_by_free_memory != 0};
 }
 
 }  // namespace testberth::attempt

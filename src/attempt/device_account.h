@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/outcome.h"
+#include "core/probed_api.h"
 #include "os/descriptor.h"
 #include "probes/account.h"
 
@@ -28,6 +28,13 @@ class DeviceAccount {
   // What it would hold with `size` more, not counting any allowance.
   [[nodiscard]] Bytes measured_with(Bytes size) const;
 
+  // What its processes claim for drivers that do not tell their share.
+  [[nodiscard]] Bytes allowance() const { return account_->total(&Slot::driver) - account_->total(&Slot::measured); }
+
+  // A test that uses several APIs goes by the one whose driver takes most.
+  void note_api(Gauge gauge);
+  [[nodiscard]] Gauge gauge() const { return gauge_; }
+
   [[nodiscard]] Bytes peak() const { return account_->peak; }
   [[nodiscard]] bool is_open() const { return account_->total(&Slot::open_devices) > 0; }
   [[nodiscard]] bool is_complete() const { return account_->uncounted == 0; }
@@ -38,6 +45,8 @@ class DeviceAccount {
   [[nodiscard]] Seconds longest_wait() const { return static_cast<Seconds>(account_->longest_wait) / 1e9; }
 
   void note_refusal(Bytes size);
+  // If the last one was of that size.
+  void withdraw_refusal(Bytes size);
   [[nodiscard]] DeviceUse result() const;
 
  private:
@@ -55,7 +64,8 @@ class DeviceAccount {
   os::Descriptor file_;
   std::unique_ptr<probe::Account, Unmap> account_;
   Bytes last_used_ = 0;
-  std::optional<Refusal> smallest_refusal_;
+  std::optional<Refusal> smallest_refusal_;  // but for the last
+  std::optional<Refusal> last_refusal_;
 };
 
 }  // namespace testberth::attempt

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "core/text.h"
+#include "judge/cuda_errors.h"
 #include "judge/evidence.h"
 
 namespace testberth::attempt {
@@ -19,6 +20,9 @@ judge::Signs signs_of(Site& site, const Course& course, const Output& output, co
           .kill = judge::oom_kill_evidence(course.exit, kernel_has_killed),
           .refusal = judge::refusal_evidence(ended.measurement, site.run.devices().all()),
           .refused_at = moments.refusals.empty() ? 0 : moments.refusals.front(),
+          .error =
+              moments.cuda_errors.empty() ? Evidence() : judge::cuda_error_evidence(moments.cuda_errors.front().second),
+          .error_at = moments.cuda_errors.empty() ? 0 : moments.cuda_errors.front().first,
           .held_at = moments.first_hold,
           .signalled_at = moments.signalled,
           .activity = course.activity,
@@ -33,9 +37,15 @@ judge::Signs signs_of_case(judge::Signs signs, const Moments& moments, const Out
   signs.output_offset = result.log_end - signs.output.size();
   signs.failures = judge::PrintedFailures(signs.output_offset);
   signs.failures.feed(signs.output, 0);
-  const auto refusal = std::ranges::lower_bound(moments.refusals, result.log_begin + (result.log_begin > 0 ? 1 : 0));
-  const bool was_refused =
-      refusal != moments.refusals.end() && (*refusal < result.log_end || is_last || output.size() == 0);
+  const auto is_its = [&](size_t moment) {
+    return (moment > result.log_begin || result.log_begin == 0) &&
+           (moment < result.log_end || is_last || output.size() == 0);
+  };
+  const auto error = std::ranges::find_if(moments.cuda_errors, is_its, &std::pair<size_t, std::int64_t>::first);
+  signs.error = error == moments.cuda_errors.end() ? Evidence() : judge::cuda_error_evidence(error->second);
+  signs.error_at = error == moments.cuda_errors.end() ? 0 : error->first;
+  const auto refusal = std::ranges::find_if(moments.refusals, is_its);
+  const bool was_refused = refusal != moments.refusals.end();
   signs.refused_at = was_refused ? *refusal : 0;
   if (!was_refused) signs.refusal = {};
   if (!is_last && output.size() > 0) {

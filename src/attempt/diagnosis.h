@@ -13,6 +13,7 @@ namespace testberth::attempt {
 // How far the output had got when things happened to the attempt.
 struct Moments {
   std::vector<size_t> refusals;
+  std::vector<std::pair<size_t, std::int64_t>> cuda_errors;  // each with its code
   std::optional<size_t> first_hold;
   size_t signalled = 0;  // for a timeout or a Stop
 };

@@ -1,6 +1,7 @@
 #include "attempt/frameworks.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -27,8 +28,10 @@ void set_caps(Environment& environment, Bytes offered, double fraction) {
   // JAX refuses to start if both its old and its new name are set.
   if (!environment.contains("XLA_CLIENT_MEM_FRACTION"))
     environment.try_emplace("XLA_PYTHON_CLIENT_MEM_FRACTION", fmt::format("{}", fraction));
-  std::string& torch =
-      environment[environment.contains("PYTORCH_ALLOC_CONF") ? "PYTORCH_ALLOC_CONF" : "PYTORCH_CUDA_ALLOC_CONF"];
+  // PyTorch reads only the first of these that is set.
+  constexpr std::array kTorchNames{"PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_HIP_ALLOC_CONF", "PYTORCH_ALLOC_CONF"};
+  const auto* name = std::ranges::find_if(kTorchNames, [&](const char* one) { return environment.contains(one); });
+  std::string& torch = environment[name == kTorchNames.end() ? kTorchNames.front() : *name];
   if (torch.find("per_process_memory_fraction") == std::string::npos)
     torch = appended(torch, ",", fmt::format("per_process_memory_fraction:{}", fraction));
 }

@@ -8,7 +8,12 @@
 namespace testberth::attempt {
 
 GpuView::GpuView(const devices::DeviceList& list, const Test& test, const Start& start)
-    : list_(list), test_(test), given_(start.gpus), sees_all_(start.sees_all), offered_(start.offered) {}
+    : list_(list),
+      test_(test),
+      given_(start.gpus),
+      sees_all_(start.sees_all),
+      offered_(start.offered),
+      room_(start.room) {}
 
 void GpuView::set_variables(Environment& environment) const {
   if (!sees_all_) list_.show_only(given_, environment);
@@ -34,6 +39,10 @@ probe::Placement GpuView::placement_of(std::optional<DeviceId> device) const {
   const Device& described = list_.all()[*device];
   probe::Placement placement{.enforced = described.enforced};
   const auto given = std::ranges::find(given_, *device);
+  if (given != given_.end()) {
+    placement.room = std::min(room_, described.capacity());
+    placement.offered = offered_;
+  }
   if (test_.chooses_gpus || !described.is_listed) return placement;
   if (given != given_.end() && !sees_all_) {
     placement.standing = Standing::kGiven;

@@ -28,6 +28,7 @@ class GpuView {
   std::vector<DeviceId> given_;
   bool sees_all_;
   Bytes offered_;
+  Bytes room_;
 };
 
 }  // namespace testberth::attempt

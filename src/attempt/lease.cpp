@@ -32,6 +32,7 @@ Lease::Lease(Site& site, const Test& test, const Start& start, OnQuestion on_que
       on_question_(std::move(on_question)),
       view_(site.run.devices(), test, start),
       is_new_(start.is_new),
+      usual_driver_share_(start.driver_share),
       ticket_(site.probe_server.issue_ticket([this](const probe::Question& question, os::Descriptor connection) {
         hear(question, std::move(connection));
       })),
@@ -46,7 +47,11 @@ Lease::~Lease() {
 }
 
 void Lease::hear(const probe::Question& question, os::Descriptor connection) {
-  on_question_(question.topic);
+  if (static_cast<size_t>(question.facts.api) >= kProbedApis.size()) return;
+  if (!on_question_(question, connection)) {
+    os::send_message(connection.get(), probe::Answer{});
+    return;
+  }
   if (question.topic == probe::Topic::kLoaded) {
     heard_probes_.insert(devices::gauge_of(question.facts.api));
     os::send_message(connection.get(), view_.greeting());
@@ -68,6 +73,8 @@ void Lease::hear(const probe::Question& question, os::Descriptor connection) {
   }
   if (question.topic == probe::Topic::kRefused && account != accounts_.end())
     account->second.note_refusal(question.size);
+  if (question.topic == probe::Topic::kRecovered && account != accounts_.end())
+    account->second.withdraw_refusal(question.size);
   os::send_message(connection.get(), probe::Answer{});
 }
 
@@ -82,11 +89,28 @@ void Lease::attach(const probe::DeviceFacts& facts, int connection) {
     }
     apply_limit(accounts_.emplace(device, std::move(*account)).first->second.pool());
   }
+  accounts_.at(device).note_api(devices::gauge_of(facts.api));
   first_moments_.try_emplace(device, FirstMoment{site_.loop.now()});
-  // On the host, the driver's own memory is in the processes' resident size already.
-  const probe::Answer answer{
-      .device = device, .driver_allowance = on_host ? 0 : kDriverAllowance, .placement = view_.placement_of(device)};
+  const probe::Answer answer{.device = device,
+                             .driver_allowance = allowance_for(devices::gauge_of(facts.api), device),
+                             .placement = view_.placement_of(device)};
   os::send_message(connection, answer, accounts_.at(device).fd());
+}
+
+// Contexts differ much between cards and little between tests, so one that was measured stands for the next.
+Bytes Lease::allowance_for(Gauge api, DeviceId device) const {
+  const Device& described = site_.run.devices().all()[device];
+  if (described.shares_host_memory) return 0;  // the driver's own memory is in the processes' resident size already
+  const Bytes most = std::clamp(described.bytes / 8, kDriverAllowance, api_of(api).allowance);
+  const auto seen = site_.context_sizes.find(device);
+  const Bytes measured = usual_driver_share_ > 0             ? usual_driver_share_
+                         : seen == site_.context_sizes.end() ? most
+                                                             : seen->second;
+  return std::clamp(measured, kDriverAllowance, most);
+}
+
+bool Lease::has_cuda_account() const {
+  return std::ranges::any_of(accounts_, [](const auto& entry) { return entry.second.gauge() == Gauge::kCuda; });
 }
 
 void Lease::request(PoolId pool) {
@@ -141,7 +165,9 @@ void Lease::set_reserved(PoolId pool, Bytes reserved) {
 void Lease::apply_limit(PoolId pool) {
   for (auto& [device, account] : accounts_) {
     if (account.pool() == pool)
-      account.set_limit(lines_.contains(pool) ? 0 : in_pool(reserved_, pool) - unprobed_in(pool));
+      account.set_limit(lines_.contains(pool) ? 0
+                                              : in_pool(reserved_, pool) - unprobed_in(pool) -
+                                                    (pool == kHost && !is_software_only() ? resident_ : 0));
   }
 }
 
@@ -162,16 +188,26 @@ Bytes Lease::on_devices(PoolId pool) {
   return total;
 }
 
+bool Lease::is_software_only() const {
+  return unprobed_in(kHost) == 0 && std::ranges::all_of(accounts_, [this](const auto& entry) {
+           return entry.second.pool() != kHost || site_.run.devices().all()[entry.first].is_software;
+         });
+}
+
 // A software device's memory is resident as far as it has been touched, so it is counted once by taking the larger.
+// What a real GPU takes of the host's memory is in no process's size.
 Bytes Lease::used_in(PoolId pool, Bytes on_devices) const {
-  return pool == kHost ? std::max(resident_, on_devices) : on_devices;
+  if (pool != kHost) return on_devices;
+  return is_software_only() ? std::max(resident_, on_devices) : resident_ + on_devices;
 }
 
 void Lease::tell_use() {
   Sampled now{.attempt = attempt_, .may_open_gpu = loaded_.unprobed, .is_idle = is_idle_, .has_failed = has_failed_};
   for (PoolId pool = 0; pool < site_.run.devices().all().size(); ++pool) {
     now.used.push_back(used_in(pool, on_devices(pool)));
-    now.is_unprobed |= unprobed_in(pool) > (accounts_.empty() ? 0 : kUnprobedThatMatters);
+    now.is_unprobed |= unprobed_in(pool) > (accounts_.empty()    ? 0
+                                            : has_cuda_account() ? api_of(Gauge::kCuda).largest_share
+                                                                 : kUnprobedThatMatters);
   }
   now.has_gpu_open =
       now.is_unprobed || std::ranges::any_of(accounts_, [](const auto& entry) { return entry.second.is_open(); });
@@ -187,6 +223,8 @@ void Lease::tell_use() {
 void Lease::charge(DeviceId device, const devices::Charge& charge, Gauge gauge) {
   const bool has_changed = charge.unprobed != watched_.unprobed_on(device) || charge.peak != watched_.peak_on(device);
   watched_.take(device, charge, gauge);
+  if (charge.driver_share > 0 && has_cuda_account())
+    site_.context_sizes[device] = std::max(site_.context_sizes[device], charge.driver_share);
   if (charge.peak > 0) first_moments_.try_emplace(device, FirstMoment{site_.loop.now()});
   if (!has_changed) return;
   if (const auto account = accounts_.find(device); account != accounts_.end()) apply_limit(account->second.pool());
@@ -213,6 +251,7 @@ devices::Occupant Lease::occupant(DeviceId device, bool has_ended) {
           .expected = in_pool(reserved_, device),
           .is_new = is_new_,
           .probed = account == accounts_.end() ? UseRange() : account->second.range(),
+          .allowance = account == accounts_.end() ? 0 : account->second.allowance(),
           .is_probed = !accounts_.empty() && !loaded_.unprobed,
           .has_ended = has_ended};
 }
@@ -247,8 +286,10 @@ Seconds Lease::held_seconds() const {
 bool Lease::covers_all_that_is_loaded(bool is_watched) const {
   if (is_watched) return true;
   const bool has_probe = !site_.working_probes.empty() || !heard_probes_.empty();
-  return has_probe && !loaded_.unprobed && (!loaded_.vulkan || heard_probes_.contains(Gauge::kVulkan)) &&
-         (!loaded_.opencl || heard_probes_.contains(Gauge::kOpenCl));
+  // The CUDA probe is known to be wherever its front is, and speaks only once the driver is started.
+  return has_probe && !loaded_.unprobed && std::ranges::all_of(loaded_.probed, [this](Gauge api) {
+           return api == Gauge::kCuda || heard_probes_.contains(api);
+         });
 }
 
 void Lease::measure(Measurement& measured) const {

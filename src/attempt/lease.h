@@ -16,8 +16,8 @@ namespace testberth::attempt {
 // attempt's probes.
 class Lease {
  public:
-  // `on_question` hears of each question that a probe asks, before it is answered.
-  using OnQuestion = std::function<void(probe::Topic)>;
+  // `on_question` hears of each question that a probe asks first. If it says false, nothing comes of that one.
+  using OnQuestion = std::function<bool(const probe::Question&, os::Descriptor& connection)>;
 
   Lease(Site& site, const Test& test, const Start& start, OnQuestion on_question);
   Lease(const Lease&) = delete;
@@ -69,6 +69,8 @@ class Lease {
 
   void hear(const probe::Question& question, os::Descriptor connection);
   void attach(const probe::DeviceFacts& facts, int connection);
+  [[nodiscard]] Bytes allowance_for(Gauge api, DeviceId device) const;
+  [[nodiscard]] bool has_cuda_account() const;
   void request(PoolId pool);
   void abandon(PoolId pool);
   void release_line(PoolId pool, bool let_first_through);
@@ -78,6 +80,7 @@ class Lease {
   [[nodiscard]] bool covers_all_that_is_loaded(bool is_watched) const;
   [[nodiscard]] Bytes unprobed_in(PoolId pool) const;
   Bytes on_devices(PoolId pool);
+  [[nodiscard]] bool is_software_only() const;
   [[nodiscard]] Bytes used_in(PoolId pool, Bytes on_devices) const;
 
   Site& site_;
@@ -85,6 +88,7 @@ class Lease {
   OnQuestion on_question_;
   GpuView view_;
   bool is_new_;
+  Bytes usual_driver_share_;
   std::string ticket_;
   std::vector<Bytes> reserved_;
   std::map<DeviceId, DeviceAccount> accounts_;

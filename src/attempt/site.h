@@ -1,12 +1,14 @@
 // What all the attempts of a run share.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 
 #include "attempt/affinity.h"
+#include "attempt/cuda_front.h"
 #include "attempt/probe_server.h"
 #include "attempt/test_environment.h"
 #include "core/event.h"
@@ -56,6 +58,8 @@ struct Site {
   bool validates = false;
   bool allows_reruns = true;
   CpuPins cpu_pins;
+  CudaFront* cuda_front = nullptr;
+  std::map<DeviceId, Bytes> context_sizes;  // the largest share that CUDA's driver was seen to take in a test
 };
 
 }  // namespace testberth::attempt

@@ -14,8 +14,13 @@ namespace testberth::cli {
 
 Result<> show_devices(const Options& options) {
   TRY_LET(installation, run::Installation::locate());
-  const devices::Inventory inventory =
+  devices::Inventory inventory =
       run::begin_stocktaking(installation, options.environment, "").finish(devices::HostMemory().device());
+  const auto front = attempt::CudaFront::set_up(installation.probe, installation.survey, options.environment,
+                                                attempt::CudaFront::Trial::kStart);
+  if (!front) inventory.problems.push_back("the CUDA probe cannot work: " + front.error().message);
+  if (!front || *front) inventory.probe_loaded[Gauge::kCuda] = front.has_value();
+  if (front && *front && options.limits.probes_cuda) inventory.list.note_cuda_probe();
   utsname system{};
   uname(&system);
   const report::MachineReport machine{TESTBERTH_VERSION,

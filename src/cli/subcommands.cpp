@@ -11,8 +11,8 @@ const std::vector<Subcommand>& all_subcommands() {
   static const std::vector<Subcommand> kSubcommands{
       {"exec", Command::kExec, "-- CMD...", "run any command once its memory fits", 0,
        flags("--name --gpu-memory --host-memory --gpus --exclusive --gpu-limit --enforce-gpu-limit --host-limit "
-             "--per-gpu --hold-limit --timeout --rules --output-json --output-junit --output-journal --output-html "
-             "--output-trace")},
+             "--cuda-probe --per-gpu --hold-limit --timeout --rules --output-json --output-junit --output-journal "
+             "--output-html --output-trace")},
       {"launch", Command::kLaunch, "CMD...", "the same, as a compiler or linker launcher", 0,
        flags("--host-limit --hold-limit --reruns --rules")},
       {"step", Command::kStep, "NAME -- CMD...", "time one step of a CI job", 1, flags("--deadline")},
@@ -24,7 +24,7 @@ const std::vector<Subcommand>& all_subcommands() {
        flags("--test-dir --build-config --preset --settings --history")},
       {"budget", Command::kBudget, "[accept|propose]", "check the budgets that need no test run", SIZE_MAX,
        flags("--test-dir --build-config --preset --settings --history --output-json --quiet")},
-      {"devices", Command::kDevices, "", "the GPUs, and how each is measured", 0, flags("--json")},
+      {"devices", Command::kDevices, "", "the GPUs, and how each is measured", 0, flags("--json --cuda-probe")},
       {"status", Command::kStatus, "", "who holds and who awaits memory now", 0, flags("--json")},
   };
   return kSubcommands;

@@ -37,14 +37,21 @@ Environment for_submitting(Environment environment) {
   return environment;
 }
 
-// A line of "id|state|wait status|node|reason".
+// Slurm prints "status:signal" from 23.02 on, and a wait status before.
+int exit_code_in(std::string_view text) {
+  const size_t colon = text.find(':');
+  const std::int64_t number = parse_integer(text.substr(0, colon)).value_or(0);
+  return static_cast<int>(colon == std::string_view::npos ? number / 256 : number);
+}
+
+// A line of "id|state|exit code|node|reason".
 std::pair<JobId, JobState> job_in(std::string_view line) {
   const auto field = [&] {
     const std::string_view text = line.substr(0, line.find('|'));
     line.remove_prefix(std::min(text.size() + 1, line.size()));
     return std::string(trim(text));
   };
-  return {field(), {field(), static_cast<int>(parse_integer(field()).value_or(0) / 256), field(), field()}};
+  return {field(), {field(), exit_code_in(field()), field(), field()}};
 }
 
 }  // namespace

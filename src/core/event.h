@@ -10,6 +10,7 @@
 
 #include "core/budget.h"
 #include "core/outcome.h"
+#include "core/probed_api.h"
 #include "core/profile.h"
 #include "core/ruling.h"
 #include "core/shard.h"
@@ -166,6 +167,7 @@ struct Ended {
   bool is_cache_hit = false;  // a compile that says nothing of what compiling takes
   std::string output_end;     // of one that went wrong, for when its log is cut short or on another machine
   Bytes log_bytes = 0;        // how long its log is if nothing of it was lost
+  std::string probe_trouble;  // how the CUDA probe changed its course, so that it is to run again without
 
   [[nodiscard]] bool keeps_lease() const { return memory_lingers || !left_running.empty(); }
 };
@@ -213,7 +215,10 @@ struct Start {  // NOLINT(clang-analyzer-optin.performance.Padding): it is group
   bool with_barriers = false;                           // the probe puts one after each dispatch and transfer
   std::string machine;                                  // in a merged run
   bool could_have_more = false;                         // GPUs, were it to ask for them
-  bool is_whole = false;  // a split program runs with no filter, for all its cases that are left
+  bool is_whole = false;        // a split program runs with no filter, for all its cases that are left
+  bool has_gpus_alone = false;  // while it shares the rest of the machine
+  Bytes room = 0;               // on its first GPU, were no other test there
+  Bytes driver_share = 0;       // as it was measured before; 0: it was not
 };
 
 // Sets the attempt's reservation, and lets its waiting allocations try again.

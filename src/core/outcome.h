@@ -29,7 +29,7 @@ enum class Cause {
 };
 
 // How a figure of GPU memory was obtained.
-enum class Gauge { kVulkan, kOpenCl, kNvml, kDrm, kDeviceTotal, kOther };
+enum class Gauge { kVulkan, kOpenCl, kNvml, kDrm, kDeviceTotal, kCuda, kOther };
 
 // The names are part of the JSON report and of the journal.
 constexpr auto names_of(Status /*type*/) {
@@ -42,11 +42,7 @@ constexpr auto names_of(Cause /*type*/) {
 }
 
 constexpr auto names_of(Gauge /*type*/) {
-  return std::to_array<std::string_view>({"vulkan", "opencl", "nvml", "drm", "device-total", "other"});
-}
-
-constexpr bool is_probe(Gauge gauge) {
-  return gauge == Gauge::kVulkan || gauge == Gauge::kOpenCl;
+  return std::to_array<std::string_view>({"vulkan", "opencl", "nvml", "drm", "device-total", "cuda", "other"});
 }
 
 template <class Enum>
@@ -124,6 +120,10 @@ struct DeviceUse {
   std::optional<Refusal> smallest_refusal;
   Gauge gauge = Gauge::kVulkan;
   Bytes early_peak = 0;  // in its first moment on the device
+  Bytes allowance = 0;   // what its probe claimed for the driver's share
+  Bytes managed = 0;     // at most, of memory that moves between the device and the host; it is not in `peak`
+  std::int64_t allocations = 0;
+  bool sized_by_free_memory = false;  // an allocation was a round part of what seemed to be free
 };
 
 struct Measurement {
@@ -134,11 +134,12 @@ struct Measurement {
   bool gpu_known = false;               // with no devices: known to use no GPU
   Gauge gauge = Gauge::kVulkan;         // that showed so
   std::optional<DeviceId> doubtful_on;  // it was one of several there that together took more than foreseen
+  std::optional<DeviceUse> estimate;    // to pack by, where its figure is not known
   bool left_gpu_memory = false;         // which the driver had not taken back some time after its end
   Seconds cpu_seconds = 0;
   std::optional<Seconds>
       cpu_wait_seconds;          // for which it could have run and had no CPU; null if it was too short to tell
-  Seconds longest_gpu_wait = 0;  // of those that the Vulkan probe timed
+  Seconds longest_gpu_wait = 0;  // of those that a probe timed
   std::optional<Bytes> output_bytes;
   std::optional<Bytes> product_bytes;  // of a compile
 

@@ -19,6 +19,7 @@ struct Habits {
   bool needs_quiet = false;  // it goes wrong beside others, whatever is reserved
   Bytes offered = 0;         // what its variables told it to keep to
   bool needs_whole = false;  // a case that failed when its program was split
+  bool has_pool = false;     // it sizes an allocation by the memory that seems to be free
 };
 
 // What recent runs of one test took on one kind of device.

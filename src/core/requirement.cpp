@@ -47,9 +47,9 @@ bool relates(std::strong_ordering order, std::string_view relation) {
   return relation.find(std::is_eq(order) ? '=' : std::is_lt(order) ? '<' : '>') != std::string_view::npos;
 }
 
-// Drivers keep a little of a card's advertised size.
+// Drivers and ECC keep a little of a card's advertised size: an L4 of 24 GiB has 23,034 MiB.
 std::strong_ordering compare_size(Bytes has, Bytes wanted) {
-  return has < wanted && has >= wanted - wanted / 16 ? std::strong_ordering::equal : has <=> wanted;
+  return has < wanted && has >= wanted - wanted / 12 ? std::strong_ordering::equal : has <=> wanted;
 }
 
 std::strong_ordering compare(Compared how, const std::string& has, const std::string& wanted) {

@@ -23,6 +23,7 @@ enum class Fate {
   kTried,    // on one of several devices, or with or without barriers; the last Settle says which attempt decides
   kLost,     // with the job that ran it
   kUnsplit,  // a batch passed with no result for any case, so its program runs whole
+  kProbeInTheWay,
   kOther,
 };
 
@@ -68,7 +69,7 @@ struct Grounds {
 constexpr auto names_of(Fate /*type*/) {
   return std::to_array<std::string_view>({"stands", "evicted", "crowded-out", "failed-after-hold", "timed-out-sharing",
                                           "repeated", "lacked-gpus", "lacked-room", "lost-device", "tried", "lost",
-                                          "unsplit", "other"});
+                                          "unsplit", "probe-in-the-way", "other"});
 }
 constexpr auto names_of(Obstacle /*type*/) {
   return std::to_array<std::string_view>({"none", "no-lack", "unmeasured", "lack-stays", "failed-before",

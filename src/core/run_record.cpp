@@ -48,6 +48,7 @@ struct Recorder {
     run.attempts.push_back({.test = start.test,
                             .start = run.seconds,
                             .alone = start.alone,
+                            .has_gpus_alone = start.has_gpus_alone,
                             .companions = start.companions,
                             .gpus = start.gpus,
                             .sees_all = start.sees_all,

@@ -24,6 +24,7 @@ struct AttemptRecord {
   TestId test = 0;
   Seconds start = 0;
   bool alone = false;
+  bool has_gpus_alone = false;
   bool launched = false;
   std::string executable;
   std::string log;

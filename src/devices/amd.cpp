@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "devices/drm_card.h"
 #include "os/files.h"
+#include "os/process_tree.h"
 
 namespace testberth::devices {
 namespace {
@@ -85,6 +86,7 @@ Result<> describe_amd(DrmCard& card) {
   const std::string product(trim(os::read_file(card.folder / "product_name").value_or("")));
   if (!product.empty()) described.name = product;
 
+  if (card.driver == "amdgpu_xcp" && node == nodes.end()) return {};
   const Result<Bytes> vram = figure_in(card.folder / "mem_info_vram_total");
   const Bytes in_banks = node == nodes.end() ? 0 : vram_of(*node);
   if (!vram && in_banks == 0) return tl::unexpected(vram.error());
@@ -97,8 +99,10 @@ Result<> describe_amd(DrmCard& card) {
   std::error_code ignored;
   const Bytes gtt = figure_in(card.folder / "mem_info_gtt_total").value_or(0);
   const bool has_cpu = node != nodes.end() && node->number("cpu_cores_count") > 0;
-  if (has_cpu || (!is_partition && described.bytes <= 2 * kGiB && gtt > described.bytes &&
-                  !fs::exists(card.folder / "mem_info_vram_vendor", ignored))) {
+  // Where the carve-out is the smaller, ROCm's banks are the host's memory.
+  if (has_cpu || (!is_partition && in_banks > described.bytes + described.bytes / 2) ||
+      (!is_partition && described.bytes <= 2 * kGiB && gtt > described.bytes &&
+       !fs::exists(card.folder / "mem_info_vram_vendor", ignored))) {
     described.bytes += gtt;
     described.shares_host_memory = true;
     described.tells_total = false;
@@ -111,7 +115,7 @@ Result<Bytes> amd_used(const DrmCard& card) {
 }
 
 Bytes kfd_used(const DrmCard& card, std::int64_t pid) {
-  if (card.kfd_id == 0) return 0;
+  if (card.kfd_id == 0 || os::is_in_pid_namespace(card.root)) return 0;  // its folders go by the host's ids
   return figure_in(card.root / fmt::format("sys/class/kfd/kfd/proc/{}/vram_{}", pid, card.kfd_id)).value_or(0);
 }
 

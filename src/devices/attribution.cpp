@@ -4,195 +4,132 @@
 #include <utility>
 
 namespace testberth::devices {
-namespace {
-
-// Less than this is a display's or the driver's own coming and going. A CUDA context alone takes over 100 MiB.
-constexpr Bytes kNoise = 32 * kMiB;
-
-bool is_expected(const Occupant& occupant) {
-  return occupant.may_be_here && (occupant.expected > 0 || occupant.is_new);
-}
-
-// Those of `attempts` that pass, or all if none does.
-void prefer(std::vector<AttemptId>& attempts, auto passes) {
-  if (std::ranges::any_of(attempts, passes)) std::erase_if(attempts, std::not_fn(passes));
-}
-
-using Candidates = std::set<AttemptId>;
-using Pairs = std::map<AttemptId, const Candidates*>;
-
-// Finds the process an attempt, if need be by finding another for the process that has it.
-bool pair_up(const Candidates* process, Pairs& pairs, Candidates& tried) {
-  return std::ranges::any_of(*process, [&](AttemptId id) {
-    if (!tried.insert(id).second || (pairs.contains(id) && !pair_up(pairs.at(id), pairs, tried))) return false;
-    pairs[id] = process;
-    return true;
-  });
-}
-
-// How many of the processes can each have an attempt of their own.
-size_t most_paired(const std::vector<const Candidates*>& processes, std::optional<AttemptId> without) {
-  Pairs pairs;
-  for (const Candidates* process : processes) {
-    Candidates tried = without ? Candidates{*without} : Candidates();
-    const auto free =
-        std::ranges::find_if(*process, [&](AttemptId id) { return id != without && !pairs.contains(id); });
-    if (free == process->end()) {
-      pair_up(process, pairs, tried);
-    } else {
-      pairs[*free] = process;
-    }
-  }
-  return pairs.size();
-}
-
-}  // namespace
 
 std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occupants& occupants, Bytes peers,
                                               const FindOwner& find_owner) {
-  std::erase_if(tallies_, [&](const auto& entry) {
-    if (occupants.contains(entry.first)) return false;
-    // What never came back was an outsider's after all.
-    if (entry.second.lingers && baseline_) *baseline_ += entry.second.share + entry.second.departed;
-    is_blind_ &= !entry.second.lingers || entry.second.departed > 0;
-    return true;
-  });
+  forget_those_gone(occupants);
+  owners_.follow(reading, occupants, peers > 0, find_owner);
+  departed_unmatched_ += owners_.sums().unmatched_just_left;
   for (const auto& [id, occupant] : occupants) {
-    Tally& tally = tallies_[id];
-    tally.listed = tally.share = 0;
-    tally.has_process = tally.lingers = false;
+    const ProcessOwners::Holding& holding = owners_.of(id);
+    Tally& tally = tallies_.try_emplace(id, Tally{HiddenMemory(last_hidden_.value_or(UseRange()).high)}).first->second;
+    const Bytes matched = std::min(holding.just_matched, departed_unmatched_);
+    departed_unmatched_ -= matched;
+    tally.departed = reading.used ? tally.departed + holding.just_left + matched : 0;
+    tally.share = 0;
+    tally.lingers = false;
     tally.missed_reading |= !reading.problem.empty();
-    if (!reading.used) tally.departed = 0;
+    if (occupant.probed.high > 0)
+      tally.driver_share = std::max(tally.driver_share, holding.listed - occupant.probed.high + occupant.allowance);
+    is_blind_ &= holding.listed == 0;
   }
-  ++readings_;
-  follow_processes(reading, occupants, peers > 0, find_owner);
-  if (reading.used) share_out_the_rest(*reading.used, occupants, peers);
+  // Where the driver lists other runs' processes, they are accounted for already.
+  if (owners_.ids_are_ours()) peers = std::max<Bytes>(peers - owners_.sums().outsiders, 0);
+  if (reading.used) follow_total(*reading.used, occupants, peers);
 
   std::map<AttemptId, Charge> charges;
   for (const auto& [id, occupant] : occupants) {
-    Tally& tally = tallies_[id];
-    tally.lingers = occupant.has_ended && (tally.lingers || tally.has_process || tally.departed > 0);
-    tally.peak = std::max(tally.peak, tally.listed);
-    const bool has_own_figure = tally.matched_late > 0 || (tally.had_process && tally.peak > 0 && !tally.by_total);
-    // A process that was matched by its timing, and outlives the attempt, may be an outsider's.
-    const bool is_outlived = occupant.has_ended && tally.has_process && !ids_are_ours();
-    const bool is_unclear = !occupant.is_probed && ((tally.was_shared && !has_own_figure) || tally.may_have_had_more ||
-                                                    is_outlived || (occupant.may_be_here && is_hidden(tally, reading)));
-    charges[id] = {.unprobed = std::max<Bytes>(tally.listed - occupant.probed.high, 0) + tally.share + tally.departed,
-                   .peak = std::max(tally.peak, tally.matched_late),
-                   .by_total = tally.by_total && tally.matched_late == 0,
-                   .is_unclear = is_unclear,
-                   .is_doubtful = is_unclear && tally.saw_excess,
-                   .is_final = occupant.has_ended,
-                   .lingers = tally.lingers};
+    Tally& tally = tallies_.at(id);
+    tally.lingers = occupant.has_ended && (tally.lingers || owners_.of(id).has_process || tally.departed > 0);
+    charges[id] = charge_of(id, occupant, reading);
   }
   return charges;
 }
 
+void Attribution::forget_those_gone(const Occupants& occupants) {
+  std::erase_if(tallies_, [&](const auto& entry) {
+    const auto& [id, tally] = entry;
+    if (occupants.contains(id)) return false;
+    // What never came back was an outsider's after all.
+    if (tally.lingers && baseline_) *baseline_ += tally.share + tally.departed;
+    is_blind_ &= !tally.lingers || tally.departed > 0;
+    has_hidden_outsiders_ |=
+        !tally.had_company && tally.hidden.grown() - tally.hidden.went_in_life() - tally.hidden.went_with_it() > kNoise;
+    return true;
+  });
+}
+
+Charge Attribution::charge_of(AttemptId id, const Occupant& occupant, const Reading& reading) const {
+  const Tally& tally = tallies_.at(id);
+  const ProcessOwners::Holding& holding = owners_.of(id);
+  const bool is_listed = holding.peak > 0;
+  // A process that was matched by its timing, and outlives the attempt, may be an outsider's.
+  const bool is_outlived = occupant.has_ended && holding.has_process && !owners_.ids_are_ours();
+  const bool may_be_among_others = !is_listed && (tally.was_shared || owners_.may_own_unmatched(id));
+  Charge charge{.unprobed = std::max<Bytes>(holding.listed - occupant.probed.high, 0) + tally.share + tally.departed,
+                .peak = is_listed ? holding.peak : tally.peak_by_total,
+                .driver_share = holding.is_uncertain ? 0 : tally.driver_share,
+                .by_total = !is_listed && tally.peak_by_total > 0,
+                .is_final = occupant.has_ended && !holding.is_pending,
+                .lingers = tally.lingers};
+  if (occupant.is_probed) {
+    if (holding.is_uncertain || is_outlived) charge.peak = 0;
+    return charge;
+  }
+  charge.is_unclear = may_be_among_others || holding.is_uncertain || holding.is_pending || is_outlived ||
+                      (occupant.may_be_here && is_out_of_sight(id, reading));
+  if (is_listed) weigh_hidden_memory(charge, tally);
+  if (charge.is_unclear && !is_outlived)
+    charge.estimate = is_listed ? holding.peak : tally.saw_excess ? tally.freed : 0;
+  return charge;
+}
+
+void Attribution::weigh_hidden_memory(Charge& charge, const Tally& tally) const {
+  const HiddenMemory& hidden = tally.hidden;
+  const Bytes at_end = tally.departed > 0 ? hidden.grown() : hidden.went_with_it();
+  const Bytes most = std::max(at_end, hidden.went_in_life()) - tally.peers;
+  if (most < kNoise) return;
+  const bool can_be_nobody_elses =
+      !tally.had_company && tally.peers == 0 && !known_.is_in_container && !has_hidden_outsiders_;
+  if (const auto peak = hidden.peak_with_it(); peak && can_be_nobody_elses && !charge.is_unclear) {
+    charge.peak = std::max(charge.peak, *peak);
+    charge.by_total = true;
+    return;
+  }
+  charge.is_unclear = true;
+  // Where outsiders come and go unseen, a GPU to itself would show no more.
+  charge.is_doubtful = (has_hidden_outsiders_ ? at_end - tally.peers : most) > tally.most_unfilled + kNoise;
+}
+
 // With no total to fall back on, an empty list proves nothing until it has been seen to hold our processes.
-bool Attribution::is_hidden(const Tally& tally, const Reading& reading) const {
-  if (lists_ours_) return false;
-  const bool has_figure = tally.peak > 0 || tally.matched_late > 0;
-  return tally.missed_reading || (!reading.used && !has_figure && (tally.had_process || !ids_are_ours()));
+bool Attribution::is_out_of_sight(AttemptId id, const Reading& reading) const {
+  if (known_.lists_ours) return false;
+  const ProcessOwners::Holding& holding = owners_.of(id);
+  return tallies_.at(id).missed_reading ||
+         (!reading.used && holding.peak == 0 && (holding.had_process || !owners_.ids_are_ours()));
 }
 
-void Attribution::follow_processes(const Reading& reading, const Occupants& occupants, bool has_peers,
-                                   const FindOwner& find_owner) {
-  std::erase_if(processes_, [&](const auto& entry) {
-    const bool is_gone =
-        std::ranges::find(reading.processes, entry.first, &ListedProcess::pid) == reading.processes.end();
-    if (is_gone) note_departure(entry.second, occupants);
-    return is_gone;
-  });
+void Attribution::follow_total(Bytes total, const Occupants& occupants, Bytes peers) {
+  share_fall(total, occupants);
+  const ProcessOwners::Sums& sums = owners_.sums();
+  Bytes probed = 0;
+  UseRange probed_unlisted;
   for (const auto& [id, occupant] : occupants) {
-    if (occupant.has_ended && !std::exchange(tallies_[id].has_ended, true)) match_by_end(id);
+    probed += occupant.probed.low;
+    if (owners_.of(id).listed == 0)
+      probed_unlisted = {probed_unlisted.low + occupant.probed.low, probed_unlisted.high + occupant.probed.high};
   }
-  std::erase_if(departures_, [&](const Departure& departure) {
-    return departure.explained > 0.999 ||
-           std::ranges::none_of(departure.process.candidates, [&](AttemptId id) { return occupants.contains(id); });
-  });
-  // Those that appear together are judged by what was known before any of them.
-  std::map<std::int64_t, Process> appeared;
-  for (const ListedProcess& listed : reading.processes) {
-    if (listed.pid > 0 && !processes_.contains(listed.pid))
-      appeared[listed.pid].candidates = identify(find_owner(listed.pid), occupants, has_peers);
-  }
-  processes_.merge(appeared);
-
-  for (const ListedProcess& listed : reading.processes) {
-    if (listed.pid <= 0) continue;
-    Process& process = processes_[listed.pid];
-    process.bytes = listed.bytes;
-    process.peak = std::max({process.peak, listed.bytes, listed.peak});
-    if (process.candidates.size() != 1 || !occupants.contains(*process.candidates.begin())) continue;
-    Tally& tally = tallies_[*process.candidates.begin()];
-    tally.listed += process.bytes;
-    tally.peak = std::max(tally.peak, process.peak);
-    tally.has_process = tally.had_process = true;
-    is_blind_ &= process.bytes == 0;
-  }
+  const Bytes unlisted = total - sums.all - still_departing(total - sums.all, probed);
+  const UseRange rest{unlisted + sums.unmatched - probed_unlisted.high,
+                      unlisted + sums.unmatched - probed_unlisted.low};
+  if (rest.high < 0) return;  // MPS lists its clients' memory under its server too
+  // An unmatched process may be a probed test's.
+  follow_hidden_memory(
+      {unlisted - probed_unlisted.high, unlisted - std::max<Bytes>(probed_unlisted.low - sums.unmatched, 0)}, occupants,
+      peers);
+  share_out(rest, occupants, peers);
 }
 
-// The host's id for a process may by chance be that of another process here, so one match proves little.
-std::set<AttemptId> Attribution::identify(Owner owner, const Occupants& occupants, bool has_peers) {
-  constexpr int kProofOfForeignIds = 3;
-  if (owner.attempt && (own_ids_ > 0 || foreign_ids_ < kProofOfForeignIds)) {
-    ++own_ids_;
-    return {*owner.attempt};
+// One that takes no GPU memory gives none back at its end.
+void Attribution::share_fall(Bytes total, const Occupants& occupants) {
+  const Bytes fall = std::max<Bytes>(std::exchange(last_total_, total) - total, 0);
+  const auto enders = std::ranges::count_if(occupants, [](const auto& entry) { return entry.second.has_ended; });
+  for (auto& [id, tally] : tallies_) {
+    if (!occupants.at(id).has_ended) continue;
+    const Bytes all = fall + (std::exchange(tally.has_ended, true) ? 0 : last_fall_);
+    tally.freed += all >= kNoise ? all / enders : 0;
   }
-  if (owner.exists && foreign_ids_ == 0) ++own_ids_;
-  if (ids_are_ours()) return {};
-  ++foreign_ids_;
-  std::vector<AttemptId> candidates;
-  for (const auto& [id, occupant] : occupants) {
-    if (occupant.may_be_here && !occupant.has_ended) candidates.push_back(id);
-  }
-  prefer(candidates, [&](AttemptId id) { return is_expected(occupants.at(id)) || occupants.at(id).is_probed; });
-  prefer(candidates, [this](AttemptId id) { return may_have_another(id); });
-  if (has_peers && !candidates.empty()) candidates.push_back(kStranger);
-  return {candidates.begin(), candidates.end()};
-}
-
-// False if the processes so far, one for each attempt, cannot be explained as well without this attempt.
-bool Attribution::may_have_another(AttemptId attempt) const {
-  std::vector<const Candidates*> all;
-  all.reserve(processes_.size());
-  for (const auto& [pid, process] : processes_) all.push_back(&process.candidates);
-  return most_paired(all, attempt) == most_paired(all, std::nullopt);
-}
-
-void Attribution::note_departure(const Process& process, const Occupants& occupants) {
-  if (process.is_unmatched()) {
-    departures_.push_back({process, readings_});
-    departed_unmatched_ += process.bytes;
-  } else if (!process.candidates.empty() && occupants.contains(*process.candidates.begin())) {
-    tallies_[*process.candidates.begin()].departed += process.bytes;
-  }
-}
-
-// A process that was not matched when it came is the attempt's if it has just left and no other can be. It may leave a
-// reading before its attempt is known to have ended, so others that left count against a match until they are
-// explained.
-void Attribution::match_by_end(AttemptId attempt) {
-  Tally& tally = tallies_[attempt];
-  std::vector<Departure*> possible;
-  for (Departure& departure : departures_) {
-    if (departure.process.candidates.contains(attempt)) possible.push_back(&departure);
-  }
-  for (Departure* departure : possible) departure->explained += 1.0 / static_cast<double>(possible.size());
-  if (possible.size() == 1 && !tally.had_process && readings_ - possible.front()->reading <= 1) {
-    tally.matched_late = possible.front()->process.peak;
-    tally.departed = std::min(possible.front()->process.bytes, departed_unmatched_);
-    departed_unmatched_ -= tally.departed;
-  } else if (!possible.empty()) {
-    tally.may_have_had_more = true;
-    if (possible.size() == 1) possible.front()->explained = 0;
-  }
-  if (!tally.had_process && possible.empty()) return;  // its process may be slow to leave the list
-  for (auto& [pid, process] : processes_) {
-    if (process.is_unmatched() && !(process.candidates.size() == 2 && process.candidates.contains(kStranger)))
-      process.candidates.erase(attempt);
-  }
+  last_fall_ = enders == 0 ? fall : 0;
 }
 
 // A driver may drop a process from its list before it has taken the memory back. Returns how much of that is left.
@@ -212,65 +149,80 @@ Bytes Attribution::still_departing(Bytes unlisted, Bytes probed) {
   return total;
 }
 
+void Attribution::follow_hidden_memory(UseRange unlisted, const Occupants& occupants, Bytes peers) {
+  const UseRange before = std::exchange(last_hidden_, unlisted).value_or(unlisted);
+  const UseRange lasting{std::min(before.low, unlisted.low), std::max(before.high, unlisted.high)};
+  int present = 0;
+  Bytes unfilled = 0;
+  for (const auto& [id, occupant] : occupants) {
+    const ProcessOwners::Holding& holding = owners_.of(id);
+    present += holding.has_process || holding.just_left > 0 || occupant.probed.high > 0 ? 1 : 0;
+    if (holding.has_process && !occupant.is_new) unfilled += std::max<Bytes>(occupant.expected - holding.listed, 0);
+  }
+  has_hidden_outsiders_ |= occupants.empty() && peers == 0 && unlisted.low > before.high + kNoise;
+  for (auto& [id, tally] : tallies_) {
+    const ProcessOwners::Holding& holding = owners_.of(id);
+    tally.peers = std::max(tally.peers, peers);
+    tally.had_company |=
+        present > (holding.has_process || holding.just_left > 0 ? 1 : 0) || owners_.sums().unmatched > 0;
+    if (holding.had_process && !holding.has_process) {
+      tally.hidden.note_after_life(unlisted);
+    } else {
+      tally.hidden.note_in_life(lasting, holding.listed + (owners_.may_own_unmatched(id) ? 1 : 0),
+                                owners_.sums().just_came);
+      tally.most_unfilled = std::max(tally.most_unfilled, unfilled);
+    }
+  }
+}
+
 // The attempts that may hold memory which no matched process accounts for.
 std::vector<AttemptId> Attribution::suspects(const Occupants& occupants) const {
   std::vector<AttemptId> found;
   for (const auto& [id, occupant] : occupants) {
-    const Tally& tally = tallies_.at(id);
-    const bool is_there = tally.has_process || tally.by_total;
-    if (!occupant.is_probed && (ids_are_ours() ? is_there : occupant.may_be_here)) found.push_back(id);
+    const ProcessOwners::Holding& holding = owners_.of(id);
+    const bool is_there = holding.has_process || (holding.had_process && holding.peak == 0) ||
+                          (tallies_.at(id).peak_by_total > 0 && holding.peak == 0);
+    const bool has_left = occupant.has_ended && holding.peak > 0 && !holding.has_process;
+    if (!occupant.is_probed && !has_left && (owners_.ids_are_ours() ? is_there : occupant.may_be_here))
+      found.push_back(id);
   }
-  // One that was just matched by its end has left.
-  std::erase_if(found, [this](AttemptId id) { return tallies_.at(id).matched_late > 0; });
-  prefer(found, [&](AttemptId id) { return is_expected(occupants.at(id)); });
-  prefer(found, [this](AttemptId id) { return tallies_.at(id).listed == 0; });
+  prefer(found, [&](AttemptId id) { return occupants.at(id).is_expected(); });
+  prefer(found, [this](AttemptId id) { return owners_.of(id).listed == 0; });
   return found;
 }
 
-void Attribution::share_out_the_rest(Bytes total, const Occupants& occupants, Bytes peers) {
-  UseRange rest{total, total};
-  bool has_unmatched = false;
-  Bytes listed = 0;
-  Bytes probed = 0;
-  for (const auto& [pid, process] : processes_) {
-    has_unmatched |= process.is_unmatched();
-    listed += process.bytes;
-    if (!process.is_unmatched()) rest = {rest.low - process.bytes, rest.high - process.bytes};
-  }
-  for (const auto& [id, occupant] : occupants) {
-    probed += occupant.probed.low;
-    if (tallies_[id].listed == 0) rest = {rest.low - occupant.probed.high, rest.high - occupant.probed.low};
-  }
-  const Bytes departing = still_departing(total - listed, probed);
-  rest = {rest.low - departing, rest.high - departing};
-  if (rest.high < 0) return;  // MPS lists its clients' memory under its server too
-
-  // Where the driver lists them, other runs' processes are accounted for already.
-  if (ids_are_ours() && !is_blind_) peers = 0;
+void Attribution::share_out(UseRange rest, const Occupants& occupants, Bytes peers) {
+  const bool has_unmatched = owners_.sums().unmatched > 0;
   const std::vector<AttemptId> sharers = suspects(occupants);
   const Bytes before = baseline_.value_or(std::max<Bytes>(rest.high - peers, 0));
   baseline_ = std::min(before, rest.high);
   if (sharers.empty() && peers == 0 && !has_unmatched) baseline_ = std::max(*baseline_, rest.low);
   for (const AttemptId id : sharers) {
+    Tally& tally = tallies_.at(id);
     // An outsider has left, and there is no telling when.
-    if (tallies_[id].by_total && *baseline_ < before - kNoise) tallies_[id].was_shared = tallies_[id].saw_excess = true;
+    if (tally.peak_by_total > 0 && *baseline_ < before - kNoise) tally.was_shared = tally.saw_excess = true;
   }
 
   const Bytes surplus = rest.low - *baseline_;
   if (surplus < kNoise || sharers.empty()) return;
-  is_blind_ |= !has_unmatched && tallies_[sharers.front()].listed == 0;
-  if (sharers.size() > 1 || peers > 0) return share_among(sharers, surplus, occupants, peers);
-  Tally& tally = tallies_[sharers.front()];
+  const bool are_listed = owners_.of(sharers.front()).listed > 0;
+  is_blind_ |= !has_unmatched && !are_listed && surplus > peers;
+  if (sharers.size() > 1 || peers > 0 || are_listed || has_unmatched)
+    return share_among(sharers, surplus, occupants, peers);
+  Tally& tally = tallies_.at(sharers.front());
   tally.share = surplus;
-  tally.peak = std::max(tally.peak, std::max(tally.listed, occupants.at(sharers.front()).probed.low) + surplus);
-  tally.by_total = tally.lingers = true;
+  tally.peak_by_total = std::max(tally.peak_by_total, occupants.at(sharers.front()).probed.low + surplus);
+  tally.lingers = true;
 }
 
 // Each is taken to have its part of what they reserved. What is beyond that is the newcomers', or else an outsider's.
 void Attribution::share_among(const std::vector<AttemptId>& sharers, Bytes surplus, const Occupants& occupants,
                               Bytes peers) {
   const auto unfilled = [&](AttemptId id) {
-    return occupants.at(id).is_new ? 0 : std::max<Bytes>(occupants.at(id).expected - tallies_[id].listed, 0);
+    return occupants.at(id).is_new ? 0 : std::max<Bytes>(occupants.at(id).expected - owners_.of(id).listed, 0);
+  };
+  const auto takes_excess = [&](AttemptId id) {
+    return occupants.at(id).is_new && !occupants.at(id).has_ended && owners_.of(id).listed == 0;
   };
   Bytes foreseen = peers;
   Bytes foreseen_alive = peers;
@@ -278,18 +230,19 @@ void Attribution::share_among(const std::vector<AttemptId>& sharers, Bytes surpl
   for (const AttemptId id : sharers) {
     foreseen += unfilled(id);
     foreseen_alive += occupants.at(id).has_ended ? 0 : unfilled(id);
-    newcomers += occupants.at(id).is_new && !occupants.at(id).has_ended ? 1 : 0;
+    newcomers += takes_excess(id) ? 1 : 0;
   }
   const Bytes excess = std::max<Bytes>(surplus - foreseen, 0);
   const double filled = static_cast<double>(surplus - excess) / static_cast<double>(std::max<Bytes>(foreseen, 1));
   for (const AttemptId id : sharers) {
-    Tally& tally = tallies_[id];
-    const bool takes_excess = occupants.at(id).is_new && !occupants.at(id).has_ended;
-    tally.share = takes_excess ? excess / newcomers : static_cast<Bytes>(filled * static_cast<double>(unfilled(id)));
-    // One that is listed has a figure of its own, whatever else is on the device.
-    tally.was_shared |= tally.listed == 0;
+    Tally& tally = tallies_.at(id);
+    const bool is_listed = owners_.of(id).listed > 0;
+    tally.share =
+        takes_excess(id) ? excess / newcomers : static_cast<Bytes>(filled * static_cast<double>(unfilled(id)));
+    // What unmatched processes have is told apart when they leave.
+    tally.was_shared |= !is_listed && surplus - owners_.sums().unmatched >= kNoise;
     tally.saw_excess |= excess > kNoise;
-    tally.lingers = tally.listed == 0 && newcomers == 0 && surplus > foreseen_alive + kNoise;
+    tally.lingers = !is_listed && newcomers == 0 && surplus > foreseen_alive + kNoise;
   }
 }
 

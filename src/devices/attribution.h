@@ -1,54 +1,41 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <map>
 #include <optional>
-#include <set>
 #include <vector>
 
-#include "core/event.h"
-#include "devices/description.h"
+#include "devices/hidden_memory.h"
+#include "devices/process_owners.h"
 
 namespace testberth::devices {
 
-// An attempt, as the watch over one device needs to know it.
-struct Occupant {
-  bool may_be_here = false;  // it can see the device
-  Bytes expected = 0;        // what it has reserved there
-  bool is_new = false;       // what it takes of a GPU is not known
-  UseRange probed;
-  bool is_probed = false;  // a probe counts all that it takes
-  bool has_ended = false;  // its last process was gone before the reading was asked for
-};
-using Occupants = std::map<AttemptId, Occupant>;
-
 // What one reading says of one attempt.
 struct Charge {
-  Bytes unprobed = 0;  // what it has now, beyond what its probe counts
-  Bytes peak = 0;      // of all that it had
+  Bytes unprobed = 0;      // what it has now, beyond what its probe counts
+  Bytes peak = 0;          // of all that it had
+  Bytes driver_share = 0;  // the most that it was listed with beyond what its probe counted
   bool by_total = false;
-  bool is_unclear = false;   // others were there too, or the driver did not tell: the peak is not its own
-  bool is_doubtful = false;  // and together they took more than they had reserved
+  bool is_unclear = false;   // the peak may not be its own, or not all of that
+  Bytes estimate = 0;        // then, what is better to pack by than nothing
+  bool is_doubtful = false;  // and it may have taken more than it had reserved, in a way that shows only alone
   bool is_final = false;     // it has ended
   bool lingers = false;      // and its memory is not back yet
 };
 
-// Whose a process id is, as far as our /proc shows.
-struct Owner {
-  bool exists = false;
-  std::optional<AttemptId> attempt;
-};
-
-// Works out which attempt has how much of one device, from whatever the driver tells. In a container its list may hold
-// the host's ids, zeros or nothing. So a process is known by its id if that is ours, else by when it comes and goes,
-// and what no process accounts for is charged to an attempt that has the device to itself.
+// Works out which attempt has how much of one device, from the driver's total and its list of processes. That list
+//   - has our ids, or the host's, or one of our ancestors' for a whole sandbox, or is empty;
+//   - has every process, or only those of our container;
+//   - has sizes without managed memory, or none.
+// Only what it shows tells which is the case. An attempt that is listed with a size has that figure, unless memory
+// outside the list behaves as its own would. One that is not listed has what the total gained, if it was alone.
 class Attribution {
  public:
-  using FindOwner = std::function<Owner(std::int64_t pid)>;
+  struct Known {
+    bool lists_ours = false;  // the ids are ours, and include each of ours that has the device open
+    bool is_in_container = false;
+  };
 
-  // `lists_ours`: the ids are known to be ours, and to include each of ours that has the device open.
-  explicit Attribution(bool lists_ours = false) : lists_ours_(lists_ours), own_ids_(lists_ours ? 1 : 0) {}
+  explicit Attribution(Known known) : known_(known), owners_(known.lists_ours) {}
 
   // `peers`: what other runs have reserved there.
   std::map<AttemptId, Charge> take(const Reading& reading, const Occupants& occupants, Bytes peers,
@@ -58,64 +45,47 @@ class Attribution {
   [[nodiscard]] bool is_blind() const { return is_blind_; }
 
  private:
-  static constexpr AttemptId kStranger = ~AttemptId{0};
-
-  struct Process {
-    std::set<AttemptId> candidates;  // none: an outsider's
-    Bytes bytes = 0;
-    Bytes peak = 0;
-
-    [[nodiscard]] bool is_unmatched() const { return candidates.size() > 1; }
-  };
-
-  struct Departure {
-    Process process;
-    std::int64_t reading = 0;  // the first without it
-    double explained = 0;      // by attempts that have ended, each of which had one of several
-  };
-
   struct Tally {
-    Bytes listed = 0;
-    bool has_process = false;
-    Bytes share = 0;
-    Bytes peak = 0;
-    Bytes matched_late = 0;
-    Bytes departed = 0;  // what its processes had when they left the list, as far as the total still shows it
-    bool had_process = false;
-    bool may_have_had_more = false;
+    HiddenMemory hidden;
+    Bytes share = 0;  // of what no matched process accounts for
+    Bytes peak_by_total = 0;
+    Bytes driver_share = 0;
+    Bytes departed = 0;       // what its processes had when they left the list, as far as the total still shows it
+    Bytes peers = 0;          // the most that other runs may have had outside the list
+    Bytes most_unfilled = 0;  // of the reservations of those that were listed with it
+    Bytes freed = 0;          // its part of what the total lost as it ended
+    bool had_company = false;
     bool missed_reading = false;
-    bool has_ended = false;
-    bool by_total = false;
     bool was_shared = false;
     bool saw_excess = false;
+    bool has_ended = false;
     bool lingers = false;
   };
 
-  void follow_processes(const Reading& reading, const Occupants& occupants, bool has_peers,
-                        const FindOwner& find_owner);
-  std::set<AttemptId> identify(Owner owner, const Occupants& occupants, bool has_peers);
-  [[nodiscard]] bool may_have_another(AttemptId attempt) const;
-  void note_departure(const Process& process, const Occupants& occupants);
-  void match_by_end(AttemptId attempt);
+  void forget_those_gone(const Occupants& occupants);
+  [[nodiscard]] Charge charge_of(AttemptId id, const Occupant& occupant, const Reading& reading) const;
+  void weigh_hidden_memory(Charge& charge, const Tally& tally) const;
+  [[nodiscard]] bool is_out_of_sight(AttemptId id, const Reading& reading) const;
+  void follow_total(Bytes total, const Occupants& occupants, Bytes peers);
+  void share_fall(Bytes total, const Occupants& occupants);
   Bytes still_departing(Bytes unlisted, Bytes probed);
-  [[nodiscard]] bool is_hidden(const Tally& tally, const Reading& reading) const;
+  void follow_hidden_memory(UseRange unlisted, const Occupants& occupants, Bytes peers);
   [[nodiscard]] std::vector<AttemptId> suspects(const Occupants& occupants) const;
-  void share_out_the_rest(Bytes total, const Occupants& occupants, Bytes peers);
+  void share_out(UseRange rest, const Occupants& occupants, Bytes peers);
   void share_among(const std::vector<AttemptId>& sharers, Bytes surplus, const Occupants& occupants, Bytes peers);
-  [[nodiscard]] bool ids_are_ours() const { return own_ids_ > 0 && own_ids_ >= foreign_ids_; }
 
-  std::map<std::int64_t, Process> processes_;
+  Known known_;
+  ProcessOwners owners_;
   std::map<AttemptId, Tally> tallies_;
   std::optional<Bytes> baseline_;  // what neither a listed process nor a test accounts for
   Bytes unlisted_ = 0;             // of the last total, what was in no list and had not just left one
   Bytes unlisted_and_unprobed_ = 0;
-  std::vector<Departure> departures_;  // of unmatched processes
   Bytes departed_unmatched_ = 0;
-  std::int64_t readings_ = 0;
-  bool lists_ours_;
-  int own_ids_;
-  int foreign_ids_ = 0;
+  std::optional<UseRange> last_hidden_;  // what neither the list nor a probe accounted for
+  Bytes last_total_ = 0;
+  Bytes last_fall_ = 0;  // of the total, that no attempt's end accounts for
   bool is_blind_ = false;
+  bool has_hidden_outsiders_ = false;
 };
 
 }  // namespace testberth::devices

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/outcome.h"
+#include "core/probed_api.h"
 #include "core/text.h"
 #include "probes/protocol.h"
 
@@ -18,6 +18,9 @@ namespace testberth::devices {
 
 // The set of variables that chooses among a vendor's devices.
 enum class Family { kNone, kCuda, kHip, kLevelZero };
+
+// Of a card whose memory the kernel manages, and keeps counted after a process has ended.
+constexpr const char* kCoherentProperty = "coherent";
 
 struct Description {
   std::string name;
@@ -79,7 +82,7 @@ probe::Uuid parse_uuid(std::string_view text);
 std::string format_uuid(const probe::Uuid& uuid);
 
 constexpr Gauge gauge_of(probe::Api api) {
-  return api == probe::Api::kVulkan ? Gauge::kVulkan : Gauge::kOpenCl;
+  return kProbedApis.at(static_cast<size_t>(api)).gauge;
 }
 
 Description description_of(const probe::DeviceFacts& facts);

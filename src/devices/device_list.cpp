@@ -147,6 +147,14 @@ void DeviceList::keep_to(const std::vector<std::string>& ids) {
     devices_[id].is_granted &= devices_[id].is_software || is_named(devices_[id]);
 }
 
+void DeviceList::note_cuda_probe() {
+  for (const DeviceId id : members_of(Family::kCuda)) {
+    auto& properties = devices_[id].properties;
+    properties[kCudaProbeProperty] = "on";
+    properties["measured-by"] = appended(properties["measured-by"], ", ", "cuda (counted and held)");
+  }
+}
+
 void DeviceList::enforce(SizeSpec limit) {
   for (DeviceId id = kHost + 1; id < devices_.size(); ++id) {
     Device& device = devices_[id];

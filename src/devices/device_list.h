@@ -39,6 +39,7 @@ class DeviceList {
   void keep_to_grant(const Environment& environment, bool may_lack_a_card = false);
   void keep_to(const std::vector<std::string>& ids);
   void enforce(SizeSpec limit);
+  void note_cuda_probe();
 
   [[nodiscard]] const std::vector<Device>& all() const { return devices_; }
   [[nodiscard]] const Entry& entry(DeviceId device) const { return entries_[device]; }
@@ -50,10 +51,12 @@ class DeviceList {
  private:
   [[nodiscard]] Device device_of(const Entry& entry, DeviceId id) const;
   [[nodiscard]] std::vector<DeviceId> members_of(Family family) const;
+  [[nodiscard]] bool can_go_by_index(const std::vector<DeviceId>& cards) const;
 
   std::vector<Device> devices_;
   std::vector<Entry> entries_;
-  std::set<Family> left_alone_;  // the user's variables cannot be narrowed safely
+  bool goes_by_bus_order_ = false;  // CUDA's cards are named by NVML's indexes
+  std::set<Family> left_alone_;     // the user's variables cannot be narrowed safely
 };
 
 }  // namespace testberth::devices

@@ -79,6 +79,8 @@ class Drm : public BackEnd {
     DrmCard card{.root = root_, .folder = root_ / "sys/class/drm" / node / "device", .render_node = node};
     TRY_LET(uevent, os::read_file(card.folder / "uevent"));
     card.driver = value_after(uevent, "DRIVER=").value_or("");
+    // No driver is bound to the partitions of an AMD card after its first.
+    if (value_after(uevent, "MODALIAS=").value_or("").starts_with("platform:amdgpu_xcp")) card.driver = "amdgpu_xcp";
     const bool is_amd = card.driver.starts_with("amdgpu");
     if (!is_amd && card.driver != "i915" && card.driver != "xe") return {};
     const std::string model = to_lower(value_after(uevent, "PCI_ID=").value_or("partition"));
@@ -88,7 +90,8 @@ class Drm : public BackEnd {
         .tells_processes = true,
         .properties = {{"vendor", is_amd ? "amd" : "intel"}, {"model", model}, {"kernel-driver", card.driver}}};
     TRY(is_amd ? describe_amd(card) : describe_intel(card, ioctl_));
-    cards_.push_back(std::move(card));
+    // The kernel makes a node for every partition that there could be.
+    if (card.driver != "amdgpu_xcp" || card.kfd_id != 0) cards_.push_back(std::move(card));
     return {};
   }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "devices/gpu_nodes.h"
 #include "os/files.h"
 
 namespace testberth::devices {
@@ -79,8 +80,11 @@ std::optional<Bytes> use_of(const fs::path& folder, bool is_v2) {
 }  // namespace
 
 HostMemory::HostMemory(const fs::path& root) : proc_(root / "proc") {
+  for (const auto& [card, node] : gpu_numa_nodes(root))
+    gpu_nodes_.push_back(root / fmt::format("sys/devices/system/node/node{}/meminfo", node));
   const auto total_kib = number_after(text_of(proc_ / "meminfo"), "MemTotal:");
-  const Bytes machine = total_kib ? *total_kib * kKiB : Bytes{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
+  const Bytes machine = total_kib ? *total_kib * kKiB - on_gpu_nodes("MemTotal:")
+                                  : Bytes{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
   device_ = {.id = "host", .name = "host", .bytes = machine};
 
   const auto member = membership(proc_);
@@ -100,10 +104,20 @@ HostMemory::HostMemory(const fs::path& root) : proc_(root / "proc") {
   device_.headroom = std::min(device_.bytes / 20, 512 * kMiB);
 }
 
+// A node's lines read "Node 1 MemTotal: 99614720 kB".
+Bytes HostMemory::on_gpu_nodes(const char* figure) const {
+  Bytes sum = 0;
+  for (const fs::path& file : gpu_nodes_) {
+    const std::string text = text_of(file);
+    sum += number_after(text.substr(std::min(text.find(figure), text.size())), figure).value_or(0) * kKiB;
+  }
+  return sum;
+}
+
 std::optional<Bytes> HostMemory::used() const {
   const auto available_kib = number_after(text_of(proc_ / "meminfo"), "MemAvailable:");
   if (!available_kib) return std::nullopt;
-  Bytes available = *available_kib * kKiB;
+  Bytes available = *available_kib * kKiB - on_gpu_nodes("MemFree:");
   for (const LimitedGroup& group : limited_) {
     available = std::min(available, group.limit - use_of(group.folder, is_v2_).value_or(0));
   }

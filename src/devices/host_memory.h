@@ -28,7 +28,10 @@ class HostMemory {
     Bytes limit;
   };
 
+  [[nodiscard]] Bytes on_gpu_nodes(const char* figure) const;
+
   std::filesystem::path proc_;
+  std::vector<std::filesystem::path> gpu_nodes_;  // which are their cards' memory and not the host's
   std::filesystem::path own_group_;
   bool is_v2_ = false;
   std::vector<LimitedGroup> limited_;

@@ -1,5 +1,6 @@
 // NVIDIA's devices, through NVML.
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "devices/back_ends.h"
+#include "devices/gpu_nodes.h"
 #include "devices/nvml_api.h"
 
 namespace testberth::devices::nvml {
@@ -34,6 +36,16 @@ struct Call<Value(Arguments...)> {
 std::string text_from(auto fill) {
   std::array<char, kTextSize + 1> text{};
   return fill(text.data(), kTextSize) == kSuccess ? text.data() : "";
+}
+
+std::string variable(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here changes the environment
+  return value == nullptr ? otherwise : value;
+}
+
+// Its server then is the one process that has the card open, for all its clients.
+bool has_mps() {
+  return access((variable("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps") + "/control").c_str(), F_OK) == 0;
 }
 
 class Nvml : public BackEnd {
@@ -108,11 +120,22 @@ class Nvml : public BackEnd {
     unsigned slots = 0;
     if (mig_mode_(card, &mig, &pending) != kSuccess || mig != kMigEnabled) return add_device(card, whole);
     mig_slots_(card, &slots);
+    // The compute instances of one GPU instance share its memory, so one of them stands for it.
+    std::map<unsigned, Handle*> by_gpu_instance;
     for (unsigned slot = 0; slot < slots; ++slot) {
       Handle* instance = nullptr;
-      if (mig_handle_(card, slot, &instance) == kSuccess)
-        add_device(instance, {.family = Family::kCuda, .properties = whole.properties});
+      if (mig_handle_(card, slot, &instance) != kSuccess) continue;
+      unsigned id = slot;
+      mig_instance_(instance, &id);
+      const bool is_named = variable("CUDA_VISIBLE_DEVICES", "").find(uuid_of(instance)) != std::string::npos;
+      if (is_named || !by_gpu_instance.contains(id)) by_gpu_instance[id] = instance;
     }
+    for (const auto& [id, instance] : by_gpu_instance)
+      add_device(instance, {.family = Family::kCuda, .properties = whole.properties});
+  }
+
+  [[nodiscard]] std::string uuid_of(Handle* handle) const {
+    return text_from([&](char* text, unsigned size) { return uuid_(handle, text, size); });
   }
 
   Description describe_card(Handle* card) const {
@@ -129,16 +152,18 @@ class Nvml : public BackEnd {
     }
     int mode = 0;
     compute_mode_(card, &mode);
-    described.seats = mode == kModeExclusiveProcess ? 1 : 0;
+    if (has_mps()) properties["mps"] = "on";
+    if (gpu_numa_nodes("/").contains(described.pci)) properties[kCoherentProperty] = "yes";
+    described.seats = mode == kModeExclusiveProcess && !has_mps() ? 1 : 0;
     described.is_prohibited = mode == kModeProhibited;
-    if (described.seats == 1 || described.is_prohibited)
+    if (mode == kModeExclusiveProcess || described.is_prohibited)
       properties["compute-mode"] = described.is_prohibited ? "prohibited" : "exclusive-process";
     return described;
   }
 
   void add_device(Handle* handle, Description device) {
     device.name = text_from([&](char* text, unsigned size) { return name_(handle, text, size); });
-    device.id = device.selector = text_from([&](char* text, unsigned size) { return uuid_(handle, text, size); });
+    device.id = device.selector = uuid_of(handle);
     device.uuid = parse_uuid(device.id);
     device.ordinal = static_cast<int>(handles_.size());
     Memory memory{};
@@ -149,6 +174,8 @@ class Nvml : public BackEnd {
     }
     device.bytes = static_cast<Bytes>(memory.total);
     device.shares_host_memory = device.bytes == 0;  // Jetson and GB10
+    if (device.shares_host_memory)
+      device.bytes = Bytes{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);  // no cgroup limits it
     device.tells_total = !device.shares_host_memory;
     device.tells_processes = true;
     handles_.push_back(handle);

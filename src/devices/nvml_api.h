@@ -75,6 +75,7 @@ using ListProcesses = int(Handle*, unsigned*, void*);
   CALL(mig_mode, nvmlDeviceGetMigMode, int(Handle*, unsigned*, unsigned*))                \
   CALL(mig_slots, nvmlDeviceGetMaxMigDeviceCount, int(Handle*, unsigned*))                \
   CALL(mig_handle, nvmlDeviceGetMigDeviceHandleByIndex, int(Handle*, unsigned, Handle**)) \
+  CALL(mig_instance, nvmlDeviceGetGpuInstanceId, int(Handle*, unsigned*))                 \
   CALL(accounting, nvmlDeviceGetAccountingStats, int(Handle*, unsigned, Accounting*))
 
 }  // namespace testberth::devices::nvml

@@ -11,12 +11,11 @@ namespace testberth::devices {
 
 std::string title_of(Gauge back_end) {
   if (back_end == Gauge::kNvml) return "NVML";
-  return fmt::format("the {} driver", back_end == Gauge::kDrm      ? "DRM"
-                                      : back_end == Gauge::kOpenCl ? "OpenCL"
-                                                                   : "Vulkan");
+  return fmt::format("the {} driver", is_probe(back_end) ? api_of(back_end).title : "DRM");
 }
 
-Survey::Survey(Gauge back_end, const SurveyFiles& files, const Environment& environment) : back_end_(back_end) {
+Survey::Survey(Gauge back_end, const SurveyFiles& files, const Environment& environment)
+    : back_end_(back_end), patience_(back_end == Gauge::kNvml ? kFirstPatience : kPatience) {
   auto channel = os::make_socket_pair();
   if (!channel) {
     helper_ = tl::unexpected(channel.error());
@@ -37,13 +36,15 @@ Survey::~Survey() {
 }
 
 int Survey::milliseconds_left() const {
-  return static_cast<int>(1000 * std::max(kPatience - waited_.seconds(), 0.0));
+  return static_cast<int>(1000 * std::max(patience_ - waited_.seconds(), 0.0));
 }
 
 Result<> Survey::await() {
   TRY(Result<pid_t>(helper_));
   if (os::is_ready(fd(), POLLIN, milliseconds_left())) return {};
-  return fail("{} did not answer within {}", title_of(back_end_), format_duration(kPatience));
+  const bool is_waking = back_end_ == Gauge::kNvml && !is_asked_;
+  return fail("{} did not answer within {}{}", title_of(back_end_), format_duration(patience_),
+              is_waking ? " (nvidia-persistenced keeps the cards awake)" : "");
 }
 
 Result<Listing> Survey::listing() {
@@ -56,6 +57,7 @@ Result<Listing> Survey::listing() {
 
 void Survey::ask(const std::vector<std::int64_t>& ours) {
   is_asked_ = true;
+  patience_ = kPatience;
   waited_ = {};
   send_pids(fd(), ours);
 }

@@ -22,7 +22,8 @@ std::string title_of(Gauge back_end);
 // The runner's side of one back end's helper.
 class Survey {
  public:
-  static constexpr Seconds kPatience = 10;  // waking a sleeping GPU can take several
+  static constexpr Seconds kPatience = 10;       // waking a sleeping GPU can take several
+  static constexpr Seconds kFirstPatience = 90;  // NVIDIA's driver wakes every card as it starts
 
   // Starts the helper and returns at once. `environment` should enable the probes, which are thereby tried out.
   Survey(Gauge back_end, const SurveyFiles& files, const Environment& environment);
@@ -32,7 +33,7 @@ class Survey {
 
   [[nodiscard]] Gauge back_end() const { return back_end_; }
 
-  // Waits, until kPatience after the start. A machine without the back end has an empty one.
+  // Waits, as long as its patience lasts from the start. A machine without the back end has an empty one.
   Result<Listing> listing();
 
   // Asks how full the devices are. The answer makes fd() readable.
@@ -49,6 +50,7 @@ class Survey {
   [[nodiscard]] int milliseconds_left() const;
 
   Gauge back_end_;
+  Seconds patience_;
   Result<pid_t> helper_;
   os::Descriptor channel_;
   size_t device_count_ = 0;

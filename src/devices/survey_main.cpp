@@ -1,7 +1,8 @@
 // berth-survey BACK_END PROBE_LIBRARY: lists one back end's devices, and tells how full they are when asked. It is a
 // process of its own so that a driver which crashes or hangs takes neither the run nor another back end with it.
 //
-// With a device's fingerprint as a third argument, it only exits with 0 if that device works.
+// With a device's fingerprint as a third argument, it only exits with 0 if that device works. With one of the
+// arguments of cuda_driver.h alone, it prints what it finds of that driver.
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -12,6 +13,7 @@
 #include <memory>
 
 #include "devices/back_ends.h"
+#include "devices/cuda_driver.h"
 #include "devices/survey_protocol.h"
 #include "os/descriptor.h"
 
@@ -39,6 +41,11 @@ bool is_working(BackEnd& back_end, std::string_view fingerprint) {
   return place < listed.size() && !back_end.read({}).at(place).is_gone && back_end.works(place);
 }
 
+[[noreturn]] void tell_of_cuda_driver(std::string_view task) {
+  const std::string line = "\n" + encode(inspect_cuda_driver(task == kStartCudaDriver));
+  _exit(write(STDOUT_FILENO, line.data(), line.size()) == std::ssize(line) ? 0 : 1);
+}
+
 [[noreturn]] void serve(int runner, const std::unique_ptr<BackEnd>& back_end) {
   send_text(runner, encode(back_end->list()));
   while (const auto ours = receive_pids(runner)) send_readings(runner, back_end->read(*ours));
@@ -49,8 +56,9 @@ bool is_working(BackEnd& back_end, std::string_view fingerprint) {
 }  // namespace testberth::devices
 
 int main(int argc, char** argv) {
-  if (argc != 3 && argc != 4) return 1;
+  if (argc < 2 || argc > 4) return 1;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (argc == 2) testberth::devices::tell_of_cuda_driver(argv[1]);
   const auto back_end = testberth::devices::open_back_end(argv[1], argv[2]);
   if (argc == 4) _exit(testberth::devices::is_working(*back_end, argv[3]) ? 0 : 1);
   testberth::devices::serve(STDIN_FILENO, back_end);

@@ -99,27 +99,33 @@ std::vector<DeviceId> DeviceList::members_of(Family family) const {
   return members;
 }
 
+// Much code reads CUDA_VISIBLE_DEVICES as numbers. A MIG instance has none, and MPS counts by its server's list.
+bool DeviceList::can_go_by_index(const std::vector<DeviceId>& cards) const {
+  return std::ranges::all_of(cards, [this](DeviceId id) {
+    return entries_[id].by_back_end.contains(Gauge::kNvml) && entries_[id].merged.selector.starts_with("GPU-") &&
+           devices_[id].property("mps").empty();
+  });
+}
+
 void DeviceList::keep_to_grant(const Environment& environment, bool may_lack_a_card) {
   for (Entry& entry : entries_) adopt_for_cuda(entry.merged);
   for (const Family family : {Family::kCuda, Family::kHip, Family::kLevelZero, Family::kNone}) {
     Members members;
-    std::set<std::string> models;
-    for (const DeviceId id : members_of(family)) {
-      members.push_back({id, entries_[id].merged.selector});
-      models.insert(devices_[id].property("model"));
-    }
+    for (const DeviceId id : members_of(family)) members.push_back({id, entries_[id].merged.selector});
     Members chosen;
-    bool order_is_unknown = false;
+    bool keeps_tokens = false;
     if (family == Family::kCuda) {
       chosen = chosen_by(environment, "CUDA_VISIBLE_DEVICES", members, Repeated::kHidesAll);
-      order_is_unknown = models.size() > 1 && value_of(environment, "CUDA_DEVICE_ORDER") != "PCI_BUS_ID";
+      keeps_tokens = true;
+      goes_by_bus_order_ =
+          !may_lack_a_card && !environment.contains("CUDA_VISIBLE_DEVICES") && can_go_by_index(members_of(family));
     } else if (family == Family::kHip) {
       chosen = chosen_for_hip(environment, members, !members_of(Family::kCuda).empty());
     } else if (family == Family::kLevelZero) {
       chosen = value_of(environment, "ZE_AFFINITY_MASK").empty()
                    ? members
                    : chosen_by(environment, "ZE_AFFINITY_MASK", members, Repeated::kIsSkipped);
-      order_is_unknown = true;
+      keeps_tokens = true;
       const std::string selector = value_of(environment, "ONEAPI_DEVICE_SELECTOR");
       if (selector.find_first_of("0123456789") != std::string::npos) left_alone_.insert(family);
     } else {
@@ -130,7 +136,7 @@ void DeviceList::keep_to_grant(const Environment& environment, bool may_lack_a_c
       const auto granted = std::ranges::find(chosen, member.device, &Member::device);
       devices_[member.device].is_granted &= granted != chosen.end();
       // The user's own index stays inside the grant even if it is not the card that we take it for.
-      if (granted != chosen.end() && order_is_unknown && !granted->token.empty())
+      if (granted != chosen.end() && keeps_tokens && !granted->token.empty())
         entries_[member.device].merged.selector = granted->token;
     }
   }
@@ -146,17 +152,19 @@ void DeviceList::show_only(const std::vector<DeviceId>& given, Environment& envi
     const bool has_order = shown.size() > 1;  // its peaks are remembered by their places
     if (shown.empty())
       std::ranges::copy_if(members, std::back_inserter(shown), [&](DeviceId id) { return devices_[id].is_granted; });
-    // HIP falls back on CUDA's variable, where an NVIDIA card's UUID would hide every AMD card.
+    // HIP falls back on CUDA's variable, which is about the NVIDIA cards.
     const bool must_be_told = has_order || (family == Family::kHip && is_mixed);
     if (shown.empty() || (shown == members && !must_be_told) || left_alone_.contains(family)) continue;
 
     std::string list;
     for (const DeviceId id : shown) {
       const Description& card = entries_[id].merged;
-      list = appended(list, ",", card.selector.empty() ? std::to_string(card.ordinal) : card.selector);
+      const bool is_numbered = card.selector.empty() || (family == Family::kCuda && goes_by_bus_order_);
+      list = appended(list, ",", is_numbered ? std::to_string(card.ordinal) : card.selector);
     }
     if (family == Family::kCuda) {
       environment["CUDA_VISIBLE_DEVICES"] = list;
+      if (goes_by_bus_order_) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
     } else if (family == Family::kHip) {
       environment["ROCR_VISIBLE_DEVICES"] = list;
       environment["HIP_VISIBLE_DEVICES"] = environment["GPU_DEVICE_ORDINAL"] = first_numbers(shown.size());

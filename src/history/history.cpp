@@ -33,9 +33,10 @@ bool is_plausible(const Sample& sample) {
          std::ranges::all_of(sample.habits.peaks, is_size);
 }
 
-// The bits of the column needs_quiet. An older release takes either for the first, which is safe.
+// The bits of the column needs_quiet. An older release takes any for the first, which is safe.
 constexpr std::int64_t kQuietBit = 1;
 constexpr std::int64_t kWholeBit = 2;
+constexpr std::int64_t kPoolBit = 4;
 
 constexpr const char* kSampleColumns =
     "device_kind, gpu_bytes, gpu_overhead_bytes, host_bytes, seconds, passed, gpu_peaks, own_device, needs_all_gpus, "
@@ -56,7 +57,8 @@ Sample sample_in(const Statement& row) {
                  is_set(10),
                  is_set(11, kQuietBit),
                  row.integer(12).value_or(0),
-                 is_set(11, kWholeBit)},
+                 is_set(11, kWholeBit),
+                 is_set(11, kPoolBit)},
                 std::nullopt,
                 row.integer(14),
                 is_set(15),
@@ -74,9 +76,10 @@ void insert(Statement& statement, std::optional<std::int64_t> test, const Sample
   statement
       .with(test, sample.device_kind, sample.gpu, sample.gpu_overhead, sample.host, sample.seconds, flag(sample.passed),
             peaks, habits.own_device, flag(habits.needs_all), flag(habits.is_sampled), flag(habits.is_doubtful),
-            flag(habits.needs_quiet) * kQuietBit + flag(habits.needs_whole) * kWholeBit, habits.offered,
-            sample.cores ? std::optional<std::int64_t>(1000 * *sample.cores) : std::nullopt, sample.output_bytes,
-            flag(sample.is_flaky), std::int64_t{std::time(nullptr)})
+            flag(habits.needs_quiet) * kQuietBit + flag(habits.needs_whole) * kWholeBit +
+                flag(habits.has_pool) * kPoolBit,
+            habits.offered, sample.cores ? std::optional<std::int64_t>(1000 * *sample.cores) : std::nullopt,
+            sample.output_bytes, flag(sample.is_flaky), std::int64_t{std::time(nullptr)})
       .step();
 }
 

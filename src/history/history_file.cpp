@@ -13,12 +13,13 @@ namespace {
 constexpr std::string_view kHeading = "testberth-history";
 constexpr int kTextFormat = 1;
 
-constexpr std::array<std::pair<std::string_view, bool Habits::*>, 5> kHabitWords{
+constexpr std::array<std::pair<std::string_view, bool Habits::*>, 6> kHabitWords{
     {{"needs-all-gpus", &Habits::needs_all},
      {"sampled", &Habits::is_sampled},
      {"doubtful", &Habits::is_doubtful},
      {"needs-quiet", &Habits::needs_quiet},
-     {"needs-whole", &Habits::needs_whole}}};
+     {"needs-whole", &Habits::needs_whole},
+     {"pool", &Habits::has_pool}}};
 
 // ---- Writing ----
 

@@ -8,7 +8,7 @@ namespace {
 // Reservations cannot keep it from going wrong again, since what it lacked is not measured.
 bool needed_quiet(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
   if (attempt.grounds.obstacle == Obstacle::kUnmeasured) return true;
-  if (!attempt.alone || ended.verdict.status != Status::kPassed) return false;
+  if ((!attempt.alone && !attempt.has_gpus_alone) || ended.verdict.status != Status::kPassed) return false;
   const TestRecord& test = run.tests[attempt.test];
   return std::ranges::any_of(test.attempts, [&](AttemptId id) {
     const AttemptRecord earlier = run.attempt_for(test, id);
@@ -72,6 +72,7 @@ Habits habits_of(const RunRecord& run, const AttemptRecord& attempt, const Ended
   if (measured.devices.empty()) return habits;
   const DeviceUse& fullest = measured.devices.front();
   habits.is_sampled = !is_probe(fullest.gauge);
+  habits.has_pool = fullest.sized_by_free_memory;
   const bool was_given = std::ranges::find(attempt.gpus, fullest.device) != attempt.gpus.end();
   if (measured.devices.size() == 1 && (!was_given || attempt.sees_all))
     habits.own_device = run.devices[fullest.device].device.id;
@@ -85,7 +86,8 @@ Habits habits_of(const RunRecord& run, const AttemptRecord& attempt, const Ended
 // None if it never ran.
 std::optional<Sample> lesson_of(const RunRecord& run, const AttemptRecord& attempt, const Ended& ended) {
   const Measurement& measured = ended.measurement;
-  if (!measured.host || ended.is_cache_hit || attempt.with_barriers) return std::nullopt;
+  if (!measured.host || ended.is_cache_hit || attempt.with_barriers || !ended.probe_trouble.empty())
+    return std::nullopt;
   Sample sample{.gpu = measured.gpu(),
                 .host = *measured.host,
                 .seconds = attempt.cases.empty() ? measured.running_seconds() : measured.seconds,
@@ -96,17 +98,29 @@ std::optional<Sample> lesson_of(const RunRecord& run, const AttemptRecord& attem
   sample.is_flaky = sample.passed && run.failed_repeats_of(run.tests[attempt.test]) > 0;
   if (!measured.devices.empty()) {
     sample.device_kind = run.devices[measured.devices.front().device].device.kind;
-    sample.gpu_overhead = measured.devices.front().overhead;
+    const DeviceUse& fullest = measured.devices.front();
+    const bool is_allowed_for = !fullest.overhead && fullest.gauge == Gauge::kCuda;
+    sample.gpu_overhead = is_allowed_for ? fullest.allowance : fullest.overhead;
   } else if (!sample.gpu) {
     // With the figure that it ran by, so that its time stays fresh there.
     const std::vector<Profile>& profiles = run.tests[attempt.test].listed.profiles;
     const Profile* profile =
         profiles.empty() || profiles.front().device_kind.empty() ? nullptr : profile_for(profiles, run.all_devices());
     if (profile != nullptr) sample.device_kind = profile->device_kind;
+    if (measured.estimate) sample.device_kind = run.devices[measured.estimate->device].device.kind;
     if (measured.doubtful_on && sample.device_kind.empty())
       sample.device_kind = run.devices[*measured.doubtful_on].device.kind;
   }
   return sample;
+}
+
+// A figure that is not certain still beats none, so it is kept as an attempt that was cut short would be.
+Sample sample_of_estimate(const RunRecord& run, const Sample& measured, const DeviceUse& estimate) {
+  return {.device_kind = run.devices[estimate.device].device.kind,
+          .gpu = estimate.peak,
+          .host = measured.host,
+          .seconds = measured.seconds,
+          .habits = {.is_sampled = true}};
 }
 
 // The attempt may have ended before it had opened that GPU. Then the call is a sample of its own.
@@ -126,6 +140,8 @@ std::vector<std::pair<TestId, Sample>> lessons_of(const RunRecord& run, AttemptI
     const AttemptRecord attempt = run.attempt_for(run.tests[test], id);
     const std::optional<Sample> sample = attempt.end ? lesson_of(run, attempt, *attempt.end) : std::nullopt;
     if (!sample) continue;
+    const std::optional<DeviceUse>& estimate = attempt.end->measurement.estimate;
+    if (estimate && !sample->gpu) lessons.emplace_back(test, sample_of_estimate(run, *sample, *estimate));
     lessons.emplace_back(test, *sample);
     if (run.began.role == Role::kTest && needs_room_next_time(attempt, *attempt.end))
       call_for_room(lessons, crowded_gpu(run, attempt, *attempt.end));

@@ -31,6 +31,8 @@ struct Scale {
   }
 };
 
+constexpr int kPassesToLowerSampled = 15;
+
 constexpr Scale kProbed{kMiB, 256, 256, 0};
 constexpr Scale kSampled{4 * kMiB, 64, 32, 16 * kMiB};
 constexpr Scale kResident{8 * kMiB, 16, 8, 4 * kMiB};
@@ -50,7 +52,13 @@ void revise_gpu_use(Profile& kept, const Profile& fresh, bool may_fall) {
   Habits& habits = kept.habits;
   habits.is_doubtful = fresh.habits.is_doubtful || (habits.is_doubtful && !fresh.gpu && !kept.device_kind.empty());
   if (!fresh.gpu) return;
-  if (may_fall || !kept.gpu) habits.is_sampled = fresh.habits.is_sampled;
+  const bool was_sampled = habits.is_sampled;
+  if (may_fall || !kept.gpu) {
+    habits.is_sampled = fresh.habits.is_sampled;
+    habits.has_pool = fresh.habits.has_pool;
+  }
+  // Sampling may have missed the peak that an earlier run saw, and a file has no count of the runs since.
+  may_fall &= !was_sampled || !habits.is_sampled || fresh.passes >= kPassesToLowerSampled;
   const Scale& scale = habits.is_sampled ? kSampled : kProbed;
   scale.revise(kept.gpu, fresh.gpu, may_fall);
   kSampled.revise(kept.gpu_overhead, fresh.gpu_overhead, may_fall);

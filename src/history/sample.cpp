@@ -8,6 +8,7 @@ namespace testberth::history {
 namespace {
 
 constexpr size_t kRecentPasses = 5;
+constexpr size_t kRecentSampledPasses = 15;  // most of them may have missed a brief peak
 
 // What it needed once, it is given for as long as that sample is kept. Then it is tried without again.
 void add_lasting_habits(Habits& habits, const Habits& older) {
@@ -19,7 +20,12 @@ void add_lasting_habits(Habits& habits, const Habits& older) {
 
 void add_gpu_use(Profile& profile, const Sample& sample) {
   Habits& habits = profile.habits;
-  if (!profile.gpu) habits.offered = sample.habits.offered;
+  if (!profile.gpu) {
+    habits.offered = sample.habits.offered;
+    habits.has_pool = sample.habits.has_pool;
+  }
+  // What a pool took when it was shown more says nothing of what it takes now.
+  if (habits.has_pool && sample.habits.offered != habits.offered) return;
   profile.gpu = std::max(profile.gpu, sample.gpu);
   profile.gpu_overhead = std::max(profile.gpu_overhead, sample.gpu_overhead);
   habits.is_sampled |= sample.habits.is_sampled;
@@ -43,7 +49,11 @@ Profile profile_on(const std::string& device_kind, const std::vector<Sample>& sa
     // A doubt about a GPU lasts until that is measured, and a call for the whole machine for one run.
     const bool is_in_force = device_kind.empty() ? &sample == samples.data() : !profile.gpu;
     profile.habits.is_doubtful |= sample.habits.is_doubtful && is_in_force;
-    if (sample.gpu && measured_passes < kRecentPasses) {
+    // Once a probe has counted it, sampled figures would only add its driver's share a second time.
+    const bool is_outdated =
+        profile.gpu && !profile.habits.is_sampled && sample.habits.is_sampled && measured_passes > 0;
+    if (sample.gpu && !is_outdated &&
+        measured_passes < (sample.habits.is_sampled ? kRecentSampledPasses : kRecentPasses)) {
       add_gpu_use(profile, sample);
       measured_passes += sample.passed ? 1 : 0;
     }
@@ -98,6 +108,7 @@ void merge_profile(Profile& profile, const Profile& other) {
   habits.offered = std::max(habits.offered, other.habits.offered);
   habits.own_device = std::max(habits.own_device, other.habits.own_device);
   habits.is_sampled |= other.habits.is_sampled;
+  habits.has_pool |= other.habits.has_pool;
   habits.is_doubtful |= other.habits.is_doubtful;
   add_lasting_habits(habits, other.habits);
 }
@@ -118,6 +129,7 @@ std::vector<Profile> with_hearsay(std::vector<Profile> own, const std::vector<Pr
       same->habits.peaks = other.habits.peaks;
       same->habits.offered = other.habits.offered;
       same->habits.is_sampled = other.habits.is_sampled;
+      same->habits.has_pool = other.habits.has_pool;
     }
   }
   if (!heard.empty()) std::stable_partition(own.begin(), own.end(), std::not_fn(&Profile::lower_bound));

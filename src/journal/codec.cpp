@@ -32,16 +32,17 @@ namespace testberth {
 #define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 FIELDS(Device, id, name, kind, bytes, headroom, shares_host_memory, is_software, is_granted, is_listed, seats, enforced,
        properties)
-FIELDS(Habits, peaks, own_device, needs_all, is_sampled, is_doubtful, needs_quiet, offered, needs_whole)
+FIELDS(Habits, peaks, own_device, needs_all, is_sampled, is_doubtful, needs_quiet, offered, needs_whole, has_pool)
 FIELDS(Profile, device_kind, gpu, gpu_overhead, host, seconds, lower_bound, habits, cores, output_bytes, passes,
        flaky_passes)
 FIELDS(Verdict, status, cause, reason, signal, exit_code, bad_command, inverted)
 FIELDS(Expiry, text, is_own_limit, activity, earlier_failure)
 FIELDS(Evidence, cause, text, fails_alone, is_observed, gave_up, earlier_failure, failure_before_hold, expiry)
 FIELDS(Refusal, size, total)
-FIELDS(DeviceUse, device, peak, overhead, smallest_refusal, gauge, early_peak)
+FIELDS(DeviceUse, device, peak, overhead, smallest_refusal, gauge, early_peak, allowance, managed, allocations,
+       sized_by_free_memory)
 FIELDS(Measurement, seconds, held_seconds, host, devices, gpu_known, gauge, doubtful_on, left_gpu_memory, cpu_seconds,
-       cpu_wait_seconds, longest_gpu_wait, output_bytes, product_bytes)
+       cpu_wait_seconds, longest_gpu_wait, output_bytes, product_bytes, estimate)
 FIELDS(OutputFacts::Arrival, offset, seconds)
 FIELDS(OutputFacts, arrivals, longest_silence, silence_began, was_buffered, folded_lines, left_out)
 FIELDS(Hang, activity, stacks, where)
@@ -67,11 +68,12 @@ FIELDS(Sampled, attempt, used, has_gpu_open, is_unprobed, may_open_gpu, is_idle,
 FIELDS(Requested, attempt, pool, used, wanted, can_never_fit)
 FIELDS(RequestDropped, attempt, pool)
 FIELDS(Ended, attempt, verdict, evidence, measurement, stopped, left_running, has_output, labels, details, cases,
-       memory_lingers, output, hang, complaints, is_cache_hit, output_end, log_bytes)
+       memory_lingers, output, hang, complaints, is_cache_hit, output_end, log_bytes, probe_trouble)
 FIELDS(LeftoversEnded, attempt, measurement)
 FIELDS(Interrupted, signal)
 FIELDS(Start, attempt, test, reserved, failed_setups, alone, resources, lacks_resources, companions, gpus, sees_all,
-       gets_all, is_new, offered, unmet, with_barriers, machine, could_have_more, is_whole)
+       gets_all, is_new, offered, unmet, with_barriers, machine, could_have_more, is_whole, has_gpus_alone, room,
+       driver_share)
 FIELDS(Grant, attempt, pool, reserved, let_through, held_outside, holders)
 FIELDS(Hold, attempt, pool, reserved, wanted)
 FIELDS(Shrink, attempt, pool, reserved)

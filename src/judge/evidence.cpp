@@ -77,6 +77,9 @@ Evidence evidence_behind_failure(const Signs& signs, CauseRules& rules) {
     found.earlier_failure = failure_before_words(signs, [](std::string_view /*text*/) { return false; });
   } else if (found.cause != Cause::kNone) {
     found.earlier_failure = signs.failures.before(signs.refused_at);
+  } else if (signs.error.cause != Cause::kNone) {
+    found = signs.error;
+    found.earlier_failure = signs.failures.before(signs.error_at);
   } else {
     found = rules.scan(signs.output);
     found.earlier_failure =

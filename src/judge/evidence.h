@@ -27,6 +27,8 @@ struct Signs {
   Evidence kill;
   Evidence refusal;
   size_t refused_at = 0;
+  Evidence error;  // that a probe saw the driver give it
+  size_t error_at = 0;
   std::optional<size_t> held_at;
   size_t signalled_at = 0;                // if it timed out
   Activity activity = Activity::kAsleep;  // at its end

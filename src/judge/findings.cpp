@@ -59,7 +59,7 @@ class TestExaminer {
   void examine_device(const AttemptRecord& attempt, const DeviceUse& use) {
     const DeviceRecord& gpu = run_.devices[use.device];
     const std::string& name = gpu.device.name;
-    const Bytes unseen = use.overhead || gpu.device.shares_host_memory ? 0 : kDriverAllowance;
+    const Bytes unseen = use.overhead || gpu.device.shares_host_memory ? 0 : std::max(use.allowance, kDriverAllowance);
     if (!use.smallest_refusal) {
       const Bytes took = use.peak + use.overhead.value_or(0);
       if (gpu.device.shares_host_memory || took <= gpu.limit) return;
@@ -90,12 +90,47 @@ class TestExaminer {
     }
   }
 
+  // Of what was free, give or take a context.
+  [[nodiscard]] bool took_half(const DeviceUse& use) const {
+    const Bytes capacity = run_.devices[use.device].device.capacity();
+    return !is_probe(use.gauge) && capacity >= 4 * kGiB &&
+           std::abs(use.early_peak - capacity / 2) < std::min(400 * kMiB, capacity / 32);
+  }
+
+  // Pools that are only sampled take half of what their neighbours have left, which differs from run to run.
+  [[nodiscard]] bool may_be_one_of_several_pools() const {
+    if (measured_.devices.empty() || is_probe(measured_.devices.front().gauge)) return false;
+    return measured_.devices.front().early_peak == measured_.gpu() &&
+           std::ranges::any_of(run_.attempts, [this](const AttemptRecord& attempt) {
+             return attempt.end && !attempt.end->measurement.devices.empty() &&
+                    took_half(attempt.end->measurement.devices.front());
+           });
+  }
+
+  void examine_pool(const DeviceUse& use, const Device& gpu) {
+    if (run_.attempts[test_.decisive()].offered > 0 || run_.began.role != Role::kTest) return;
+    add(FindingKind::kPreallocates,
+        fmt::format("It sized an allocation by the free memory of {}, and took {}.", gpu.name, format_size(use.peak)),
+        "From its next run it is shown a share of that, so that others fit beside it. To choose what it is shown, set "
+        "its gpu-memory.");
+  }
+
   void examine_preallocation() {
     if (measured_.devices.empty() || test_.listed.is_sized) return;
     const DeviceUse& use = measured_.devices.front();
     const Device& gpu = run_.devices[use.device].device;
-    // The frameworks that preallocate take three quarters or more, all through APIs that no probe sees.
-    const bool may_be_a_framework = !is_probe(use.gauge);
+    if (use.sized_by_free_memory) return examine_pool(use, gpu);
+    if (took_half(use)) {
+      return add(
+          FindingKind::kPreallocates,
+          fmt::format("In its first moment it took {}, which is half of {}, as a pool that sizes itself by the "
+                      "free memory does.",
+                      format_size(use.early_peak), gpu.name),
+          "If it needs less, give its pool a fixed size, or run with --cuda-probe on. If it needs that much, set "
+          "its gpu-memory.");
+    }
+    // The frameworks that preallocate take three quarters or more, and none of them through Vulkan or OpenCL.
+    const bool may_be_a_framework = !is_probe(use.gauge) || use.gauge == Gauge::kCuda;
     if (gpu.is_software || use.early_peak < gpu.capacity() / 100 * (may_be_a_framework ? 74 : 90)) return;
     add(FindingKind::kPreallocates,
         fmt::format("In its first moment it took {}, which is {}% of {}.", format_size(use.early_peak),
@@ -133,7 +168,8 @@ class TestExaminer {
     };
     // Allocations repeat to the byte. Resident memory moves with caches, threads and the moment of sampling.
     const Bytes gpu = measured_.gpu().value_or(0);
-    if (before->gpu && gpu > *before->gpu + std::max(*before->gpu / 10, 16 * kMiB)) {
+    if (before->gpu && gpu > *before->gpu + std::max(*before->gpu / 10, 16 * kMiB) && !before->habits.has_pool &&
+        !may_be_one_of_several_pools()) {
       report("GPU", *before->gpu, gpu);
     } else if (measured_.host > before->host + std::max(before->host / 2, 64 * kMiB)) {
       report("host", before->host, measured_.host.value_or(0));

@@ -79,11 +79,13 @@ bool lost(const AttemptRecord& attempt, DeviceId device) {
 void examine_gpu_use(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings) {
   if (test.decided_by) examine_trials(run, test, findings);
   Seconds longest_wait = 0;
+  Gauge api = Gauge::kVulkan;
   std::optional<Complaints> complaints;
   for (const AttemptId id : test.attempts) {
     const AttemptRecord& attempt = run.attempts[id];
     if (!attempt.end || attempt.with_barriers || attempt.is_void() || &run.tests[attempt.test] != &test) continue;
     longest_wait = std::max(longest_wait, attempt.end->measurement.longest_gpu_wait);
+    for (const DeviceUse& use : attempt.end->measurement.devices) api = is_probe(use.gauge) ? use.gauge : api;
     if (!complaints) complaints = attempt.end->complaints;
   }
   if (complaints) {
@@ -95,8 +97,8 @@ void examine_gpu_use(const RunRecord& run, const TestRecord& test, std::vector<F
   if (longest_wait > kWindowsLimit) {
     findings.push_back({FindingKind::kWatchdog, test.listed.name,
                         fmt::format("It waited on the GPU for {} at once. Windows resets a GPU that is busy with one "
-                                    "piece of work for 2 s (TdrDelay), and the test then gets VK_ERROR_DEVICE_LOST.",
-                                    format_duration(longest_wait)),
+                                    "piece of work for 2 s (TdrDelay), and the test then gets {}.",
+                                    format_duration(longest_wait), api_of(api).lost_error),
                         "If the wait is as long with the GPU to itself, split the work into several submissions."});
   }
 }

@@ -8,6 +8,9 @@
 namespace testberth::judge {
 namespace {
 
+constexpr const char* kCudaProbeAdvice =
+    "With --cuda-probe on, a CUDA test waits for memory instead. Without it, keep the history between runs.";
+
 std::string sentence(const std::string& text) {
   return text.empty() ? text : to_upper(text.substr(0, 1)) + text.substr(1) + ". ";
 }
@@ -115,6 +118,12 @@ class RulingExaminer {
            (strangers.empty() ? "" : " " + strangers);
   }
 
+  [[nodiscard]] bool could_have_been_held(const AttemptRecord& attempt, const Ended& end) const {
+    if (end.evidence.cause != Cause::kDeviceOom || end.evidence.is_observed || attempt.gpus.empty()) return false;
+    const Device& gpu = run_.devices[attempt.gpus.front()].device;
+    return !gpu.property("cuda.version").empty() && gpu.property(kCudaProbeProperty).empty();
+  }
+
   // The same again, with no neighbour, was the test's own doing.
   [[nodiscard]] bool went_the_same_way_alone(const Ended& end) const {
     if (!test_.decided) return false;
@@ -128,8 +137,10 @@ class RulingExaminer {
     examine_fit(attempt, end);
     const Status status = run_.verdict_of(test_).status;
     const std::string rerun =
-        test_.decided ? fmt::format("Run alone, it {}.", status == Status::kSkipped ? "was skipped" : name_of(status))
-                      : "The run ended before it could run alone.";
+        test_.decided
+            ? fmt::format("Run {}, it {}.", run_.attempts[test_.decisive()].alone ? "alone" : "again with room",
+                          status == Status::kSkipped ? "was skipped" : name_of(status))
+            : "The run ended before it could run again.";
     const std::string& sign = attempt.grounds.sign.empty() ? end.evidence.text : attempt.grounds.sign;
     const std::string course = fmt::format("{}{} {}", sentence(attempt.grounds.lack),
                                            blame(attempt, end.evidence.cause == Cause::kHostOom), rerun);
@@ -150,7 +161,8 @@ class RulingExaminer {
       const bool is_unmeasured =
           end.evidence.cause == Cause::kDeviceOom && test_.decided && run_.measurement_of(test_).gpu().value_or(0) == 0;
       add(FindingKind::kCrowdedOut, fmt::format("It lacked memory: {}. {}", sign, course),
-          status == Status::kFailed
+          could_have_been_held(attempt, end) ? kCudaProbeAdvice
+          : status == Status::kFailed
               ? "If the first attempt left files that failed the second, clear them and set restartable = false."
           : is_unmeasured ? "Its GPU memory cannot be measured here, so it runs alone from now on. `testberth devices` "
                             "shows what was found."
@@ -193,8 +205,10 @@ class RulingExaminer {
                     why_not_again(grounds.obstacle, end.evidence),
                     is_of_gpus ? "" : blame(attempt, end.evidence.cause == Cause::kHostOom)),
         is_of_gpus ? how_to_prevent(Disturbance::kHiddenGpu)
-                   : "Its result stands, and its next run has the room to itself. To say what it needs beforehand, set "
-                     "its gpu-memory, host-memory or PROCESSORS.");
+        : could_have_been_held(attempt, end)
+            ? kCudaProbeAdvice
+            : "Its result stands, and its next run has the room to itself. To say what it needs beforehand, set "
+              "its gpu-memory, host-memory or PROCESSORS.");
   }
 
   // It says that it lacked memory, and no neighbour is known to have had that.

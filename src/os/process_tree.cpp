@@ -59,7 +59,7 @@ std::vector<pid_t> children_of(pid_t parent) {
     std::error_code ignored;
     return fs::read_symlink("/proc/self", ignored) == std::to_string(getpid());
   }();
-  static const bool kListsChildren = access("/proc/thread-self/children", R_OK) == 0;
+  static const bool kListsChildren = access(fmt::format("/proc/self/task/{}/children", getpid()).c_str(), R_OK) == 0;
   if (!kIsOurs) return {};
   return kListsChildren ? listed_children(parent) : scanned_children(parent);
 }
@@ -71,6 +71,12 @@ std::vector<pid_t> descendants_of(pid_t root) {
     found.insert(found.end(), children.begin(), children.end());
   }
   return found;
+}
+
+bool is_in_pid_namespace(const std::filesystem::path& root) {
+  std::error_code error;
+  const std::filesystem::path own = std::filesystem::read_symlink(root / "proc/self/ns/pid", error);
+  return !error && own != "pid:[4026531836]";  // the kernel's PROC_PID_INIT_INO
 }
 
 }  // namespace testberth::os

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,5 +20,8 @@ std::vector<pid_t> threads_of(pid_t pid);
 // Empty if /proc belongs to another PID namespace, where its numbers would name the wrong processes.
 std::vector<pid_t> children_of(pid_t parent);
 std::vector<pid_t> descendants_of(pid_t root);
+
+// As in a container: the kernel's and drivers' process ids are then not ours.
+bool is_in_pid_namespace(const std::filesystem::path& root = "/");
 
 }  // namespace testberth::os

@@ -1,8 +1,6 @@
 #include "os/spawn.h"
 
 #include <fcntl.h>
-#include <spawn.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -39,6 +37,45 @@ std::optional<int> wait_for(pid_t pid, int options) {
   return status;
 }
 
+struct Child {
+  const char* program;
+  const Command& command;
+  std::vector<char*> arguments;
+  std::vector<char*> environment;
+  std::vector<Descriptor> sources;  // above the targets, so that filling one target clobbers no source
+  int error = 0;
+};
+
+// It shares our memory until it execs, and has all signals blocked.
+[[noreturn]] void become(Child& child) {
+  const bool keeps_ignoring = child.command.stays_in_our_group;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction was {};
+    sigaction(signal, nullptr, &was);
+    const struct sigaction by_default {};
+    if (was.sa_handler != SIG_IGN || !keeps_ignoring || signal == SIGPIPE || signal == SIGXFSZ)
+      sigaction(signal, &by_default, nullptr);
+  }
+  if (!child.command.stays_in_our_group) setsid();
+  bool is_ready = child.command.directory.empty() || chdir(child.command.directory.c_str()) == 0;
+  for (size_t i = 0; i < child.sources.size(); ++i)
+    is_ready = is_ready && dup2(child.sources[i].get(), static_cast<int>(i)) >= 0;
+  sigset_t none;
+  sigemptyset(&none);
+  pthread_sigmask(SIG_SETMASK, &none, nullptr);
+  if (is_ready) execvpe(child.program, child.arguments.data(), child.environment.data());
+  child.error = errno;
+  _exit(127);
+}
+
+// Not posix_spawn, which can change the child's folder only from glibc 2.29 on.
+[[gnu::noinline]] pid_t start_child(Child& child) {
+  const pid_t pid =
+      vfork();  // NOLINT(*-vfork,cert-pos33-c,*-unsafe-functions): fork would copy a large run's page tables
+  if (pid == 0) become(child);  // NOLINT(clang-analyzer-unix.Vfork): it makes only system calls
+  return pid;
+}
+
 }  // namespace
 
 Result<Channel> make_socket_pair() {
@@ -57,8 +94,9 @@ Result<Channel> make_pipe() {
 
 Result<Channel> make_terminal() {
   Channel ends{Descriptor(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC))};
-  if (ends.ours && unlockpt(ends.ours.get()) == 0)
-    ends.theirs = Descriptor(ioctl(ends.ours.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC));
+  std::array<char, 64> name{};
+  if (ends.ours && unlockpt(ends.ours.get()) == 0 && ptsname_r(ends.ours.get(), name.data(), name.size()) == 0)
+    ends.theirs = Descriptor(open(name.data(), O_RDWR | O_NOCTTY | O_CLOEXEC));
   termios modes{};
   if (!ends.theirs || tcgetattr(ends.theirs.get(), &modes) != 0) return fail("cannot create a pty: {}", error_text());
   cfmakeraw(&modes);
@@ -88,42 +126,22 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
 }
 
 Result<pid_t> spawn(const std::string& program, const Command& command, const std::vector<int>& descriptors) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  const int count = static_cast<int>(descriptors.size());
-  std::vector<Descriptor> sources;  // copied above the targets, so that filling one target clobbers no source
+  Child child{program.c_str(), command, c_strings(command.arguments), c_strings(command.environment)};
   for (const int fd : descriptors) {
-    const int target = static_cast<int>(sources.size());
-    const Descriptor& source = sources.emplace_back(fd < 0 ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, count));
-    if (fd < 0) {
-      posix_spawn_file_actions_addopen(&actions, target, "/dev/null", O_RDWR, 0);
-    } else {
-      posix_spawn_file_actions_adddup2(&actions, source ? source.get() : fd, target);
-    }
+    const Descriptor nothing(fd < 0 ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1);
+    child.sources.emplace_back(
+        fcntl(fd < 0 ? nothing.get() : fd, F_DUPFD_CLOEXEC, static_cast<int>(descriptors.size())));
+    if (!child.sources.back()) return fail("cannot start {}: {}", program, error_text());
   }
-  if (!command.directory.empty()) posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  sigset_t signals;
-  sigfillset(&signals);
-  if (command.stays_in_our_group) {
-    sigemptyset(&signals);
-    sigaddset(&signals, SIGPIPE);
-    sigaddset(&signals, SIGXFSZ);
-  }
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  constexpr short kResetSignals = POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK;
-  constexpr short kOwnSession = kResetSignals | POSIX_SPAWN_SETSID;
-  posix_spawnattr_setflags(&attributes, command.stays_in_our_group ? kResetSignals : kOwnSession);
-
-  pid_t pid = 0;
   const std::scoped_lock lock(spawned().mutex);  // so that the child is never seen before it is noted
-  const int error = posix_spawnp(&pid, program.c_str(), &actions, &attributes, c_strings(command.arguments).data(),
-                                 c_strings(command.environment).data());
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  sigset_t all;
+  sigset_t ours;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &ours);
+  const pid_t pid = start_child(child);
+  const int error = pid < 0 ? errno : child.error;
+  pthread_sigmask(SIG_SETMASK, &ours, nullptr);
+  if (error != 0 && pid > 0) TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0));
   if (error != 0) return fail("cannot start {}: {}", program, error_text(error));
   spawned().pids.insert(pid);
   return pid;

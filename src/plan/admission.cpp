@@ -99,7 +99,14 @@ Lease& start(State& state, TestId id, const Need& need, const std::vector<Bytes>
                .with_barriers = job.trials && job.trials->stage == Trials::Stage::kWithBarriers,
                .could_have_more = job.test->role == Role::kTest && !state.settings.on_each_gpu &&
                                   sees_fewer_than_it_could(state, job, need),
-               .is_whole = job.runs_whole};
+               .is_whole = job.runs_whole,
+               .has_gpus_alone = job.has_gpus_alone};
+  if (!need.gpus.empty() && !state.devices[need.gpus.front()].property(kCudaProbeProperty).empty()) {
+    const Pool& pool = state.pools[need.gpus.front()];
+    const Profile* profile = profile_for(job.profiles, state.devices);
+    action.room = pool.usable - pool.outsiders();
+    action.driver_share = profile == nullptr ? 0 : profile->gpu_overhead.value_or(0);
+  }
   std::ranges::copy_if(job.test->setups, std::back_inserter(action.failed_setups),
                        [&](TestId setup) { return state.jobs[setup].failed; });
   action.companions = take_companions(state, id);

@@ -41,7 +41,7 @@ class GpuNeed {
         habits_.needs_all || (test_.gpus == 1 && (has_one_try || (is_unknown && job_.hunts_flake())));
     need.gets_all = test_.gpus == kAllGpus || job_.gets_all || (may_want_all && !state_.settings.on_each_gpu);
     need.takes_whole_gpus = test_.exclusive || job_.wants_room || habits_.is_doubtful ||
-                            (has_one_try && (!test_.restartable || is_only_watched()));
+                            (has_one_try && (!test_.restartable || cannot_be_held()));
     need.gpus = choose(need, free);
 
     // It keeps to a device that is given to no test, such as a software one beside a real one.
@@ -53,8 +53,7 @@ class GpuNeed {
       need.seats[gpu] = seats_on(gpu, need);
     }
     if (need.gpus.empty()) return;
-    need.is_newcomer =
-        need.is_new && !test_.gpu_memory && may_use_gpu() && state_.pools[need.gpus.front()].seen.sight != Sight::kNone;
+    need.is_newcomer = need.is_new && !test_.gpu_memory && may_be_large() && is_only_watched(state_, need.gpus.front());
     if (is_told_its_size()) need.offered = offer_on(need.gpus.front());
   }
 
@@ -62,15 +61,26 @@ class GpuNeed {
   static inline const Habits kNoHabits;
 
   [[nodiscard]] bool is_measured() const { return profile_ != nullptr && profile_->gpu > 0; }
-  [[nodiscard]] bool is_told_its_size() const { return test_.is_capped || !test_.sized_environment.empty(); }
+  [[nodiscard]] bool is_told_its_size() const {
+    return test_.is_capped || !test_.sized_environment.empty() || has_pool();
+  }
+  // Only the CUDA probe can show it less than is free.
+  [[nodiscard]] bool has_pool() const {
+    return habits_.has_pool && !test_.exclusive && home_ < state_.devices.size() &&
+           !state_.devices[home_].property(kCudaProbeProperty).empty();
+  }
   [[nodiscard]] bool may_use_gpu() const {
     return test_.gpus != 0 &&
            (profile_ == nullptr || profile_->gpu != 0 || habits_.is_doubtful || test_.gpu_memory || test_.exclusive);
   }
   // Where a probe can hold it, growth.cpp keeps it from a deadlock instead.
-  [[nodiscard]] bool is_only_watched() const {
-    return std::ranges::any_of(gpus_for(state_, job_),
-                               [this](DeviceId id) { return state_.pools[id].seen.sight != Sight::kNone; });
+  [[nodiscard]] bool cannot_be_held() const {
+    return std::ranges::any_of(gpus_for(state_, job_), [this](DeviceId id) { return is_only_watched(state_, id); });
+  }
+  // One that passed among others, who together kept to their reservations, needs little or nothing.
+  [[nodiscard]] bool may_be_large() const {
+    return may_use_gpu() && (profile_ == nullptr || profile_->lower_bound || habits_.is_doubtful ||
+                             !profile_->device_kind.empty() || test_.exclusive || is_told_its_size());
   }
 
   [[nodiscard]] bool tier_differs(const Need& need) const {
@@ -130,42 +140,57 @@ class GpuNeed {
   [[nodiscard]] Bytes bytes_on(DeviceId gpu, size_t place) const {
     const Bytes declared = test_.gpu_memory ? test_.gpu_memory->of(state_.devices[gpu].capacity()) : 0;
     Bytes bytes = declared;
-    if (is_measured()) {
+    if (has_pool() && habits_.offered == 0) {
+      bytes = gpu_need(*profile_, offer_to_pool(gpu));
+    } else if (is_measured()) {
       const Profile& profile = profile_on(gpu);
       const std::vector<Bytes>& peaks = profile.habits.peaks;
       const Bytes peak = place < peaks.size()           ? peaks[place]
                          : place == 0 || test_.gpus > 1 ? profile.gpu.value_or(0)
                                                         : 0;
       bytes = std::max(peak > 0 ? gpu_need(profile, peak) : 0, is_told_its_size() ? declared : 0);
-    } else if (declared == 0 && may_use_gpu() && !state_.devices[gpu].shares_host_memory) {
+    } else if (declared == 0 && may_be_large() && !state_.devices[gpu].shares_host_memory) {
       // Where a probe would hold it, it gets no share yet: it may use none.
       bytes = std::max(newcomers_share(state_, gpu), is_told_its_size() ? state_.pools[gpu].space() / 4 : 0);
     }
+    if (job_.had_usual_room) bytes = std::max(bytes, room_like_others(state_, gpu));
     return std::max(bytes, place == 0 || !job_.own_gpus.empty() ? job_.gpu_at_least : 0);
   }
 
   // A newcomer that its probe can hold needs no seat beside an exclusive test, which has reserved all the memory.
   [[nodiscard]] int seats_on(DeviceId gpu, const Need& need) const {
     const Pool& pool = state_.pools[gpu];
-    if (test_.exclusive) return pool.seats;
-    const bool can_be_held =
-        need.bytes[gpu] == 0 && pool.seats == kManySeats && !state_.devices[gpu].shares_host_memory;
+    if (test_.exclusive || job_.has_gpus_alone) return pool.seats;
+    const bool can_be_held = need.bytes[gpu] == 0 && !is_only_watched(state_, gpu) && pool.seats == kManySeats &&
+                             !state_.devices[gpu].shares_host_memory;
     return may_use_gpu() && !can_be_held ? 1 : 0;
+  }
+
+  // An equal part for each test that may run at once, but not so little that few pools could do with it.
+  [[nodiscard]] Bytes offer_to_pool(DeviceId gpu) const {
+    constexpr int kMostPools = 8;
+    if (test_.gpu_memory) return test_.gpu_memory->of(state_.devices[gpu].capacity());
+    if (habits_.offered > 0) return habits_.offered;
+    const auto gpus = static_cast<int>(std::max<size_t>(gpus_for(state_, job_).size(), 1));
+    const Bytes part = state_.pools[gpu].space() / std::clamp(state_.settings.jobs / gpus, 1, kMostPools);
+    return std::max({part - part / 64 - gpu_need(*profile_, 0), part / 4, kMiB});
   }
 
   // A test that takes all that it is offered, and a context on top, must not be offered more each time.
   [[nodiscard]] Bytes offer_on(DeviceId gpu) const {
     if (test_.gpu_memory) return test_.gpu_memory->of(state_.devices[gpu].capacity());
     const Bytes most = std::max<Bytes>(state_.pools[gpu].space(), 0) / 10 * 9;
-    const Bytes reserved = bytes_on(gpu, 0);
+    const Bytes reserved = has_pool() ? offer_to_pool(gpu) : bytes_on(gpu, 0);
     if (job_.wants_room || reserved == 0) return most;
     return std::min({most, reserved, habits_.offered > 0 ? habits_.offered : most});
   }
 
   void reserve(Need& need, DeviceId gpu, Bytes bytes) const {
     if (state_.devices[gpu].shares_host_memory) {
-      need.bytes[kHost] =
-          std::max(need.bytes[kHost], bytes > 0 ? host_need(is_measured() ? profile_->gpu.value_or(0) : bytes) : 0);
+      // Only a software device's memory is in the processes' resident size.
+      const Bytes on_device = bytes > 0 ? host_need(is_measured() ? profile_->gpu.value_or(0) : bytes) : 0;
+      Bytes& host = need.bytes[kHost];
+      host = state_.devices[gpu].is_software ? std::max(host, on_device) : host + on_device;
     } else {
       need.bytes[gpu] = bytes;
     }

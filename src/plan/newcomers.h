@@ -17,4 +17,12 @@ void watch_newcomer(State& state, AttemptId attempt);
 
 void note_newcomers_end(State& state, const Lease& lease, const Ended& ended);
 
+// Whether a new test there must be expected to take memory that no probe can hold back.
+bool is_only_watched(const State& state, DeviceId gpu);
+
+// Newcomers that ran out together are mostly of a size. So each is first run again with as much as the largest new
+// test took, and has the GPU to itself only if that fails too. True if the job is to have that first rerun.
+bool gets_room_like_others(const State& state, const Lease& lease, Job& job, const Evidence& evidence);
+Bytes room_like_others(const State& state, DeviceId gpu);
+
 }  // namespace testberth::plan

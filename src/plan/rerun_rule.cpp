@@ -102,6 +102,9 @@ void add_signs_of_want(std::vector<Sign>& signs, const Verdict& verdict, const E
     add(Fate::kCrowdedOut, lack_of_gpu_memory(verdict, evidence, then));
     if (verdict.went_wrong() || evidence.gave_up) add(Fate::kLackedRoom, lack_of_room(then));
   }
+  // Tests look at the free memory and skip without a word.
+  if (verdict.status == Status::kSkipped && evidence.cause == Cause::kNone && then.told_size > 0)
+    signs.push_back({Fate::kLackedRoom, "it was skipped", lack_of_room(then), evidence.earlier_failure, true});
   if (then.hidden_gpus == 0) return;
   const Lack hidden{Obstacle::kNone, fmt::format("the run hid {} from it", count_of(then.hidden_gpus, "GPU"))};
   if (evidence.cause == Cause::kNoDevice) {

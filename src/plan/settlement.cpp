@@ -17,6 +17,7 @@ namespace {
 
 // A whole test is ruled on like a batch of one.
 Ruling ruling_on(const State& state, const Lease& lease, const Ended& ended, const CaseResult& result) {
+  if (!ended.probe_trouble.empty()) return {Fate::kProbeInTheWay, {ended.probe_trouble}};
   const Role role = state.test_of(lease).role;
   const bool was_cut = ended.stopped && (ended.cases.empty() || result.verdict.cause == Cause::kInterrupted);
   const bool was_evicted = was_cut && lease.stop == StopReason::kEvicted;
@@ -56,23 +57,40 @@ Ruling with_further_runs(State& state, const Lease& lease, const Ended& ended, R
   return with_all;
 }
 
-void queue_again(State& state, const Lease& lease, TestId id, Fate fate, Cause cause) {
+// Whether keeping others off its GPU is sure to give it that GPU's memory.
+bool can_have_room_on_gpu(const State& state, const Lease& lease, const Evidence& evidence) {
+  // One that was seen on none of several may have picked another than it was given.
+  const bool was_there = state.usual_gpus.size() == 1 || !lease.need.is_new ||
+                         !state.jobs[lease.test].own_gpus.empty() || lease.first_peak > 0 || evidence.is_observed;
+  return evidence.cause == Cause::kDeviceOom && was_there && !lease.need.gpus.empty() && !lease.need.sees_all &&
+         std::ranges::all_of(lease.need.gpus, [&](DeviceId gpu) {
+           return !state.devices[gpu].shares_host_memory &&
+                  (evidence.is_observed || state.pools[gpu].seen.sight != Sight::kNone);
+         });
+}
+
+void queue_again(State& state, const Lease& lease, TestId id, Fate fate, const Evidence& evidence) {
   Job& job = state.jobs[id];
+  const Cause cause = evidence.cause;
+  const bool lacked_only_gpu = fate == Fate::kCrowdedOut && can_have_room_on_gpu(state, lease, evidence);
+  if (lacked_only_gpu && gets_room_like_others(state, lease, job, evidence)) return state.enqueue(id);
   if (fate == Fate::kRepeated) ++job.repeats;
   job.gets_all |= fate == Fate::kLackedGpus;
-  job.wants_room |= cause == Cause::kDeviceOom && (fate == Fate::kLackedRoom || fate == Fate::kCrowdedOut);
+  job.wants_room |= fate == Fate::kLackedRoom || (cause == Cause::kDeviceOom && fate == Fate::kCrowdedOut);
   if (fate == Fate::kEvicted) {
     job.alone = ++job.evictions >= kEvictionsBeforeAlone || job.was_void;
-  } else if (fate != Fate::kLackedGpus && fate != Fate::kLackedRoom) {
-    job.was_void = job.alone = is_void(fate);
+  } else if (fate != Fate::kLackedGpus && fate != Fate::kLackedRoom && fate != Fate::kProbeInTheWay) {
+    job.was_void = is_void(fate);
+    job.has_gpus_alone = lacked_only_gpu;
+    job.alone = job.was_void && !lacked_only_gpu;
     job.wants_machine =
         job.alone && cause != Cause::kDeviceOom && (!lease.strangers.empty() || job.test->role == Role::kCompile);
     if (job.wants_machine) job.host_at_least = state.pools[kHost].space();
   }
 
-  // Running alone empties the machine first. That costs nothing at the end, unless others wait for the test, or the
-  // run is serial and may rely on its order.
-  const bool can_go_last = job.alone && job.dependants.empty() && state.settings.jobs > 1;
+  // Running alone empties the machine or the GPU first. That costs nothing at the end, unless others wait for the test,
+  // or the run is serial and may rely on its order.
+  const bool can_go_last = (job.alone || job.has_gpus_alone) && job.dependants.empty() && state.settings.jobs > 1;
   const auto count = static_cast<std::ptrdiff_t>(state.jobs.size());
   const auto age = static_cast<std::ptrdiff_t>(job.age.value_or(0));
   job.rank = age + (can_go_last ? count : std::numeric_limits<std::ptrdiff_t>::min());
@@ -82,7 +100,7 @@ void queue_again(State& state, const Lease& lease, TestId id, Fate fate, Cause c
 // True if the test has failed for good.
 bool carry_out(State& state, const Lease& lease, const CaseResult& result, Fate fate) {
   if (fate != Fate::kStands) {
-    queue_again(state, lease, result.test, fate, result.evidence.cause);
+    queue_again(state, lease, result.test, fate, result.evidence);
     return false;
   }
   const std::optional<Trials>& trials = state.jobs[result.test].trials;
@@ -146,8 +164,8 @@ void settle(State& state, const Ended& ended) {
   note_lost_device(state, lease, ended);
 
   Settle settled{.attempt = ended.attempt, .strangers = {lease.strangers.begin(), lease.strangers.end()}};
-  const bool is_batch =
-      job.test->gtest_case.number > 0 && (!ended.cases.empty() || ended.verdict.status == Status::kPassed);
+  const bool is_batch = job.test->gtest_case.number > 0 && (ended.probe_trouble.empty() || !ended.cases.empty()) &&
+                        (!ended.cases.empty() || ended.verdict.status == Status::kPassed);
   const bool failed = (is_batch ? settle_batch : settle_whole)(state, lease, ended, settled);
   state.actions.emplace_back(std::move(settled));
   // The cases that did not get their turn keep their places.

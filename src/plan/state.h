@@ -141,11 +141,13 @@ struct Job {
   int evictions = 0;
   int repeats = 0;
   bool alone = false;
-  bool gets_all = false;       // GPUs
-  bool wants_room = false;     // all of the roomiest GPU
-  bool wants_machine = false;  // to itself, if other runs leave it soon
-  bool was_void = false;       // its last attempt was, so this one is its rerun
-  bool runs_whole = false;     // of a case: see batches.h
+  bool has_gpus_alone = false;  // no other test may open them, while the CPUs are shared as ever
+  bool had_usual_room = false;  // see gets_room_like_others()
+  bool gets_all = false;        // GPUs
+  bool wants_room = false;      // all of the roomiest GPU
+  bool wants_machine = false;   // to itself, if other runs leave it soon
+  bool was_void = false;        // its last attempt was, so this one is its rerun
+  bool runs_whole = false;      // of a case: see batches.h
   bool done = false;
   bool failed = false;
 
@@ -291,6 +293,8 @@ struct State {
   int new_tests_ended = 0;
   Bytes new_gpu_peaks = 0;
   int new_gpu_users = 0;
+  Bytes largest_new_gpu_peak = 0;
+  bool met_unprobed_test = false;
 
   [[nodiscard]] Bytes claimed(PoolId pool) const;
   [[nodiscard]] Bytes room(PoolId pool) const { return pools[pool].available() - claimed(pool); }

@@ -53,7 +53,7 @@ std::optional<News> Shepherd::read_news() const {
 
 Shepherds::Shepherds(EventLoop& loop, std::string program, int lease_fd, bool stay_in_our_group)
     : loop_(loop), program_(std::move(program)), lease_fd_(lease_fd), stay_in_our_group_(stay_in_our_group) {
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  can_adopt_ = prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
   for (const pid_t child : os::adopted_children()) inherited_.insert(child);
 
   // The runner needs a few descriptors for each running test. The tests get the limit that it was started with.

@@ -48,6 +48,8 @@ class Shepherds {
 
   // How many tests the limit on open files leaves room for.
   [[nodiscard]] int most_tests() const { return most_tests_; }
+  // Whether the kernel lets a shepherd adopt its test's orphans. An old sandbox does not.
+  [[nodiscard]] bool can_adopt() const { return can_adopt_; }
   void give_back(Shepherd shepherd);  // with no process left
   void dismiss(Shepherd shepherd);    // the processes that it has left go on by themselves
 
@@ -64,6 +66,7 @@ class Shepherds {
   bool stay_in_our_group_;
   std::string open_file_limit_;
   int most_tests_ = 1;
+  bool can_adopt_ = false;
   std::vector<Shepherd> idle_;
   std::set<pid_t> inherited_;  // adopted before the first test, so no test's
   int sweeps_left_ = 0;

@@ -13,8 +13,22 @@
 namespace testberth::process {
 namespace {
 
-constexpr auto kUnprobedGpuLibraries = std::to_array<std::string_view>(
-    {"/libcuda.so", "/libamdhip64.so", "/libhsa-runtime64.so", "/libze_loader.so", "/libGLX_", "/libEGL_"});
+// OpenGL shows by its dispatchers and not by the vendors' libraries, one of which is NVIDIA's Vulkan driver too.
+constexpr auto kUnprobedGpuLibraries =
+    std::to_array<std::string_view>({"/libamdhip64.so", "/libhsa-runtime64.so", "/libze_loader.so", "/libGL.so",
+                                     "/libGLX.so", "/libEGL.so", "/libOpenGL.so", "/libGLESv2.so"});
+
+// How much of a process's resident memory is counted for others too. A sandbox may lack the kernel's own sum.
+Bytes shared_by(pid_t pid) {
+  std::string sizes = os::proc_file(pid, "smaps_rollup");
+  if (sizes.empty()) sizes = os::proc_file(pid, "smaps");
+  Bytes shared = 0;
+  for (const std::string_view line : split(sizes, '\n')) {
+    if (line.starts_with("Rss:")) shared += number_after(line, "Rss:").value_or(0);
+    if (line.starts_with("Pss:")) shared -= number_after(line, "Pss:").value_or(0);
+  }
+  return shared * kKiB;
+}
 
 }  // namespace
 
@@ -64,10 +78,7 @@ Bytes TreeSampler::shared_twice(Seconds age, Bytes resident) {
   const bool changed = processes_.size() != processes_then_ || std::abs(resident - resident_then_) > resident / 8;
   if (!changed && age < next_share_check_) return shared_twice_;
   shared_twice_ = 0;
-  for (const pid_t pid : processes_) {
-    const std::string rollup = os::proc_file(pid, "smaps_rollup");
-    shared_twice_ += (number_after(rollup, "Rss:").value_or(0) - number_after(rollup, "Pss:").value_or(0)) * kKiB;
-  }
+  for (const pid_t pid : processes_) shared_twice_ += shared_by(pid);
   // A process that ends meanwhile hands its shares to those not yet read, which would count them again.
   if (std::ranges::any_of(processes_, [this](pid_t pid) { return sizes_of(pid).resident == 0; })) {
     processes_then_ = 0;
@@ -84,8 +95,10 @@ void TreeSampler::look_for_gpu_libraries() {
   for (const pid_t pid : processes_) {
     const std::string maps = os::proc_file(pid, "maps");
     const auto is_mapped = [&](std::string_view library) { return maps.find(library) != std::string::npos; };
-    loaded_.vulkan |= is_mapped("/libvulkan");
-    loaded_.opencl |= is_mapped("/libOpenCL.so");
+    for (const ProbedApi& api : kProbedApis) {
+      if (is_mapped(api.library)) loaded_.probed.insert(api.gauge);
+    }
+    loaded_.unprobed |= is_mapped(api_of(Gauge::kCuda).library) && !is_mapped("/libtestberth_cuda");
     loaded_.unprobed |= std::ranges::any_of(kUnprobedGpuLibraries, is_mapped);
   }
 }

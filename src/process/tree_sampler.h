@@ -3,18 +3,18 @@
 #include <sys/types.h>
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "core/units.h"
+#include "core/probed_api.h"
 #include "os/descriptor.h"
 
 namespace testberth::process {
 
 // The GPU APIs whose libraries a process was seen to have loaded.
 struct GpuLibraries {
-  bool vulkan = false;
-  bool opencl = false;
+  std::set<Gauge> probed;
   bool unprobed = false;
 };
 

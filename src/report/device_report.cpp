@@ -47,8 +47,8 @@ std::string_view probe_state(const MachineReport& machine, Gauge api) {
 std::string machine_text(const MachineReport& machine) {
   std::string text = fmt::format("testberth {} on {}\n", machine.version, printable(machine.system)) +
                      row("host memory", format_size(machine.devices.front().bytes));
-  for (const Gauge api : {Gauge::kVulkan, Gauge::kOpenCl})
-    text += row(fmt::format("{} probe", name_of(api)), std::string(probe_state(machine, api)));
+  for (const ProbedApi& api : kProbedApis)
+    text += row(fmt::format("{} probe", name_of(api.gauge)), std::string(probe_state(machine, api.gauge)));
   for (const std::string& problem : machine.problems) text += row("problem", problem);
   for (size_t id = kHost + 1; id < machine.devices.size(); ++id) text += device_text(machine.devices[id]);
   return machine.devices.size() > 1 ? text : text + "\nNo GPU was found.\n";
@@ -62,8 +62,8 @@ std::string machine_json(const MachineReport& machine) {
               {"host_bytes", machine.devices.front().bytes},
               {"devices", Json::array()},
               {"problems", machine.problems}};
-  for (const Gauge api : {Gauge::kVulkan, Gauge::kOpenCl})
-    report["probes"][std::string(name_of(api))] = probe_state(machine, api);
+  for (const ProbedApi& api : kProbedApis)
+    report["probes"][std::string(name_of(api.gauge))] = probe_state(machine, api.gauge);
   for (size_t id = kHost + 1; id < machine.devices.size(); ++id) {
     const Device& device = machine.devices[id];
     report["devices"].push_back({{"id", device.id},

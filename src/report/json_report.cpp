@@ -99,6 +99,14 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
           {"stacks", or_null(end.hang ? end.hang->stacks : "")}};
 }
 
+// Over its devices. Only a probe can tell.
+Json sum_of(const Measurement& measured, std::int64_t DeviceUse::*figure) {
+  if (!measured.gpu() || !std::ranges::all_of(measured.devices, is_probe, &DeviceUse::gauge)) return {};
+  std::int64_t sum = 0;
+  for (const DeviceUse& use : measured.devices) sum += use.*figure;
+  return sum;
+}
+
 Json test_json(const RunRecord& run, const TestRecord& test) {
   const Verdict verdict = run.verdict_of(test);
   const Measurement& measured = run.measurement_of(test);
@@ -120,6 +128,8 @@ Json test_json(const RunRecord& run, const TestRecord& test) {
       {"gpu_measured_by",
        measured.gpu() ? Json(name_of(measured.devices.empty() ? measured.gauge : measured.devices.front().gauge))
                       : Json()},
+      {"gpu_managed_bytes", sum_of(measured, &DeviceUse::managed)},
+      {"gpu_allocations", sum_of(measured, &DeviceUse::allocations)},
       {"attempts", attempts}};
 }
 

@@ -53,6 +53,13 @@ void add_earlier_attempts(pugi::xml_node element, const RunRecord& run, const Te
   }
 }
 
+std::string last_lines_of(const std::string& output) {
+  constexpr size_t kMost = 4096;
+  if (output.size() <= kMost) return output;
+  const size_t line = output.find('\n', output.size() - kMost);
+  return output.substr(line + 1 < output.size() && line != std::string::npos ? line + 1 : output.size() - kMost);
+}
+
 void add_case(pugi::xml_node suite, const RunRecord& run, const TestRecord& test, const OutputLimits& limits) {
   const Verdict verdict = run.verdict_of(test);
   const std::string_view status = junit_status(verdict);
@@ -61,15 +68,18 @@ void add_case(pugi::xml_node suite, const RunRecord& run, const TestRecord& test
   set_attribute(element, "classname", test.listed.name);
   set_attribute(element, "time", fmt::format("{:.6f}", run.seconds_of(test)));
   set_attribute(element, "status", status);
-  if (status == "notrun") set_attribute(element.append_child("skipped"), "message", completion_status(verdict));
+  const std::string output =
+      test.attempts.empty() ? "" : kept_output(run.attempt_for(test, test.decisive()), limits).text;
+  // GitLab shows only a failure's own text, and takes a case with no such child for passed.
+  if (status == "notrun" || status == "disabled")
+    set_attribute(element.append_child("skipped"), "message", completion_status(verdict));
   if (status == "fail") {
-    set_attribute(element.append_child("failure"), "message",
+    set_attribute(add_element(element, "failure", last_lines_of(output)), "message",
                   verdict.status == Status::kNotRun ? completion_status(verdict) : status_word(verdict));
   }
   add_earlier_attempts(element, run, test, limits);
   add_properties(element, test, run.measurement_of(test));
-  add_element(element, "system-out",
-              test.attempts.empty() ? "" : kept_output(run.attempt_for(test, test.decisive()), limits).text);
+  add_element(element, "system-out", output);
 }
 
 }  // namespace

@@ -124,6 +124,7 @@ std::string_view rerun_reason(Fate fate) {
   if (fate == Fate::kTried) return "to be tried once more";
   if (fate == Fate::kLackedGpus) return "may have wanted more GPUs than it saw";
   if (fate == Fate::kLackedRoom) return "lacked memory that it could be given";
+  if (fate == Fate::kProbeInTheWay) return "had the CUDA probe in its way";
   if (fate == Fate::kUnsplit) return "told no result, so its program ran whole";
   return fate == Fate::kCrowdedOut ? "lacked memory beside other tests" : "set aside";
 }

@@ -27,6 +27,7 @@ std::vector<std::string> Notices::due(const RunRecord& run, const Event& event) 
   if (const auto* retire = std::get_if<Retire>(&event))
     lines.push_back(run.devices[retire->device].device.name +
                     " was lost and has not come back; it is given to no more tests");
+  if (const auto* ended = std::get_if<Ended>(&event)) tell_of_trespass(run, *ended, lines);
   if (!std::holds_alternative<Tick>(event) || run.seconds < next_look_ || run.interrupted ||
       run.began.role == Role::kCompile)
     return lines;
@@ -40,6 +41,15 @@ std::vector<std::string> Notices::due(const RunRecord& run, const Event& event) 
   tell_of_long_runners(run, lines);
   if (run.began.deadline && !told_of_deadline_) tell_of_deadline(run, *run.began.deadline, lines);
   return lines;
+}
+
+void Notices::tell_of_trespass(const RunRecord& run, const Ended& ended, std::vector<std::string>& lines) {
+  for (const DeviceUse& use : ended.measurement.devices) {
+    const Device& gpu = run.devices[use.device].device;
+    if (gpu.is_granted || !told_of_trespass_.insert(use.device).second) continue;
+    lines.push_back(fmt::format("{} used {}, which this run was not granted; it may set CUDA_VISIBLE_DEVICES itself",
+                                run.name_of(run.attempts[ended.attempt]), gpu.name));
+  }
 }
 
 // Again each time that its time has doubled.

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -17,9 +18,11 @@ class Notices {
   std::vector<std::string> due(const RunRecord& run, const Event& event);
 
  private:
+  void tell_of_trespass(const RunRecord& run, const Ended& ended, std::vector<std::string>& lines);
   void tell_of_long_runners(const RunRecord& run, std::vector<std::string>& lines);
   void tell_of_deadline(const RunRecord& run, const Deadline& deadline, std::vector<std::string>& lines);
 
+  std::set<DeviceId> told_of_trespass_;
   Seconds next_look_ = 0;
   std::map<AttemptId, Seconds> told_after_;
   std::optional<std::pair<Wait, Seconds>> wait_;

@@ -105,6 +105,7 @@ std::vector<std::string> remarks_on(const AttemptRecord& attempt) {
     remarks.push_back(fmt::format("It does not count: {}.", rerun_reason(*attempt.fate)));
   if (!attempt.grounds.lack.empty())
     remarks.push_back(fmt::format("Its sign of a lack: {}. Measured: {}.", attempt.grounds.sign, attempt.grounds.lack));
+  if (attempt.has_gpus_alone) remarks.emplace_back("It had its GPU to itself.");
   if (attempt.alone) remarks.emplace_back("It was run alone.");
   if (attempt.with_barriers) remarks.emplace_back("It was run with a barrier after each dispatch and transfer.");
   if (!attempt.companions.empty())

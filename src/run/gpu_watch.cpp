@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "devices/outside_use.h"
+#include "os/process_tree.h"
 
 namespace testberth::run {
 namespace {
@@ -17,7 +18,10 @@ devices::UseByAttempt probed_use(const devices::Occupants& occupants) {
 // Whatever a reading still shows of an attempt that had ended before is no longer its probe's to explain.
 devices::Occupants without_the_ended(devices::Occupants occupants, const devices::Occupants& when_asked) {
   for (auto& [id, occupant] : occupants) {
-    if (when_asked.contains(id) && when_asked.at(id).has_ended) occupant.probed = {};
+    if (when_asked.contains(id) && when_asked.at(id).has_ended) {
+      occupant.probed = {};
+      occupant.allowance = 0;
+    }
   }
   return occupants;
 }
@@ -28,6 +32,7 @@ devices::Occupants between(const devices::Occupants& before, devices::Occupants 
     const auto earlier = before.find(id);
     const devices::Occupant was = earlier == before.end() ? devices::Occupant() : earlier->second;
     occupant.probed = {std::min(was.probed.low, occupant.probed.low), std::max(was.probed.high, occupant.probed.high)};
+    occupant.allowance = std::min(was.allowance, occupant.allowance);
     occupant.has_ended = was.has_ended;
   }
   after.insert(before.begin(), before.end());
@@ -40,7 +45,8 @@ GpuWatch::GpuWatch(process::EventLoop& loop, const devices::DeviceList& list,
                    std::vector<devices::Inventory::Source> sources, Links links)
     : list_(list), links_(std::move(links)), gpus_(list.all().size()) {
   for (DeviceId id = kHost + 1; id < gpus_.size(); ++id) {
-    if (const auto back_end = list.entry(id).processes_from) gpus_[id].attribution.emplace(back_end == Gauge::kDrm);
+    if (const auto back_end = list.entry(id).processes_from)
+      gpus_[id].attribution.emplace(devices::Attribution::Known{back_end == Gauge::kDrm, os::is_in_pid_namespace()});
   }
   for (devices::Inventory::Source& found : sources) {
     Source& source = sources_.emplace_back(Source{std::move(found)});
@@ -113,8 +119,10 @@ void GpuWatch::take(Source& source, DeviceId device, const devices::Reading& rea
   const devices::Occupants now = without_the_ended(links_.occupants(device), before);
   if (gpu.attribution && entry.processes_from == back_end) {
     gpu.unprobed = 0;
-    for (const auto& [id, charge] :
+    const bool is_worth_a_wait = list_.all()[device].property(devices::kCoherentProperty).empty();
+    for (auto& [id, charge] :
          gpu.attribution->take(reading, between(before, now), links_.peers_reserved(device), links_.find_owner)) {
+      charge.lingers &= is_worth_a_wait;
       gpu.unprobed += charge.unprobed;
       links_.charge(device, id, charge, back_end);
     }

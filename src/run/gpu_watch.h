@@ -22,7 +22,7 @@ class GpuWatch {
     std::function<void(std::string_view topic, const std::string& message)> warn_once;
     std::function<devices::Occupants(DeviceId)> occupants;
     std::function<std::vector<std::int64_t>()> own_processes;
-    devices::Attribution::FindOwner find_owner;
+    devices::FindOwner find_owner;
     std::function<Bytes(DeviceId)> peers_reserved;
     std::function<void(DeviceId, AttemptId, const devices::Charge&, Gauge)> charge;
     std::function<void()> after_reading;  // also when a reading will not come

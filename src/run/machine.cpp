@@ -9,6 +9,7 @@ namespace testberth::run {
 
 devices::Stocktaking begin_stocktaking(const Installation& installation, Environment environment,
                                        const std::filesystem::path& cache_folder) {
+  attempt::CudaFront::take_out(environment);
   attempt::enable_probe(environment, installation.probe, "");
   return {{installation.survey, installation.probe.library}, std::move(environment), cache_folder};
 }
@@ -30,8 +31,13 @@ Machine::Machine(process::EventLoop& loop, const Installation& installation, con
 
 std::set<Gauge> Machine::discover() {
   if (!stocktaking_) return {};
+  if (request_.limits.probes_cuda && request_.role != Role::kStep) set_up_cuda_probe();
   devices::Inventory inventory = std::move(*stocktaking_).finish(host_.device());
   stocktaking_.reset();
+  if (cuda_front_) {
+    inventory.list.note_cuda_probe();
+    inventory.probe_loaded[Gauge::kCuda] = true;
+  }
   if (request_.limits.enforces_gpu) inventory.list.enforce(request_.limits.gpu);
   if (!request_.membership.gpus.empty()) inventory.list.keep_to(request_.membership.gpus);
   if (request_.role != Role::kStep) warn_of_what_cannot_work(inventory);
@@ -46,6 +52,13 @@ std::set<Gauge> Machine::discover() {
   return working;
 }
 
+void Machine::set_up_cuda_probe() {
+  auto front = attempt::CudaFront::set_up(installation_.probe, installation_.survey, request_.environment,
+                                          attempt::CudaFront::Trial::kLoad);
+  if (!front) return links_.watch.warn_once("cuda-probe", "the CUDA probe is left out: " + front.error().message);
+  if (std::optional<attempt::CudaFront>& found = *front) cuda_front_.emplace(std::move(*found));
+}
+
 void Machine::warn_of_what_cannot_work(const devices::Inventory& inventory) const {
   const auto& warn_once = links_.watch.warn_once;
   for (const std::string& problem : inventory.problems) {
@@ -55,7 +68,7 @@ void Machine::warn_of_what_cannot_work(const devices::Inventory& inventory) cons
   for (const auto& [api, is_loaded] : inventory.probe_loaded) {
     if (is_loaded) continue;
     warn_once("probe", fmt::format("the {0} loader did not load {1}; {0} allocations are neither counted nor held",
-                                   api == Gauge::kVulkan ? "Vulkan" : "OpenCL", installation_.probe.library));
+                                   api_of(api).title, installation_.probe.library));
   }
   const std::vector<Device>& found = inventory.list.all();
   const Device* largest = nullptr;

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "attempt/cuda_front.h"
 #include "core/stake.h"
 #include "devices/host_memory.h"
 #include "devices/outside_use.h"
@@ -38,6 +39,9 @@ class Machine {
   // Emits the other devices. Returns the APIs whose probe was seen to load.
   std::set<Gauge> discover();
 
+  // After discover(). Null if the tests get no CUDA probe.
+  attempt::CudaFront* cuda_front() { return cuda_front_ ? &*cuda_front_ : nullptr; }
+
   DeviceId device_for(const probe::DeviceFacts& facts);
   [[nodiscard]] const devices::DeviceList& devices() const { return list_; }
   [[nodiscard]] bool watches(DeviceId device) const { return gpus_ && gpus_->watches(device); }
@@ -56,6 +60,7 @@ class Machine {
 
  private:
   DeviceId announce(DeviceId device);
+  void set_up_cuda_probe();
   void warn_of_what_cannot_work(const devices::Inventory& inventory) const;
 
   process::EventLoop& loop_;
@@ -66,6 +71,7 @@ class Machine {
   Bytes host_used_outside_ = 0;
   devices::DeviceList list_;
   std::optional<devices::Stocktaking> stocktaking_;
+  std::optional<attempt::CudaFront> cuda_front_;
   std::optional<GpuWatch> gpus_;
   std::vector<PoolSeen> told_;
   std::int64_t oom_kills_;

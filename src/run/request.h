@@ -33,6 +33,7 @@ struct Limits {
   bool tries_barriers = false;
   bool validates = false;
   double gpu_share = 1;  // of each GPU, that Slurm has granted
+  bool probes_cuda = false;
 };
 
 // A run's place among those on its machine.

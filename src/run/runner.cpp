@@ -79,8 +79,13 @@ class Runner final : public attempt::Run {
     if (request_.resources) emit(ResourcesOffered{*request_.resources});
     const auto listening = request_.role == Role::kCompile ? Result<>() : probe_server_.listen();
     if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");
+    if (!shepherds_.can_adopt() && request_.role == Role::kTest)
+      warn_once(
+          "orphans",
+          "this kernel or sandbox has no subreapers, so a daemon that a test starts is neither measured nor ended");
     site_.working_probes = machine_.discover();
     if (!listening) site_.working_probes.clear();
+    if (listening) site_.cuda_front = machine_.cuda_front();
     const std::vector<int> ending = request_.role == Role::kTest ? os::ending_signals() : os::relayed_signals();
     process::Subscription signals = loop_.on_signals(ending, [this](int signal) { interrupt(signal); });
 

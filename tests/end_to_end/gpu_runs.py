@@ -12,6 +12,16 @@ def only_nvml(project, view="own"):
     project.gpu.nvml, project.gpu.vulkan = view, False
 
 
+def driver(project, name, steps, **properties):
+    project.add(name, "driver_workload", *steps.split(), **properties)
+
+
+def with_cuda_probe(project):
+    only_nvml(project, "container")
+    project.gpu.cuda = 13
+    project.variables["TESTBERTH_CUDA_PROBE"] = "on"
+
+
 def with_opencl(project):
     project.gpu.opencl = True
     project.variables.pop("OCL_ICD_VENDORS")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gpu_runs import with_cuda_probe
 from project import BUILD
 from stand_in import MIB, pocl
 
@@ -23,3 +24,14 @@ def test_the_probe_has_no_data_race(project, program):
     if "personality" in run.log("t"):
         pytest.skip("address randomisation cannot be turned off here")
     assert (run.code, run.log("t"), run["t"]["gpu_bytes"]) == (0, "", 50 * MIB)
+
+
+def test_the_cuda_probe_has_no_data_race(project):
+    with_cuda_probe(project)
+    # The front takes the probe that is loaded already.
+    variables = [f"LD_PRELOAD={TSAN}/libtestberth_probe.so", "TSAN_OPTIONS=ignore_noninstrumented_modules=1"]
+    project.add("t", "setarch", "-R", "env", *variables, TSAN / "tsan_driver_workload", "churn", "take:50")
+    run = project.run()
+    if "personality" in run.log("t"):
+        pytest.skip("address randomisation cannot be turned off here")
+    assert (run.code, run.log("t"), run["t"]["gpu_allocations"]) == (0, "", 1601)

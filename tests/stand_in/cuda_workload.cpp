@@ -4,25 +4,11 @@
 #include <atomic>
 #include <memory>
 
-#include "shared_memory.h"
+#include "cuda_devices.h"
 #include "steps.h"
 
 namespace stand_in {
 namespace {
-
-constexpr std::uint64_t kContextCost = 100U << 20U;
-
-// The list ends at its first entry that names no device.
-std::vector<size_t> visible_gpus() {
-  std::vector<size_t> visible;
-  for (const std::string& entry : items_of(setting("CUDA_VISIBLE_DEVICES", "0,1,2,3,4,5,6,7"))) {
-    size_t gpu = 0;
-    while (gpu < gpu_count() && entry != std::to_string(gpu) && entry != selector_of(gpu)) ++gpu;
-    if (gpu == gpu_count()) break;
-    visible.push_back(gpu);
-  }
-  return visible;
-}
 
 class CudaWorkload {
  public:
@@ -56,7 +42,7 @@ class CudaWorkload {
     memory = std::make_unique<SharedMemory>(gpu(), true);
     if (has_quirk("exclusive") && !memory->use().living.empty())
       throw std::runtime_error("CUDA error: all CUDA-capable devices are busy or unavailable");
-    check(memory->take(kContextCost));
+    check(memory->take(kCudaContextCost));
     return *memory;
   }
 
@@ -74,7 +60,7 @@ class CudaWorkload {
   void preallocate(double fraction) {
     SharedMemory& memory = context();
     const auto whole = static_cast<std::uint64_t>(fraction * static_cast<double>(capacity(gpu())));
-    preallocated_ = whole - std::min(whole, kContextCost);
+    preallocated_ = whole - std::min(whole, kCudaContextCost);
     check(memory.take(preallocated_));
   }
 

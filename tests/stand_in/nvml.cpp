@@ -82,8 +82,15 @@ Code list_processes(const Card& card, bool wants_cuda, size_t entry_size, unsign
   if (view == "unsupported") return kUnsupported;
   std::vector<SharedMemory::Share> listed = use_of(card).living;
   std::erase_if(listed, [&](const auto& share) {
-    return view == "none" || (share.is_cuda != wants_cuda && !has_quirk("both-lists"));
+    const bool is_left_out = view == "none" || (share.is_elsewhere && (view == "container" || view == "sandbox"));
+    return is_left_out || (share.is_cuda != wants_cuda && !has_quirk("both-lists"));
   });
+  // The host's driver sees one process, whose id in the sandbox is 1.
+  if (view == "sandbox" && !listed.empty()) {
+    SharedMemory::Share all{.process = 1};
+    for (const SharedMemory::Share& share : listed) all.bytes += share.bytes - share.managed;
+    listed = {all};
+  }
   // A display's many small clients, which make the list longer than a first guess.
   for (pid_t id = 0; has_quirk("crowd") && id < 200; ++id) listed.insert(listed.begin(), {.process = (1 << 24) + id});
   const bool has_room = listed.size() <= *count;
@@ -185,9 +192,14 @@ int nvmlDeviceGetMaxMigDeviceCount(const Card* /*card*/, unsigned* count) {
   return kOk;
 }
 
-// Every other slot is empty.
+int nvmlDeviceGetGpuInstanceId(const Card* instance, unsigned* id) {
+  *id = static_cast<unsigned>(instance->gpu) + 1;
+  return kOk;
+}
+
+// Every other slot is empty, or holds a second compute instance of the same GPU instance.
 int nvmlDeviceGetMigDeviceHandleByIndex(const Card* /*card*/, unsigned slot, Card** instance) {
-  if (slot % 2 == 0 || slot / 2 >= gpu_count()) return kNotFound;
+  if ((slot % 2 == 0 && !has_quirk("compute-instances")) || slot / 2 >= gpu_count()) return kNotFound;
   *instance = card_for(slot / 2, false);
   return kOk;
 }

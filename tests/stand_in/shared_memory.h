@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -75,7 +76,8 @@ class SharedMemory {
     pid_t process;
     pid_t thread;  // the one that opened the driver
     bool is_cuda;
-    double ended;  // when its process was first seen to be gone
+    bool is_elsewhere;  // in another container
+    double ended;       // when its process was first seen to be gone
   };
 
   struct Use {
@@ -102,9 +104,11 @@ class SharedMemory {
     return true;
   }
 
-  void give_back(std::uint64_t bytes) {
+  void give_back(std::uint64_t bytes, bool is_managed = false) {
     const Exclusive exclusive(*this);
-    file_->shares[own_].bytes -= std::min(bytes, file_->shares[own_].bytes);
+    Share& own = file_->shares[own_];
+    own.bytes -= std::min(bytes, own.bytes);
+    own.managed -= is_managed ? std::min(bytes, own.managed) : 0;
   }
 
   // So brief that no reading sees it.
@@ -158,7 +162,10 @@ class SharedMemory {
     if (owner_ == getpid()) return;
     owner_ = getpid();
     for (own_ = 0; file_->shares.at(own_).bytes != 0 || !lock(F_SETLK, F_WRLCK, own_);) ++own_;
-    file_->shares.at(own_) = {.process = owner_, .thread = gettid(), .is_cuda = is_cuda_};
+    file_->shares.at(own_) = {.process = owner_,
+                              .thread = static_cast<pid_t>(syscall(SYS_gettid)),
+                              .is_cuda = is_cuda_,
+                              .is_elsewhere = !setting("STAND_IN_ELSEWHERE", "").empty()};
   }
 
   Use measure() {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 MIB = 1 << 20
 DEVICE_COST_MIB = 48
-CONTEXT_COST_MIB = 100  # of cuda_workload
+CONTEXT_COST_MIB = 100  # of CUDA
 
 
 @dataclass
@@ -23,10 +23,12 @@ class Gpu:
     opencl: bool = False
     linger: float = 0  # seconds from a process's end until its memory is back
     # With NVML, what its process list holds: own, threads or host (ids); zeros or unavailable (sizes); none or
-    # unsupported.
+    # unsupported; container or sandbox, which leave out a process that has STAND_IN_ELSEWHERE.
     nvml: str = ""
     release: int = 580  # of NVML: 535 has longer list entries, and 450 only the oldest symbols
-    # Of accounting, both-lists, crowd, exclusive, first-prohibited, forbidden-card, last-overlaps, mig and unified.
+    cuda: int = 0  # with NVML, the release of CUDA's driver library: 11, 12 or 13
+    # Of accounting, both-lists, compute-instances, crowd, exclusive, first-prohibited, forbidden-card, last-overlaps,
+    # mig, stub and unified.
     quirks: tuple[str, ...] = ()
 
     def environment(self) -> dict[str, str]:
@@ -42,8 +44,9 @@ class Gpu:
             "STAND_IN_GPU_QUIRKS": ",".join(self.quirks),
         }
         if self.nvml:
+            libraries = [f"nvml{self.release}"] + [f"cuda{self.cuda}"] * bool(self.cuda)
             variables |= {
-                "LD_LIBRARY_PATH": str(folder / f"nvml{self.release}"),
+                "LD_LIBRARY_PATH": ":".join(str(folder / name) for name in libraries),
                 "STAND_IN_NVML": self.nvml,
                 "STAND_IN_NVML_RELEASE": str(self.release),
             }

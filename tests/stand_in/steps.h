@@ -52,6 +52,9 @@ int take_steps(const std::vector<std::string>& arguments) {
         {"fail", [](Value message) { throw std::runtime_error(message); }},
     });
     for (const std::string& step : arguments) {
+      if (!steps.contains(step.substr(0, step.find(':')))) throw std::invalid_argument("there is no step " + step);
+    }
+    for (const std::string& step : arguments) {
       const size_t colon = step.find(':');
       steps.at(step.substr(0, colon))(colon == std::string::npos ? "" : step.substr(colon + 1));
     }

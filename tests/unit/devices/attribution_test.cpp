@@ -42,7 +42,7 @@ class Watch : public testing::Test {
 
   void SetUp() override { read({}); }
 
-  Attribution attribution;
+  Attribution attribution{{}};
   Occupants occupants;
   std::map<std::int64_t, Owner> owners;
   std::map<AttemptId, Charge> charges;
@@ -149,14 +149,39 @@ TEST_F(Watch, WithNoListALoneTestHasWhatTheTotalGained) {
   EXPECT_TRUE(attribution.is_blind());
 }
 
-TEST_F(Watch, WithNoListNeighboursHaveNoFigureAndAnExcessIsNoticed) {
+TEST_F(Watch, WithNoListNeighboursHaveNoFigureAndAnExcessGoesToWhoeverGivesItBack) {
   start(1, 500);
   start(2, 500);
-  read({}, 900);
-  EXPECT_EQ(peak(1), std::nullopt);
-  EXPECT_FALSE(charges[1].is_doubtful);
+  start(3);
   read({}, 1500);
-  EXPECT_TRUE(charges[1].is_doubtful && charges[2].is_doubtful);
+  end(3);
+  read({}, 1500);
+  end(2);
+  read({}, 400);
+  EXPECT_EQ(peak(2), std::nullopt);
+  EXPECT_EQ(charges[2].estimate, 1100 * kMiB);
+  EXPECT_EQ(charges[3].estimate, 0);
+}
+
+TEST_F(Watch, APeerInAnotherContainerIsNotChargedToAListedTest) {
+  owners = {{10, {true, 1}}};
+  peers = 20000;
+  start(1);
+  for (const Bytes theirs : {0, 20000, 20000, 20000, 0, 0}) read({{10, 2000}}, theirs);
+  end(1);
+  read({});
+  EXPECT_EQ(peak(1), 2000);
+  EXPECT_FALSE(attribution.is_blind() || charges[1].lingers);
+}
+
+TEST_F(Watch, ManagedMemoryBesideANeighbourCallsForTheCardAlone) {
+  owners = {{10, {true, 1}}, {20, {true, 2}}};
+  start(1);
+  start(2);
+  for (const Bytes managed : {0, 20000, 20000}) read({{10, 500}, {20, 400}}, managed);
+  end(1);
+  read({{20, 400}});
+  EXPECT_TRUE(charges[1].is_unclear && charges[1].is_doubtful);
 }
 
 TEST_F(Watch, AnotherRunsMemoryIsNoTestsFigure) {

@@ -103,7 +103,9 @@ TEST_F(Cards, PartitionsHaveTheirBanksSizeAndGoByIndex) {
   add_node(24249, 129, 2561, "598046273873802902", 48 * kGiB);
   add_amd(128, "0000:0a:00.0", 192 * kGiB);
   root.write("dev/dri/renderD129", "");
-  root.write(folder_of(129) + "uevent", "DRIVER=amdgpu_xcp_drv\n");
+  root.write(folder_of(129) + "uevent", "MODALIAS=platform:amdgpu_xcp_1\n");
+  root.write("dev/dri/renderD130", "");
+  root.write(folder_of(130) + "uevent", "MODALIAS=platform:amdgpu_xcp_2\n");
   const Listing listing = list();
   ASSERT_EQ(listing.devices.size(), 2U);
   for (const Description& partition : listing.devices) {
@@ -126,6 +128,26 @@ TEST_F(Cards, AContainerCountsOnlyThoseThatItCanOpen) {
   ASSERT_EQ(listing.devices.size(), 1U);
   EXPECT_EQ(format_pci(listing.devices[0].pci), "0000:04:00.0");
   EXPECT_EQ(listing.devices[0].ordinal, 0);
+}
+
+TEST_F(Cards, AnApuWithALargeCarveOutIsKnownByItsBanks) {
+  add_node(7, 128, 0xc400, "0", 30 * kGiB);
+  add_amd(128, "0000:c4:00.0", 4 * kGiB);
+  const Description card = list().devices.at(0);
+  EXPECT_TRUE(card.shares_host_memory);
+  EXPECT_EQ(card.bytes, 34 * kGiB);
+}
+
+TEST_F(Cards, InAContainerKfdsFolderForAnIdIsAStrangers) {
+  add_node(7, 128, 0x300, "0", 16 * kGiB);
+  add_amd(128, "0000:03:00.0", 16 * kGiB);
+  root.write("sys/class/kfd/kfd/proc/42/vram_7", "1048576\n");
+  open_in(42, 5, "/dev/dri/renderD128", "");
+  list();
+  EXPECT_EQ(back_end->read({42}).at(0).processes.size(), 1U);
+  root.write("proc/self/ns/net", "");
+  std::filesystem::create_symlink("pid:[4026532201]", root.path() / "proc/self/ns/pid");
+  EXPECT_TRUE(back_end->read({42}).at(0).processes.empty());
 }
 
 TEST_F(Cards, AnApuSharesHostMemoryAndItsGttCounts) {

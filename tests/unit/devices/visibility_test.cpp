@@ -70,11 +70,11 @@ TEST(Grant, OfSlurmHoldsWhetherOrNotItHidTheOtherCards) {
   EXPECT_EQ(granted(Family::kNone, {{"SLURM_JOB_GPUS", "4,5,6"}}), "012");
 }
 
-TEST(Shown, CudaGetsUuidsInTheGivenOrder) {
+TEST(Shown, CudaGetsIndexesInTheGivenOrderUnlessItsUserNamedUuids) {
   const auto cards = three_cards(Family::kCuda);
-  EXPECT_EQ(shown(cards, {3}, {{"CUDA_VISIBLE_DEVICES", "1,2"}}), (Environment{{"CUDA_VISIBLE_DEVICES", "GPU-a2ff"}}));
-  EXPECT_EQ(shown(cards, {1, 2, 3}, {{"CUDA_VISIBLE_DEVICES", "2,1,0"}}).at("CUDA_VISIBLE_DEVICES"),
-            "GPU-a0ff,GPU-a1ff,GPU-a2ff");
+  EXPECT_EQ(shown(cards, {3, 1}), (Environment{{"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}, {"CUDA_VISIBLE_DEVICES", "2,0"}}));
+  EXPECT_EQ(shown(cards, {3}, {{"CUDA_VISIBLE_DEVICES", "1,2"}}), (Environment{{"CUDA_VISIBLE_DEVICES", "2"}}));
+  EXPECT_EQ(shown(cards, {3}, {{"CUDA_VISIBLE_DEVICES", "GPU-a1,GPU-a2"}}).at("CUDA_VISIBLE_DEVICES"), "GPU-a2");
   EXPECT_EQ(shown({cards[0]}, {1}), Environment());
 }
 

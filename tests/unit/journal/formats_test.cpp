@@ -35,7 +35,7 @@ TEST(Formats, EveryKindOfEventOfFormat1KeepsItsMembersAndValues) {
 TEST(Formats, AValueFromALaterReleaseReadsAsOtherAndNeverAsAPass) {
   const auto read = [](const char* line) { return journal::decode(line).value().value().event; };
   const auto ended = std::get<Ended>(
-      read(R"({"event":"ended","time":1,"verdict":{"status":"new","cause":"new"},"measurement":{"gauge":"cuda"}})"));
+      read(R"({"event":"ended","time":1,"verdict":{"status":"new","cause":"new"},"measurement":{"gauge":"new"}})"));
   EXPECT_EQ(ended.verdict.status, Status::kFailed);
   EXPECT_EQ(ended.verdict.cause, Cause::kOther);
   EXPECT_EQ(ended.measurement.gauge, Gauge::kOther);

@@ -160,6 +160,10 @@ class Run {
       const Test& other = scenario_.tests[running.test];
       slots += std::min(other.processors, scenario_.jobs);
       require(!start.alone && !running.alone && !test.run_serial && !other.run_serial, "alone means alone");
+      const bool shares_gpu = start.gpus == running.gpus && !start.gpus.empty() &&
+                              in_pool(start.reserved, start.gpus.front()) > 0 &&
+                              in_pool(running.reserved, start.gpus.front()) > 0;
+      require(!start.has_gpus_alone || !shares_gpu, "a rerun has its GPU to itself");
       require(test.resource_locks.empty() || test.resource_locks != other.resource_locks, "a lock has one holder");
     }
     require(slots <= scenario_.jobs, "-j is a ceiling");
