@@ -21,6 +21,8 @@ if(TESTBERTH_SELF_CONTAINED)
   add_link_options(-static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
 endif()
 
+link_libraries(Threads::Threads ${CMAKE_DL_LIBS})  # before glibc 2.34 these are libraries of their own
+
 room(core LIBRARIES lib::fmt tl::expected
   SOURCES regex.cpp regex_captures.cpp regex_matcher.cpp regex_nfa.cpp requirement.cpp run_record.cpp text.cpp
           units.cpp)

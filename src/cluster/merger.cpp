@@ -106,6 +106,7 @@ class Merger::Translator {
   void measurement(Measurement& measured) const {
     for (DeviceUse& use : measured.devices) device(use.device);
     if (measured.doubtful_on) device(*measured.doubtful_on);
+    if (measured.estimate) device(measured.estimate->device);
   }
 
   Merger& merger_;

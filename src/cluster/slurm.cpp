@@ -44,7 +44,8 @@ int exit_code_in(std::string_view text) {
   return static_cast<int>(colon == std::string_view::npos ? number / 256 : number);
 }
 
-// A line of "id|state|exit code|node|reason".
+}  // namespace
+
 std::pair<JobId, JobState> job_in(std::string_view line) {
   const auto field = [&] {
     const std::string_view text = line.substr(0, line.find('|'));
@@ -53,8 +54,6 @@ std::pair<JobId, JobState> job_in(std::string_view line) {
   };
   return {field(), {field(), exit_code_in(field()), field(), field()}};
 }
-
-}  // namespace
 
 Result<std::string> ask_slurm(const std::vector<std::string>& command, Environment environment, Seconds timeout) {
   // These would filter or reshape the answer.

@@ -36,6 +36,9 @@ struct JobState {
   [[nodiscard]] bool is_over() const;
 };
 
+// A line of squeue's: "id|state|exit code|node|reason".
+std::pair<JobId, JobState> job_in(std::string_view line);
+
 // The jobs of one run. None outlives it: a process of its own cancels them if this one is killed.
 class Jobs {
  public:

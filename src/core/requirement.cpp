@@ -49,7 +49,7 @@ bool relates(std::strong_ordering order, std::string_view relation) {
 
 // Drivers and ECC keep a little of a card's advertised size: an L4 of 24 GiB has 23,034 MiB.
 std::strong_ordering compare_size(Bytes has, Bytes wanted) {
-  return has < wanted && has >= wanted - wanted / 12 ? std::strong_ordering::equal : has <=> wanted;
+  return has < wanted && has >= wanted - wanted / 14 ? std::strong_ordering::equal : has <=> wanted;
 }
 
 std::strong_ordering compare(Compared how, const std::string& has, const std::string& wanted) {

@@ -18,6 +18,7 @@ std::map<AttemptId, Charge> Attribution::take(const Reading& reading, const Occu
     tally.departed = reading.used ? tally.departed + holding.just_left + matched : 0;
     tally.share = 0;
     tally.lingers = false;
+    tally.readings_outlived += occupant.has_ended && holding.has_process && !owners_.ids_are_ours() ? 1 : 0;
     tally.missed_reading |= !reading.problem.empty();
     if (occupant.probed.high > 0)
       tally.driver_share = std::max(tally.driver_share, holding.listed - occupant.probed.high + occupant.allowance);
@@ -54,7 +55,7 @@ Charge Attribution::charge_of(AttemptId id, const Occupant& occupant, const Read
   const ProcessOwners::Holding& holding = owners_.of(id);
   const bool is_listed = holding.peak > 0;
   // A process that was matched by its timing, and outlives the attempt, may be an outsider's.
-  const bool is_outlived = occupant.has_ended && holding.has_process && !owners_.ids_are_ours();
+  const bool is_outlived = tally.readings_outlived > (holding.has_process ? 0 : 1);
   const bool may_be_among_others = !is_listed && (tally.was_shared || owners_.may_own_unmatched(id));
   Charge charge{.unprobed = std::max<Bytes>(holding.listed - occupant.probed.high, 0) + tally.share + tally.departed,
                 .peak = is_listed ? holding.peak : tally.peak_by_total,
@@ -123,13 +124,17 @@ void Attribution::follow_total(Bytes total, const Occupants& occupants, Bytes pe
 // One that takes no GPU memory gives none back at its end.
 void Attribution::share_fall(Bytes total, const Occupants& occupants) {
   const Bytes fall = std::max<Bytes>(std::exchange(last_total_, total) - total, 0);
-  const auto enders = std::ranges::count_if(occupants, [](const auto& entry) { return entry.second.has_ended; });
-  for (auto& [id, tally] : tallies_) {
-    if (!occupants.at(id).has_ended) continue;
-    const Bytes all = fall + (std::exchange(tally.has_ended, true) ? 0 : last_fall_);
-    tally.freed += all >= kNoise ? all / enders : 0;
+  std::vector<AttemptId> enders;
+  for (const auto& [id, occupant] : occupants) {
+    if (occupant.has_ended) enders.push_back(id);
   }
-  last_fall_ = enders == 0 ? fall : 0;
+  prefer(enders, [this](AttemptId id) { return !tallies_.at(id).has_ended; });
+  for (const AttemptId id : enders) {
+    Tally& tally = tallies_.at(id);
+    const Bytes all = fall + (std::exchange(tally.has_ended, true) ? 0 : last_fall_);
+    tally.freed += all >= kNoise ? all / std::ssize(enders) : 0;
+  }
+  last_fall_ = enders.empty() ? fall : 0;
 }
 
 // A driver may drop a process from its list before it has taken the memory back. Returns how much of that is left.
@@ -196,7 +201,11 @@ void Attribution::share_out(UseRange rest, const Occupants& occupants, Bytes pee
   const std::vector<AttemptId> sharers = suspects(occupants);
   const Bytes before = baseline_.value_or(std::max<Bytes>(rest.high - peers, 0));
   baseline_ = std::min(before, rest.high);
-  if (sharers.empty() && peers == 0 && !has_unmatched) baseline_ = std::max(*baseline_, rest.low);
+  // A context may be in the total a reading before its process is in the list.
+  const Bytes lasting = std::min(std::exchange(last_rest_, rest.low), rest.low);
+  const bool expects_one = std::ranges::any_of(occupants, [](const auto& entry) { return entry.second.is_expected(); });
+  if (sharers.empty() && peers == 0 && !has_unmatched)
+    baseline_ = std::max(*baseline_, expects_one ? lasting : rest.low);
   for (const AttemptId id : sharers) {
     Tally& tally = tallies_.at(id);
     // An outsider has left, and there is no telling when.
@@ -206,8 +215,10 @@ void Attribution::share_out(UseRange rest, const Occupants& occupants, Bytes pee
   const Bytes surplus = rest.low - *baseline_;
   if (surplus < kNoise || sharers.empty()) return;
   const bool are_listed = owners_.of(sharers.front()).listed > 0;
-  is_blind_ |= !has_unmatched && !are_listed && surplus > peers;
-  if (sharers.size() > 1 || peers > 0 || are_listed || has_unmatched)
+  const bool may_be_managed = std::ranges::any_of(
+      occupants, [this](const auto& entry) { return !entry.second.is_probed && owners_.of(entry.first).peak > 0; });
+  is_blind_ |= !has_unmatched && !are_listed && !may_be_managed && surplus > peers;
+  if (sharers.size() > 1 || peers > 0 || are_listed || may_be_managed || has_unmatched)
     return share_among(sharers, surplus, occupants, peers);
   Tally& tally = tallies_.at(sharers.front());
   tally.share = surplus;

@@ -54,6 +54,7 @@ class Attribution {
     Bytes peers = 0;          // the most that other runs may have had outside the list
     Bytes most_unfilled = 0;  // of the reservations of those that were listed with it
     Bytes freed = 0;          // its part of what the total lost as it ended
+    int readings_outlived = 0;
     bool had_company = false;
     bool missed_reading = false;
     bool was_shared = false;
@@ -82,6 +83,7 @@ class Attribution {
   Bytes unlisted_and_unprobed_ = 0;
   Bytes departed_unmatched_ = 0;
   std::optional<UseRange> last_hidden_;  // what neither the list nor a probe accounted for
+  Bytes last_rest_ = 0;
   Bytes last_total_ = 0;
   Bytes last_fall_ = 0;  // of the total, that no attempt's end accounts for
   bool is_blind_ = false;

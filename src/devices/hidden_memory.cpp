@@ -10,7 +10,8 @@ void HiddenMemory::note_in_life(UseRange unlisted, Bytes listed, Bytes just_came
   peak_ -= now_listed;
   trough_ = std::min(trough_, unlisted.high);
   // What came before it was listed is not its own.
-  if (unlisted.low - trough_ > crest_ - base_ || unlisted.low > crest_ || listed == 0) {
+  was_listed_ |= listed > 0;
+  if (unlisted.low - trough_ > crest_ - base_ || unlisted.low > crest_ || !was_listed_) {
     crest_ = unlisted.low;
     base_ = trough_;
   }

@@ -35,6 +35,7 @@ class HiddenMemory {
   Bytes peak_ = 0;
   Bytes went_in_life_ = 0;
   Bytes went_with_it_ = 0;
+  bool was_listed_ = false;
 };
 
 }  // namespace testberth::devices

@@ -23,7 +23,7 @@ std::string title_of(Gauge back_end);
 class Survey {
  public:
   static constexpr Seconds kPatience = 10;       // waking a sleeping GPU can take several
-  static constexpr Seconds kFirstPatience = 90;  // NVIDIA's driver wakes every card as it starts
+  static constexpr Seconds kFirstPatience = 60;  // NVIDIA's driver wakes every card as it starts
 
   // Starts the helper and returns at once. `environment` should enable the probes, which are thereby tried out.
   Survey(Gauge back_end, const SurveyFiles& files, const Environment& environment);

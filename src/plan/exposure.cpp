@@ -75,9 +75,9 @@ std::vector<DeviceId> gpus_of(const State& state, const Lease& lease, const Meas
     gpus.push_back(use.device);
   }
   if (!gpus.empty()) return gpus;
-  // A new test that ended before it was seen anywhere may have picked another card than it was given.
-  const bool may_have_strayed = lease.need.is_new && !lease.has_gpu_open && lease.first_peak == 0 &&
-                                !lease.need.gpus.empty() && is_only_watched(state, lease.need.gpus.front());
+  // A test that ended before it was seen anywhere may have picked another card than it was given.
+  const bool may_have_strayed = !lease.has_gpu_open && lease.first_peak == 0 && !lease.need.gpus.empty() &&
+                                is_only_watched(state, lease.need.gpus.front());
   return lease.need.sees_all || may_have_strayed ? gpus_for(state, state.jobs[lease.test]) : lease.need.gpus;
 }
 

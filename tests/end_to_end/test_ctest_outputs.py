@@ -120,6 +120,15 @@ def test_junit_has_peaks_reruns_and_odd_text(project):
     assert odd.findtext("system-out").startswith("[NON-XML-CHAR-0x1B][NON-UTF-8-BYTE-0xFF]")
 
 
+def test_junit_tells_gitlab_of_a_failures_output_and_of_a_disabled_test(project):
+    project.shell("fails", "seq 5000; false")
+    project.add("off", "true", DISABLED="ON")
+    project.run("--output-junit", "junit.xml")
+    cases = junit_cases(project.folder / "junit.xml")
+    assert cases["fails"].findtext("failure").endswith("4999\n5000\n")
+    assert cases["off"].find("skipped") is not None
+
+
 def test_a_quiet_run_writes_only_its_log(project):
     project.add("t", "true")
     assert project.run("-Q", "-O", "log").out == ""

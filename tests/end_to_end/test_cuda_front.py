@@ -23,7 +23,7 @@ def warnings(run):
 
 
 def build_mock(project):
-    """A libcuda.so.1 of the tests' own in mock/, and `linked`, which has that on its RUNPATH and passes only with it."""
+    """A libcuda.so.1 of our own in mock/, and `linked`, which has that on its RUNPATH and passes only with it."""
     project.write("mock/mock.c", "int cuInit(unsigned flags) { return 42; }")
     project.write("linked.c", "int cuInit(unsigned); int main(void) { return cuInit(0) != 42; }")
     for command in (
@@ -71,7 +71,7 @@ def test_a_mock_on_the_library_path_is_left_alone(project):
 
 
 # With the driver among the system's libraries, only the front's folder is on the path. This has the same effect.
-WITHOUT_DRIVERS_FOLDER = 'LD_LIBRARY_PATH=${LD_LIBRARY_PATH%:*} ./linked'
+WITHOUT_DRIVERS_FOLDER = "LD_LIBRARY_PATH=${LD_LIBRARY_PATH%:*} ./linked"
 
 
 def test_a_test_with_a_mock_on_its_runpath_runs_again_without_it(project):
@@ -96,7 +96,7 @@ def test_one_that_may_not_run_again_is_told_how_to_keep_it_out(project):
 @pytest.mark.parametrize(("before", "attempts"), [("", ["void", "passed"]), ("[  FAILED  ] A.b (1 ms)", ["failed"])])
 def test_a_failed_self_test_of_the_runtime_turns_it_off(project, before, attempts):
     fails = f"echo '{before}'; echo '[ RUN      ] A.c'; echo 'CUDA error: integrity checks failed'; exit 1"
-    project.shell("t", f'case $LD_LIBRARY_PATH in *testberth-*) {fails};; esac')
+    project.shell("t", f"case $LD_LIBRARY_PATH in *testberth-*) {fails};; esac")
     driver(project, "next", SAMPLED)
     run = project.run()
     assert (run.attempts("t"), run["next"]["gpu_measured_by"], len(warnings(run))) == (attempts, "nvml", 1)

@@ -137,6 +137,13 @@ def test_caps_and_templates_mean_the_same_size_on_every_card(nvidia, mib, fracti
     assert not plain.keys() & expected.keys()
 
 
+def test_pytorch_is_capped_in_the_variable_that_it_reads(nvidia):
+    nvidia.add("t", "env", ENVIRONMENT="PYTORCH_HIP_ALLOC_CONF=a:1;PYTORCH_ALLOC_CONF=b:2")
+    nvidia.write("testberth.toml", '[[tests]]\nselect = "name(t)"\ngpu-memory = "50%"\ncap = true')
+    settings = {name: value for name, value in variables_of(nvidia.run(), "t").items() if "ALLOC_CONF" in name}
+    assert settings == {"PYTORCH_HIP_ALLOC_CONF": "a:1,per_process_memory_fraction:0.5", "PYTORCH_ALLOC_CONF": "b:2"}
+
+
 def test_a_test_that_takes_all_that_it_is_offered_is_not_offered_more_each_time(nvidia):
     nvidia.write("testberth.toml", '[[tests]]\nenv = { SHARE = "{gpu_fraction}" }')
     cuda(nvidia, "t", "fraction:SHARE sleep:0.15")

@@ -131,6 +131,15 @@ def test_a_card_with_no_memory_of_its_own_is_in_the_hosts_pool(project, view, pe
     assert (run.err, run.report["devices"][0]["shares_host_memory"], run["t"]["gpu_bytes"]) == ("", True, peak)
 
 
+def test_on_such_a_card_host_and_device_memory_add_up(project):
+    only_nvml(project)
+    project.gpu.quirks = ("unified",)
+    for name in "ab":
+        cuda(project, name, f"host:200 take:100 {HOLD}")
+    project.run("-j1")
+    assert most_at_once(project.run("-j2", "--host-limit", "700M")) == 1
+
+
 @pytest.mark.parametrize(
     ("fault", "named"),
     [
@@ -185,6 +194,7 @@ def test_a_call_that_hangs_is_given_up(make_project):
     break_during_a_run(late, "hang")
     process = early.start()
     check_that_it_ran_on(late.run(), "NVML did not answer")
+    process.wait(180)  # the first listing has a minute
     run = early.finish(process)
     assert (run.code, run["t"]["gpu_bytes"], "NVML did not answer" in run.err) == (0, None, True)
 

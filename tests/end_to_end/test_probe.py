@@ -151,7 +151,10 @@ def test_the_probe_steps_aside_when_its_runner_is_gone(project):
     runner.kill()
     wait_until(lambda: not is_alive(runner.pid))
     project.write("go", "")
-    assert stray.communicate(timeout=60) == ("", "")
+    assert stray.communicate(timeout=60) == (
+        "",
+        "testberth: warning: its runner has gone, so this process's GPU memory is not held\n",
+    )
     assert stray.returncode == 0
 
 
@@ -175,4 +178,10 @@ def test_the_probe_links_only_the_c_library_and_exports_only_its_entry_point():
     headers = subprocess.check_output(["objdump", "-p", PROBE], text=True).splitlines()
     assert [line.split()[1] for line in headers if "NEEDED" in line and "ld-linux" not in line] == ["libc.so.6"]
     symbols = subprocess.check_output(["nm", "-D", "--defined-only", "--format=just-symbols", PROBE], text=True)
-    assert symbols.split() == ["clGetLayerInfo", "clInitLayer", "vkNegotiateLoaderLayerInterfaceVersion"]
+    assert symbols.split() == [
+        "clGetLayerInfo",
+        "clInitLayer",
+        "clInitLayerWithProperties",
+        "testberth_cuda_hooks",
+        "vkNegotiateLoaderLayerInterfaceVersion",
+    ]

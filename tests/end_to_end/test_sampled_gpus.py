@@ -1,11 +1,12 @@
 """Without a probe: figures that do not lie in containers, and suites that do not stall."""
 
 import json
+import shutil
 
 import pytest
 
 from gpu_runs import cuda, figure, forget_meetings, meeting, most_at_once, only_nvml, outsider, with_context
-from project import TESTBERTH
+from project import BUILD, TESTBERTH
 
 HOLD = "sleep:0.3"
 
@@ -87,13 +88,26 @@ def test_newcomers_that_ran_out_together_run_again_as_many_as_fit(project):
 
 def test_a_test_that_picks_another_card_is_learned_at_once(project):
     only_nvml(project)
-    project.gpu.others = (1000,)
+    project.gpu.mib, project.gpu.others = 2400, (1000,)  # a new test is never given the small one
     for name in "ab":
         project.shell(name, f"CUDA_VISIBLE_DEVICES=1 cuda_workload take:600 {HOLD}")
     assert project.run("-j2").code == 0
     refused = project.gpu.refusals()
     run = project.run("-j2")
     assert (run.code, project.gpu.refusals() - refused, most_at_once(run)) == (0, 0, 1)
+
+
+def test_a_known_test_that_runs_out_on_a_card_of_its_own_choice_runs_again(project):
+    only_nvml(project)
+    project.gpu.others = (1000,)
+    for name in "ab":
+        cuda(project, name, f"take:600 {HOLD}")
+    assert project.run("-j1").code == 0
+    project.shell("a", "CUDA_VISIBLE_DEVICES=1 cuda_workload take:850 mark:full await:tried sleep:0.2")
+    project.shell(
+        "b", "export CUDA_VISIBLE_DEVICES=1; trap 'touch tried' EXIT; cuda_workload await:full sleep:0.2 take:600"
+    )
+    assert project.run("-j2").attempts("b") == ["void", "passed"]
 
 
 def test_a_test_that_leaves_the_grant_is_warned_of(project):
@@ -119,3 +133,10 @@ def test_compute_instances_share_the_memory_of_their_gpu_instance(project):
     only_nvml(project)
     project.gpu.quirks, project.gpu.others = ("mig", "compute-instances"), (500,)
     assert len(json.loads(project.run("devices", "--json").out)["devices"]) == 2
+
+
+@pytest.mark.parametrize(("library", "known"), [("libGLX_nvidia.so.0", True), ("libGL.so.1", False)])
+def test_only_a_dispatcher_is_a_sign_of_opengl(project, library, known):
+    shutil.copy(BUILD / "stand_in/libstand_in_opencl.so", project.folder / library)
+    project.add("t", "python3", "-c", f"import ctypes, time; ctypes.CDLL('./{library}'); time.sleep(0.5)")
+    assert (project.run()["t"]["gpu_bytes"] == 0) == known

@@ -275,7 +275,7 @@ def test_devices_tells_what_a_bug_report_needs_and_each_report_the_short_form(pa
     pair.gpu.nvml = "own"
     with_opencl(pair)
     machine = json.loads(pair.run("devices", "--json").out)
-    assert (machine["probes"], machine["problems"]) == ({"vulkan": "loads", "opencl": "loads"}, [])
+    assert (machine["probes"], machine["problems"]) == ({"vulkan": "loads", "opencl": "loads", "cuda": "no device"}, [])
     assert [(one["bytes"], one["properties"]["pci"]) for one in machine["devices"]] == [
         (1000 * MIB, "0000:a0:00.0"),
         (1000 * MIB, "0000:a1:00.0"),

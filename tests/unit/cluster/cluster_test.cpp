@@ -5,6 +5,7 @@
 #include "cluster/allocation.h"
 #include "cluster/dispatcher.h"
 #include "cluster/remote.h"
+#include "cluster/slurm.h"
 #include "folder.h"
 
 namespace testberth::cluster {
@@ -13,6 +14,11 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
+
+TEST(Jobs, AnExitCodeIsReadInBothOfSlurmsForms) {
+  EXPECT_EQ(job_in("1|FAILED|768|n1|None|").second.exit_code, 3);
+  EXPECT_EQ(job_in("1|FAILED|3:0|n1|None|").second.exit_code, 3);
+}
 
 // ---- Allocation ----
 

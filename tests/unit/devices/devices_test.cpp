@@ -27,6 +27,14 @@ TEST_F(Host, WithNoCgroupIsTheMachine) {
   EXPECT_EQ(host.oom_kills(), 7);
 }
 
+TEST_F(Host, LeavesOutANodeThatIsACardsMemory) {
+  root.write("proc/driver/nvidia/gpus/0009:01:00.0/numa_status", "Node: 1\nStatus: online\n");
+  root.write("sys/devices/system/node/node1/meminfo", "Node 1 MemTotal: 6291456 kB\nNode 1 MemFree: 5242880 kB\n");
+  const HostMemory host(root.path());
+  EXPECT_EQ(host.device().bytes, 10 * kGiB);
+  EXPECT_EQ(host.used(), 3 * kGiB);
+}
+
 TEST_F(Host, HasTheTightestLimitAboveItInCgroupV2) {
   root.write("proc/self/cgroup", "0::/ci/job\n");
   root.write("proc/self/mountinfo",

@@ -23,7 +23,7 @@ std::vector<Description> three_cards(Family family, std::uint64_t first_bus = 1)
 
 DeviceList list_of(const std::vector<Description>& cards, const Environment& inherited) {
   DeviceList list({});
-  list.add(Gauge::kDrm, cards);
+  list.add(cards.front().family == Family::kCuda ? Gauge::kNvml : Gauge::kDrm, cards);
   list.keep_to_grant(inherited);
   return list;
 }
@@ -90,11 +90,11 @@ TEST(Shown, HipIsNarrowedOnceAndNotTwice) {
       (Environment{{"ROCR_VISIBLE_DEVICES", "GPU-a2ff"}, {"HIP_VISIBLE_DEVICES", "0"}, {"GPU_DEVICE_ORDINAL", "0"}}));
 }
 
-TEST(Shown, AnNvidiaUuidDoesNotHideAmdsCards) {
+TEST(Shown, NvidiasVariableDoesNotHideAmdsCards) {
   auto cards = three_cards(Family::kCuda);
   cards.push_back(three_cards(Family::kHip, 9)[0]);
   const Environment variables = shown(cards, {2});
-  EXPECT_EQ(variables.at("CUDA_VISIBLE_DEVICES"), "GPU-a1ff");
+  EXPECT_EQ(variables.at("CUDA_VISIBLE_DEVICES"), "1");
   EXPECT_EQ(variables.at("HIP_VISIBLE_DEVICES"), "0");
 }
 

@@ -68,6 +68,18 @@ TEST(HistoryText, AnAttemptCutShortCanOnlyRaiseALine) {
   EXPECT_EQ(line.profiles.at(0).gpu, 100 * kMiB);
 }
 
+TEST(HistoryText, ARunThatMissesASampledPeakDoesNotLowerTheLine) {
+  Profile sampled = profile_of(4096);
+  sampled.habits.is_sampled = true;
+  Line line;
+  revise(line, {sampled});
+  sampled.gpu = 512 * kMiB;
+  sampled.passes = 1;
+  EXPECT_FALSE(revise(line, {sampled}));
+  sampled.passes = 15;
+  EXPECT_TRUE(revise(line, {sampled}));
+}
+
 TEST(HistoryText, AMachineWithoutTheCardLeavesItsFigure) {
   const Profile without_gpu{"", 0, {}, kMiB, 1};
   Line line;

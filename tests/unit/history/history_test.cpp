@@ -41,6 +41,15 @@ TEST(Profile, HasTheLargestRecentPeakAndTheMedianTime) {
   EXPECT_FALSE(profiles.at(0).lower_bound);
 }
 
+TEST(Profile, KeepsASampledPeakThatLaterRunsMissed) {
+  std::vector<Sample> samples(15, passed(10));
+  samples.back().gpu = 500;
+  for (Sample& sample : samples) sample.habits.is_sampled = true;
+  EXPECT_EQ(profiles_from(samples).at(0).gpu, 500);
+  samples.insert(samples.begin(), samples.front());
+  EXPECT_EQ(profiles_from(samples).at(0).gpu, 10);
+}
+
 TEST(Profile, AnAttemptCutShortCanOnlyRaiseIt) {
   const Sample cut_short{"card", 5, 0, 1, 0.1, false};
   const Sample failed_before_the_gpu{"", 0, std::nullopt, 1, 0.1, false};

@@ -44,6 +44,12 @@ std::map<TestId, Start> first_starts(const std::vector<Device>& gpus, const std:
 
 using Given = std::vector<DeviceId>;
 
+TEST(Requirement, ACardHasItsAdvertisedSize) {
+  EXPECT_EQ(Requirement::parse("memory >= 24GiB").value().lack_of(card_of(23'034)), "");  // an L4
+  EXPECT_EQ(Requirement::parse("memory >= 48GiB").value().lack_of(card_of(46'068)), "");  // an L40S
+  EXPECT_NE(Requirement::parse("memory >= 12GiB").value().lack_of(card_of(11'264)), "");  // a 2080 Ti
+}
+
 TEST(Requirement, ComparesEachKeyInItsOwnWay) {
   Device card = card_of(24 * 1024 - 500);
   card.properties.insert({{"compute-capability", "8.10"},
