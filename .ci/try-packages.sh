@@ -6,8 +6,8 @@ cd "$(dirname "$0")/.."
 place=$(mktemp -d)
 trap 'rm -rf "$place"' EXIT
 mkdir "$place/a tarball"
-tar -xzf build/release/packages/testberth-*.tar.gz -C "$place/a tarball" --strip-components=1
-dpkg-deb --extract build/release/packages/testberth_*.deb "$place/deb"
+tar -xzf build/packages/testberth-*.tar.gz -C "$place/a tarball" --strip-components=1
+dpkg-deb --extract build/packages/testberth_*.deb "$place/deb"
 
 for prefix in "$place/a tarball" "$place/deb/usr"; do
   examples/demo.sh build/release "$prefix/bin/testberth" >"$place/log" 2>&1 || { cat "$place/log" && exit 1; }

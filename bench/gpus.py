@@ -18,7 +18,13 @@ from packing import GPU_MIB, JOBS, Model, mixed_suite
 from stand_in import CONTEXT_COST_MIB, MIB, Gpu, declare_test, lavapipe, pocl
 
 CUDA_WORKLOAD = str(BUILD / "stand_in/cuda_workload")
-VIEWS = {"own": "our own ids", "host": "the host's ids", "none": "nothing"}
+VIEWS = {
+    "own": "our own ids",
+    "container": "our container's",
+    "host": "the host's ids",
+    "sandbox": "one sandbox",
+    "none": "nothing",
+}
 
 
 @dataclass

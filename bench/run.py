@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable
 
+import cuda
 import explain
 import gpus
 import history
@@ -20,6 +21,7 @@ import tenfold
 
 def main() -> int:
     benchmarks: dict[str, Callable[[], bool]] = {
+        "cuda": lambda: cuda.main(min(options.seeds, 3)),
         "explain": explain.main,
         "gpus": lambda: gpus.main(min(options.seeds, 3)),
         "history": history.main,

@@ -24,7 +24,7 @@ constexpr bool is_called_alike(Result (*)(Ours...), CUresult (*)(Theirs...)) {
 }
 
 #define SAME_CALL(call, parameters, arguments) \
-  static_assert(is_called_alike(decltype(Calls::call)(), decltype(&::call)()), #call);
+  static_assert(is_called_alike(decltype(Calls::call)(), decltype (&::call)()), #call);
 TESTBERTH_CUDA_HOOKS(SAME_CALL)
 TESTBERTH_CUDA_QUERIES(SAME_CALL)
 
