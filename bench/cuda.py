@@ -33,7 +33,7 @@ def packing(suites: list[list[Model]]) -> bool:
                     # Each allocation is rounded up to a page of 2 MiB.
                     wrong = sum(not 0 <= (run.peaks[one.name] or 0) / MIB - one.mib <= 2 for one in suite)
                     faults = [sum(pair) for pair in zip(faults, (run.failed, run.refused, wrong), strict=True)]
-        print_row(title, *(f"{of(one):.2f}" for one in ratios for of in (statistics.mean, max)), *faults)
+        print_row(title, *(f"{ratio:.2f}" for one in ratios for ratio in (statistics.mean(one), max(one))), *faults)
         sound &= not any(faults)
     return sound
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-import main_job
+from main_job import JOBS, under_ctest, under_testberth
 from station import Station
 from trials import costs, faults, granular, held, limited, recorded, same, says, under_mps, waits
 
@@ -98,12 +98,9 @@ def company() -> Iterator[Check]:
 def all_checks(free_mib: int) -> list[Check]:
     """`free_mib` is what one process with a context can take."""
     main = [
-        Check(MAIN_JOB, f"{runner} {setting}", trial, (free_mib, value), alone=True)
-        for runner, setting, trial, value in (
-            ("ctest", f"-j{main_job.JOBS}", main_job.under_ctest, main_job.JOBS),
-            ("testberth", "with the probe", main_job.under_testberth, "on"),
-            ("ctest", "-j1", main_job.under_ctest, 1),
-            ("testberth", "sampling", main_job.under_testberth, "off"),
-        )
+        Check(MAIN_JOB, f"ctest -j{JOBS}", under_ctest, (free_mib, JOBS), alone=True),
+        Check(MAIN_JOB, "testberth with the probe", under_testberth, (free_mib, "on"), alone=True),
+        Check(MAIN_JOB, "ctest -j1", under_ctest, (free_mib, 1), alone=True),
+        Check(MAIN_JOB, "testberth sampling", under_testberth, (free_mib, "off"), alone=True),
     ]
     return [*transparency(free_mib), *sizes(), *powers(free_mib), *company(), *main]
