@@ -25,8 +25,9 @@ struct Account {
     Counter waits;  // for the GPU, under way
   };
 
-  Counter limit;  // on the total claimed; set by the runner
-  Counter peak;   // of the total allocated
+  Counter limit;   // on the total claimed; set by the runner
+  Counter unseen;  // what the attempt has there beyond all counts; set by the runner
+  Counter peak;    // of the total allocated
   Counter peak_measured;
   Counter peak_driver;
   Counter peak_managed;

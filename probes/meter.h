@@ -83,6 +83,9 @@ class Meter {
 
   [[nodiscard]] const Placement& placement() const { return placement_; }
   [[nodiscard]] std::int64_t claimed_by_attempt() const { return account_->total(&Account::Slot::claimed); }
+  [[nodiscard]] std::int64_t held_by_attempt() const {
+    return claimed_by_attempt() + account_->total(&Account::Slot::managed) + account_->unseen;
+  }
   [[nodiscard]] std::int64_t allocated_by_attempt() const { return account_->total(&Account::Slot::allocated); }
   [[nodiscard]] bool fits(std::int64_t size) const { return claimed_by_attempt() + size <= account_->limit; }
 

@@ -37,6 +37,10 @@ bool is_round_part(std::int64_t size, std::int64_t whole) {
   return percent <= 100 && (miss < kPage / 32 || (percent % 5 == 0 && size % kPage == 0 && miss < kPage));
 }
 
+bool is_retry(std::int64_t wanted, std::int64_t refused) {
+  return refused > 0 && wanted <= refused && wanted >= refused / 2;
+}
+
 Result tell_memory(size_t* free, size_t* total) {
   const Result result = driver.cuMemGetInfo_v2(free, total);
   if (Card* card = result == kSuccess ? current_context().card : nullptr) card->show_memory(free, total);
@@ -77,17 +81,18 @@ void Card::show_memory(size_t* free, size_t* total) {
   const Placement& placement = meter_->placement();
   if (total != nullptr && placement.enforced > 0) *total = static_cast<size_t>(placement.enforced);
   if (free == nullptr) return;
-  std::int64_t shown = std::max(bounded_size(*free), placement.room - meter_->claimed_by_attempt());
+  std::int64_t shown = std::max(bounded_size(*free), placement.room - meter_->held_by_attempt());
   if (placement.enforced > 0) shown = std::min(shown, placement.enforced - meter_->claimed_by_attempt());
-  if (const std::int64_t rest = placement.offered - meter_->allocated_by_attempt(); rest > 0)
-    shown = std::min(shown, rest);
+  if (placement.offered > 0) shown = std::min(shown, placement.offered - meter_->allocated_by_attempt());
   shown_free_ = shown = std::max<std::int64_t>(shown, 0);
   *free = static_cast<size_t>(shown);
 }
 
 void Card::note_success(std::int64_t wanted) {
-  // A caching allocator answers a refusal by emptying its cache and asking again.
-  if (refused_ != 0 && refused_.exchange(0) == wanted && has_freed_since_) meter_->recovered(wanted);
+  // An allocator answers a refusal by emptying its cache and asking again, or by asking for a little less.
+  if (const std::int64_t refused = refused_ == 0 ? 0 : refused_.exchange(0);
+      is_retry(wanted, refused) && (wanted < refused || has_freed_since_))
+    meter_->recovered(refused);
   const std::int64_t shown = shown_free_;
   if (shown == 0 || wanted < shown / 10) return;
   shown_free_ = 0;
@@ -97,7 +102,9 @@ void Card::note_success(std::int64_t wanted) {
 void Card::note_refusal(std::int64_t wanted) {
   has_freed_since_ = false;
   // One that asks again and again in vain is refused once, so that one success makes up for it.
-  if (refused_.exchange(wanted) != wanted) meter_->refused(wanted);
+  if (is_retry(wanted, refused_)) return;
+  refused_ = wanted;
+  meter_->refused(wanted);
 }
 
 void intercept_sizes(Calls& hooks) {

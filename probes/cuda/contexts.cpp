@@ -19,6 +19,11 @@ Entry* entry_of(Context handle) {
   return contexts.find([handle](const Entry& entry) { return entry.context.handle == handle; });
 }
 
+bool has_context(const Card* card) {
+  const Guard guard;
+  return contexts.find([card](const Entry& entry) { return entry.context.card == card; }) != nullptr;
+}
+
 // With the allowance claimed. Two threads may come with the same context.
 void open(const Entry& opened) {
   Entry* entry = nullptr;
@@ -116,7 +121,8 @@ OpenContext current_context() {
   Ordinal ordinal = 0;
   if (current.card != nullptr || driver.cuCtxGetDevice(&ordinal) != kSuccess) return current;
   current.card = Card::of(ordinal);
-  if (current.card == nullptr) return current;
+  // The runtime may make its context unseen. Any further one is a green context, which is a part of the first.
+  if (current.card == nullptr || has_context(current.card)) return current;
   current.card->meter().claim(current.card->meter().allowance(Api::kCuda));
   open({current});
   return current;

@@ -10,12 +10,13 @@ namespace testberth::probe::cuda {
 namespace {
 
 // The driver packs allocations of up to half a page together, and gives larger ones whole pages.
-enum class Kind { kOwnPages, kSharesPage, kArray, kManaged };
+enum class Kind { kOwnPages, kSharesPage, kArray, kManaged, kInPool };
 
 struct Allocation {
   OpenContext context;
   Kind kind = Kind::kOwnPages;
   std::int64_t size = 0;
+  Pool pool = nullptr;
 };
 
 HandleTable<Allocation> allocations;  // by address, or by an array's handle
@@ -125,8 +126,7 @@ Result create_mipmapped_array(Array* made, const Shape* shape, unsigned levels) 
                       [&] { return driver.cuMipmappedArrayCreate(made, shape, levels); });
 }
 
-// Forgotten first, because another thread may get the same address as soon as the driver has it back. A pool's
-// allocation is not known here.
+// Forgotten first, because another thread may get the same address as soon as the driver has it back.
 template <auto kCall, class Name, class... Rest>
 Result release(Name name, Rest... rest) {
   const auto address = std::bit_cast<Address>(name);
@@ -139,7 +139,7 @@ Result release(Name name, Rest... rest) {
   }
   Card* card = allocation.context.card;
   if (card == nullptr) return (driver.*kCall)(name, rest...);
-  const std::int64_t counted = allocation.kind == Kind::kManaged ? 0 : size;
+  const std::int64_t counted = allocation.kind == Kind::kManaged || allocation.kind == Kind::kInPool ? 0 : size;
   card->meter().freeing(counted);
   const Result result = (driver.*kCall)(name, rest...);
   if (result == kSuccess) {
@@ -186,6 +186,22 @@ void free_all_in(Context context) {
   if (meter == nullptr) return;
   meter->resize(-counted);
   meter->change_managed(-managed);
+}
+
+void note_in_pool(Address address, size_t size, Pool pool, Card* card) {
+  const Guard guard;
+  remember(address, {{nullptr, card}, Kind::kInPool, bounded_size(size), pool});
+}
+
+std::int64_t outlive(Pool pool) {
+  std::int64_t sum = 0;
+  const Guard guard;
+  allocations.for_each([&](Address, Allocation& allocation) {
+    if (allocation.pool != pool) return;
+    allocation = {allocation.context, Kind::kOwnPages, allocation.size};
+    sum += allocation.size;
+  });
+  return sum;
 }
 
 void forget_memory() {

@@ -1,9 +1,12 @@
 #include "probes/cuda/pools.h"
 
+#include <sched.h>
+
 #include <bit>
 #include <utility>
 
 #include "probes/cuda/contexts.h"
+#include "probes/cuda/memory.h"
 #include "probes/runtime.h"
 #include "probes/view.h"
 
@@ -19,6 +22,7 @@ struct Entry {
 };
 
 Registry<Entry> pools;  // none is ever removed, so the list can be walked while it grows
+std::atomic<int> askers = 0;
 std::array<std::atomic<std::int64_t>, kMostDevices> counted_for_graphs;
 
 Entry* entry_of(Pool handle) {
@@ -33,9 +37,16 @@ void note_pool(Pool handle, Card* card) {
   if (entry != nullptr) *entry = {handle, card};
 }
 
+// Another thread may destroy the pool at any time, and then waits for those that are asking about one.
 std::int64_t attribute_of(Pool pool, int attribute) {
+  {
+    const Guard guard;
+    if (entry_of(pool) == nullptr) return 0;
+    ++askers;
+  }
   std::uint64_t value = 0;
   driver.cuMemPoolGetAttribute(pool, attribute, &value);
+  --askers;
   return bounded_size(value);
 }
 
@@ -93,7 +104,7 @@ bool is_capturing(Stream stream) {
 }
 
 // `pool` is null for the stream's own.
-Result allocate(size_t size, Pool pool, Stream stream, auto ask_driver) {
+Result allocate(const Address* made, size_t size, Pool pool, Stream stream, auto ask_driver) {
   Card* card = nullptr;
   std::int64_t lacking = 0;
   if (!is_capturing(stream)) {
@@ -105,8 +116,10 @@ Result allocate(size_t size, Pool pool, Stream stream, auto ask_driver) {
           bounded_size(size) + attribute_of(pool, kPoolUsedAttribute) - attribute_of(pool, kPoolReservedAttribute);
   }
   if (card == nullptr) return ask_driver();
-  return card->allocate(size, rounded_up(std::max<std::int64_t>(lacking, 0), kPoolStep), ask_driver,
-                        [&] { return growth_of(pool); });
+  return card->allocate(size, rounded_up(std::max<std::int64_t>(lacking, 0), kPoolStep), ask_driver, [&] {
+    note_in_pool(*made, size, pool, card);
+    return growth_of(pool);
+  });
 }
 
 // To a call with the suffix _ptsz, the null stream is the thread's own.
@@ -117,13 +130,14 @@ Stream meant_by(Stream stream) {
 
 template <auto kCall, bool kIsPerThread>
 Result allocate_async(Address* made, size_t size, Stream stream) {
-  return allocate(size, nullptr, meant_by<kIsPerThread>(stream), [&] { return (driver.*kCall)(made, size, stream); });
+  return allocate(made, size, nullptr, meant_by<kIsPerThread>(stream),
+                  [&] { return (driver.*kCall)(made, size, stream); });
 }
 
 template <auto kCall, bool kIsPerThread>
 Result allocate_from(Address* made, size_t size, Pool pool, Stream stream) {
   const auto ask_driver = [&] { return (driver.*kCall)(made, size, pool, stream); };
-  return pool == nullptr ? ask_driver() : allocate(size, pool, meant_by<kIsPerThread>(stream), ask_driver);
+  return pool == nullptr ? ask_driver() : allocate(made, size, pool, meant_by<kIsPerThread>(stream), ask_driver);
 }
 
 Result create(Pool* made, const Whereabouts* where) {
@@ -144,8 +158,9 @@ Result destroy(Pool pool) {
     const Guard guard;
     if (Entry* entry = entry_of(pool)) taken = std::exchange(*entry, {});
   }
+  while (askers > 0) sched_yield();
   const Result result = driver.cuMemPoolDestroy(pool);
-  if (taken.card != nullptr) taken.card->meter().resize(-taken.counted);
+  if (taken.card != nullptr) taken.card->meter().resize((result == kSuccess ? outlive(pool) : 0) - taken.counted);
   if (result != kSuccess) recount({pool, owner_of(pool)});  // a default pool cannot be destroyed
   return result;
 }
@@ -204,6 +219,7 @@ void recount_pools() {
 
 void forget_pools() {
   pools = {};
+  askers = 0;
   for (auto& counted : counted_for_graphs) counted = 0;
 }
 

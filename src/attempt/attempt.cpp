@@ -132,13 +132,23 @@ bool Attempt::may_run_without_probe(const std::string& trouble, bool is_too_late
 }
 
 // Whatever its verdict: a test that finds no working CUDA may skip or fall back.
-void Attempt::look_for_failed_self_test() {
-  const size_t place = has_cuda_probe_ ? judge::find_failed_self_test(output_.tail()) : std::string::npos;
-  if (place == std::string::npos) return;
+void Attempt::look_for_probe_trouble(const Verdict& verdict) {
+  if (!has_cuda_probe_) return;
   const auto& report = output_.failures().first_report();
-  site_.cuda_front->spare_all();
-  may_run_without_probe("the CUDA runtime's check of the driver failed (error 103), so no later test gets the probe",
-                        report && report->end && *report->end <= output_.tail_offset() + place);
+  const auto failed_before = [&](size_t place) {
+    return report && report->end && *report->end <= output_.tail_offset() + place;
+  };
+  if (lease_.has_heard(Gauge::kCuda)) {
+    const size_t place = judge::find_failed_self_test(output_.tail());
+    if (place == std::string::npos) return;
+    site_.cuda_front->spare_all();
+    may_run_without_probe("the CUDA runtime's check of the driver failed (error 103), so no later test gets the probe",
+                          failed_before(place));
+  } else if (const size_t place = output_.tail().find(": undefined symbol: ");
+             place != std::string::npos && verdict.went_wrong() && probe_trouble_.empty()) {
+    // The loader gives up before the probe can tell that it has displaced a mock.
+    may_run_without_probe("it lacked a symbol, which a libcuda.so.1 of its own may have", failed_before(place));
+  }
 }
 
 void Attempt::sample() {
@@ -371,7 +381,7 @@ void Attempt::judge() {
               lease_.is_new(), is_evicted_},
              output_, ended);
   }
-  look_for_failed_self_test();
+  look_for_probe_trouble(verdict);
   ended.probe_trouble = probe_trouble_;
   output_.describe(ended);
   if (compilation_) compilation_->conclude(ended);

@@ -60,7 +60,7 @@ class Attempt {
   void add_cuda_probe(Environment& environment);
   bool hear_question(const probe::Question& question, os::Descriptor& connection);
   bool may_run_without_probe(const std::string& trouble, bool is_too_late);
-  void look_for_failed_self_test();
+  void look_for_probe_trouble(const Verdict& verdict);
   // What does not count toward its timeout.
   [[nodiscard]] Seconds uncharged() const { return lease_.held_seconds() + delay_.seconds(); }
   [[nodiscard]] Activity last_activity(const Measurement& measured) const;

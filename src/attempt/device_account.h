@@ -17,6 +17,7 @@ class DeviceAccount {
   [[nodiscard]] int fd() const { return file_.get(); }
 
   void set_limit(Bytes limit) { account_->limit = limit; }
+  void set_unseen(Bytes unseen) { account_->unseen = unseen; }
 
   // What its living processes hold, with what they are getting within `reserved`.
   Bytes used(Bytes reserved);

@@ -227,7 +227,10 @@ void Lease::charge(DeviceId device, const devices::Charge& charge, Gauge gauge) 
     site_.context_sizes[device] = std::max(site_.context_sizes[device], charge.driver_share);
   if (charge.peak > 0) first_moments_.try_emplace(device, FirstMoment{site_.loop.now()});
   if (!has_changed) return;
-  if (const auto account = accounts_.find(device); account != accounts_.end()) apply_limit(account->second.pool());
+  if (const auto account = accounts_.find(device); account != accounts_.end()) {
+    account->second.set_unseen(charge.unprobed);
+    apply_limit(account->second.pool());
+  }
   tell_use();
 }
 

@@ -46,6 +46,7 @@ class Lease {
   // Once its last process is gone: whether its figures want one more reading, and whether its memory is still there.
   [[nodiscard]] bool awaits_reading() const;
   [[nodiscard]] bool lingers() const;
+  [[nodiscard]] bool has_heard(Gauge probe) const { return heard_probes_.contains(probe); }
 
   [[nodiscard]] bool is_held() const { return !held_in_.empty(); }
   [[nodiscard]] Seconds held_seconds() const;

@@ -47,7 +47,7 @@ enum class Obstacle {
 };
 
 // Something that testberth did to a test, and that may be why it failed.
-enum class Disturbance { kNone, kHold, kServerHold, kEviction, kHiddenGpu, kEndedServer, kSplit, kOther };
+enum class Disturbance { kNone, kHold, kServerHold, kEviction, kHiddenGpu, kEndedServer, kSplit, kSmallPool, kOther };
 
 struct Grounds {
   std::string sign;  // of a lack, that the attempt shows
@@ -77,7 +77,7 @@ constexpr auto names_of(Obstacle /*type*/) {
 }
 constexpr auto names_of(Disturbance /*type*/) {
   return std::to_array<std::string_view>(
-      {"none", "hold", "server-hold", "eviction", "hidden-gpu", "ended-server", "split", "other"});
+      {"none", "hold", "server-hold", "eviction", "hidden-gpu", "ended-server", "split", "small-pool", "other"});
 }
 
 }  // namespace testberth

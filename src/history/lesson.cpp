@@ -72,7 +72,8 @@ Habits habits_of(const RunRecord& run, const AttemptRecord& attempt, const Ended
   if (measured.devices.empty()) return habits;
   const DeviceUse& fullest = measured.devices.front();
   habits.is_sampled = !is_probe(fullest.gauge);
-  habits.has_pool = fullest.sized_by_free_memory;
+  habits.has_pool = (fullest.sized_by_free_memory && !attempt.is_void() && attempt.fate != Fate::kEvicted) ||
+                    attempt.grounds.disturbance == Disturbance::kSmallPool;
   const bool was_given = std::ranges::find(attempt.gpus, fullest.device) != attempt.gpus.end();
   if (measured.devices.size() == 1 && (!was_given || attempt.sees_all))
     habits.own_device = run.devices[fullest.device].device.id;

@@ -53,6 +53,7 @@ void revise_gpu_use(Profile& kept, const Profile& fresh, bool may_fall) {
   habits.is_doubtful = fresh.habits.is_doubtful || (habits.is_doubtful && !fresh.gpu && !kept.device_kind.empty());
   if (!fresh.gpu) return;
   const bool was_sampled = habits.is_sampled;
+  habits.has_pool &= fresh.habits.has_pool;
   if (may_fall || !kept.gpu) {
     habits.is_sampled = fresh.habits.is_sampled;
     habits.has_pool = fresh.habits.has_pool;

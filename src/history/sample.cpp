@@ -18,11 +18,16 @@ void add_lasting_habits(Habits& habits, const Habits& older) {
   if (habits.own_device.empty()) habits.own_device = older.own_device;
 }
 
-void add_gpu_use(Profile& profile, const Sample& sample) {
+// A smaller pool could hide such a failure, or may have caused it.
+bool has_failed_with_pool(const std::vector<Sample>& samples) {
+  return std::ranges::any_of(samples, [](const Sample& sample) { return sample.habits.has_pool && !sample.passed; });
+}
+
+void add_gpu_use(Profile& profile, const Sample& sample, bool may_shrink_pool) {
   Habits& habits = profile.habits;
   if (!profile.gpu) {
     habits.offered = sample.habits.offered;
-    habits.has_pool = sample.habits.has_pool;
+    habits.has_pool = sample.habits.has_pool && may_shrink_pool;
   }
   // What a pool took when it was shown more says nothing of what it takes now.
   if (habits.has_pool && sample.habits.offered != habits.offered) return;
@@ -39,6 +44,7 @@ Profile profile_on(const std::string& device_kind, const std::vector<Sample>& sa
   std::vector<Bytes> outputs;
   size_t measured_passes = 0;  // counted apart, since a device may show a test's figure only now and then
   bool next_failed = false;
+  const bool may_shrink_pool = !has_failed_with_pool(samples);
   for (const Sample& sample : samples) {
     Habits lasting = sample.habits;
     lasting.needs_whole &= !std::exchange(next_failed, !sample.passed);  // it fails whole too, so the split is cleared
@@ -54,7 +60,7 @@ Profile profile_on(const std::string& device_kind, const std::vector<Sample>& sa
         profile.gpu && !profile.habits.is_sampled && sample.habits.is_sampled && measured_passes > 0;
     if (sample.gpu && !is_outdated &&
         measured_passes < (sample.habits.is_sampled ? kRecentSampledPasses : kRecentPasses)) {
-      add_gpu_use(profile, sample);
+      add_gpu_use(profile, sample, may_shrink_pool);
       measured_passes += sample.passed ? 1 : 0;
     }
     if (times.size() == kRecentPasses) continue;

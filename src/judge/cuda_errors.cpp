@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/text.h"
+
 namespace testberth::judge {
 namespace {
 
@@ -45,7 +47,13 @@ Evidence cuda_error_evidence(std::int64_t code) {
 }
 
 size_t find_failed_self_test(std::string_view output) {
-  return std::min({output.find("cudaErrorSoftwareValidityNotEstablished"), output.find("integrity checks failed")});
+  for (const std::string_view line : split(output, '\n')) {
+    const bool has_its_words =
+        line.find("integrity checks failed") != std::string::npos && to_lower(line).find("cuda") != std::string::npos;
+    if (has_its_words || line.find("cudaErrorSoftwareValidityNotEstablished") != std::string::npos)
+      return static_cast<size_t>(line.data() - output.data());
+  }
+  return std::string::npos;
 }
 
 }  // namespace testberth::judge

@@ -44,16 +44,16 @@ const char* how_to_prevent(Disturbance disturbance) {
              "reserves what the server took.";
     case Disturbance::kEviction:
       return "If it cannot be started twice, clear what it left, and set restartable = false. Its next run has the "
-             "room "
-             "to itself.";
+             "room to itself.";
     case Disturbance::kHiddenGpu:
       return "If it needs more than one, set gpus = \"all\" or their number. Its next runs get them all.";
     case Disturbance::kEndedServer:
       return "If it uses that server, say so with FIXTURES_SETUP and FIXTURES_REQUIRED, or with DEPENDS.";
     case Disturbance::kSplit:
       return "If its cases share files or rely on their order, set split = false, or try --split=scratch. The next "
-             "runs "
-             "keep the program in one process.";
+             "runs keep the program in one process.";
+    case Disturbance::kSmallPool:
+      return "If it needs a larger pool, set its gpu-memory. Its next runs are shown all that is free.";
     default:
       return "Run it by itself.";
   }
@@ -233,8 +233,7 @@ class RulingExaminer {
                is_watched(attempt, end)) {
       add(FindingKind::kTooBig, "It ran out of memory with the GPU all but to itself: " + facts,
           "Make it smaller, run it on a larger GPU, or leave it out here with -E. If it should be small, it asked for "
-          "a "
-          "wrong size.");
+          "a wrong size.");
     }
   }
 

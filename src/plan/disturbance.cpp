@@ -26,6 +26,12 @@ bool may_want_hidden_gpus(const State& state, const Lease& lease, const Measurem
          (measured.gpu() != 0 || lease.exposure.touched_gpu) && !has_passed_with_fewer_gpus(state, job);
 }
 
+bool was_shown_a_part(const State& state, const Lease& lease, const Job& job) {
+  const Profile* profile = profile_for(job.profiles, state.devices);
+  return profile != nullptr && profile->habits.has_pool && lease.need.offered > 0 && !job.test->gpu_memory &&
+         !job.wants_room;
+}
+
 bool is_new_case_in_part_of_program(const Lease& lease, const Job& job) {
   const size_t count = job.test->gtest_case.count;
   return !lease.is_whole && lease.companions.size() + 1 < count && job.profiles.empty();
@@ -61,6 +67,9 @@ void note_disturbance(const State& state, const Lease& lease, const Measurement&
   } else if (server != state.ended_servers.end()) {
     blame(Disturbance::kEndedServer,
           fmt::format("what {} had left running was ended to make room", state.jobs[*server].test->name));
+  } else if (was_shown_a_part(state, lease, job)) {
+    blame(Disturbance::kSmallPool, fmt::format("it was shown {} as free, so that its pool would leave room for others",
+                                               format_size(lease.need.offered)));
   } else if (may_want_hidden_gpus(state, lease, measured, job)) {
     blame(Disturbance::kHiddenGpu, fmt::format("it saw {} of the {} GPUs, and the rest were hidden from it",
                                                lease.need.gpus.size(), gpus_for(state, job).size()));

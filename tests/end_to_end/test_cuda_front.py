@@ -22,10 +22,10 @@ def warnings(run):
     return [line for line in run.err.splitlines() if "warning" in line]
 
 
-def build_mock(project):
+def build_mock(project, own="", uses=""):
     """A libcuda.so.1 of our own in mock/, and `linked`, which has that on its RUNPATH and passes only with it."""
-    project.write("mock/mock.c", "int cuInit(unsigned flags) { return 42; }")
-    project.write("linked.c", "int cuInit(unsigned); int main(void) { return cuInit(0) != 42; }")
+    project.write("mock/mock.c", "int cuInit(unsigned flags) { return 42; }" + own)
+    project.write("linked.c", f"int cuInit(unsigned); int main(void) {{ {uses} return cuInit(0) != 42; }}")
     for command in (
         "cc -shared -fPIC -Wl,-soname,libcuda.so.1 mock/mock.c -o mock/libcuda.so.1",
         "cc linked.c mock/libcuda.so.1 -Wl,--enable-new-dtags,-rpath,$ORIGIN/mock -o linked",
@@ -83,6 +83,20 @@ def test_a_test_with_a_mock_on_its_runpath_runs_again_without_it(project):
     assert "t: it has a libcuda.so.1 of its own" in warning
 
 
+def test_so_does_one_that_needs_a_symbol_which_only_its_mock_has(project):
+    build_mock(project, own="int calls;", uses="extern int calls; calls = 1;")
+    project.shell("t", WITHOUT_DRIVERS_FOLDER)
+    assert project.run().attempts("t") == ["void", "passed"]
+
+
+@pytest.mark.parametrize("command", ["echo 'CUDA: 2 integrity", "driver_workload open; echo 'archive: 2 integrity"])
+def test_other_integrity_checks_are_not_the_runtimes(project, command):
+    project.shell("t", f"{command} checks failed'; exit 1")
+    run = project.run()
+    assert run.attempts("t") == ["failed"]
+    assert "probe" not in run.err
+
+
 def test_one_that_may_not_run_again_is_told_how_to_keep_it_out(project):
     build_mock(project)
     project.shell("t", WITHOUT_DRIVERS_FOLDER)
@@ -95,7 +109,8 @@ def test_one_that_may_not_run_again_is_told_how_to_keep_it_out(project):
 
 @pytest.mark.parametrize(("before", "attempts"), [("", ["void", "passed"]), ("[  FAILED  ] A.b (1 ms)", ["failed"])])
 def test_a_failed_self_test_of_the_runtime_turns_it_off(project, before, attempts):
-    fails = f"echo '{before}'; echo '[ RUN      ] A.c'; echo 'CUDA error: integrity checks failed'; exit 1"
+    words = "CUDA error: integrity checks failed"
+    fails = f"driver_workload open; echo '{before}'; echo '[ RUN      ] A.c'; echo '{words}'; exit 1"
     project.shell("t", f"case $LD_LIBRARY_PATH in *testberth-*) {fails};; esac")
     driver(project, "next", SAMPLED)
     run = project.run()

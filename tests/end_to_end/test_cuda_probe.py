@@ -21,6 +21,7 @@ def test_each_kind_of_memory_has_its_exact_peak(project):
         "per-thread async:40 free async:70": 96,
         "pool:50 free take:60": 64,
         "mapped:100 mapped:40 free mapped:120": 140,
+        "orphan:64 take:64 free take:100": 128,
         "graph:90": 96,
         "take:200 reset take:150": 200,
         "own-context take:200 destroy own-context take:150": 200,
@@ -114,6 +115,37 @@ def test_a_pool_that_skips_for_the_share_it_was_shown_gets_it_all(project):
     project.gpu.mib = 4000
     driver(project, "t", "needs-free:3000 part:0.5", SKIP_RETURN_CODE=77)
     assert [project.run("-j4").attempts("t") for _ in range(3)] == [["passed"], ["void", "passed"], ["passed"]]
+
+
+def test_a_pool_that_failed_is_not_made_smaller(project):
+    project.gpu.mib = 4000
+    project.shell("t", "! driver_workload show part:0.5 | grep -E 'free [0-9]{4}'")
+    assert [project.run("-j4").attempts("t") for _ in range(2)] == [["failed"], ["failed"]]
+
+
+def test_a_failure_in_a_smaller_pool_is_owned_up_to_and_not_repeated(project):
+    project.gpu.mib = 4000
+    project.shell("t", "driver_workload show part:0.5 | grep -E 'free [0-9]{4}'")
+    runs = [project.run("-j8") for _ in range(4)]
+    assert [run.attempts("t") for run in runs] == [["passed"], ["failed"], ["passed"], ["passed"]]
+    assert runs[1].findings() == [("disturbed", "t")]
+
+
+def test_free_memory_leaves_out_its_own_managed_memory(project):
+    driver(project, "t", "managed:500 part:0.9")
+    assert project.run().attempts("t") == ["passed"]
+
+
+def test_a_green_context_costs_nothing(project):
+    driver(project, "t", "green-context take:2 " * 8)
+    assert project.run("--gpu-limit", "400M", "--enforce-gpu-limit").attempts("t") == ["passed"]
+
+
+def test_a_refusal_that_a_smaller_request_gets_over_does_not_hide_a_fault(project):
+    outsider(project, "take:300")
+    project.shell("t", "driver_workload try:700 try:630 take:400 fault >/dev/null")
+    run = project.run("--hold-limit", "0.1")
+    assert (project.gpu.refusals(), run["t"]["cause"]) == (2, "device-fault")
 
 
 def test_a_refusal_that_a_cache_recovers_from_is_no_evidence(project):

@@ -34,4 +34,4 @@ def test_the_cuda_probe_has_no_data_race(project):
     run = project.run()
     if "personality" in run.log("t"):
         pytest.skip("address randomisation cannot be turned off here")
-    assert (run.code, run.log("t"), run["t"]["gpu_allocations"]) == (0, "", 1601)
+    assert (run.code, run.log("t"), run["t"]["gpu_allocations"]) == (0, "", 2401)

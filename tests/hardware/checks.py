@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from main_job import JOBS, under_ctest, under_testberth
 from station import Station
-from trials import costs, faults, granular, held, limited, recorded, same, says, under_mps, waits
+from trials import costs, faults, granular, held, limited, looks_up, other_api, recorded, same, says, under_mps, waits
 
 RUNTIMES = ("runtime_static", "runtime_shared", "runtime_per_thread")
 DECIDING = ("runtime", "look-ups", "pytorch")
@@ -29,8 +29,8 @@ def transparency(free_mib: int) -> Iterator[Check]:
         yield Check("runtime", program, same, (f"{program} take:100 free async:128 take:64", 192))
     context = ("runtime_static mark:ready await:full open", "runtime_static open")
     yield Check("runtime", "its context is seen", held, (free_mib - 64, *context), alone=True)
-    yield Check("look-ups", "after cuInit", recorded, ("questions.py look-ups",))
-    yield Check("look-ups", "under compute-sanitizer", recorded, ("compute-sanitizer questions.py look-ups",))
+    yield Check("look-ups", "after cuInit", looks_up, ("",))
+    yield Check("look-ups", "under compute-sanitizer", looks_up, ("compute-sanitizer",))
     for setting in ("backend:native", "expandable_segments:True", "backend:cudaMallocAsync"):
         yield Check("pytorch", setting, same, (f"env PYTORCH_CUDA_ALLOC_CONF={setting} frameworks.py torch",))
     for preallocates in ("true", "false"):
@@ -44,8 +44,8 @@ def sizes() -> Iterator[Check]:
     for step in ("open", "cublas", "cudnn", "cufft", "nccl", "local", "managed:64"):
         yield Check("share", step, same, (f"runtime_static {step} sleep:0.3",), alone=True)
     yield Check("share", "graph", same, ("driver_workload graph:64 sleep:0.3",), alone=True)
-    yield Check("share", "Vulkan", same, ("workload take:64 sleep:0.3", 64, "vulkan"), alone=True)
-    yield Check("share", "OpenCL", same, ("opencl_workload take:64 sleep:0.3", 64, "opencl"), alone=True)
+    yield Check("share", "Vulkan", other_api, ("workload", "vulkan"), alone=True)
+    yield Check("share", "OpenCL", other_api, ("opencl_workload", "opencl"), alone=True)
     taken = ("small:1000", "take:3", "async:1", "pool:33", "array:64", "pitched:40", "graph:90")
     for steps in (*taken, "mapped:100 show free", "take:100 show reset", "async:64 show free"):
         yield Check("granularity", steps, granular, (steps,), alone=True)

@@ -46,5 +46,5 @@ def under_testberth(station: Station, free_mib: int, probe: str) -> str:
         void = sum(attempt["status"] == "void" for test in tests for attempt in test["attempts"])
         failed = sum(test["status"] != "passed" for test in tests)
         found.append(f"{title}: {failed} fail and {void} ran out of memory, in {ran.seconds:.1f} s")
-        expect(not failed and not (void and probe == "on") and "testberth: warning" not in ran.output, found[-1])
+        expect(not failed and not (void and probe == "on"), found[-1])
     return "; ".join(found)

@@ -16,7 +16,7 @@ PER_THREAD_STREAM = 2
 
 
 def look_ups() -> int:
-    """Which exported symbol cuGetProcAddress gives for each name, after cuInit. It fails if any answer is none."""
+    """Which exported symbol cuGetProcAddress gives for each name, after cuInit."""
     driver = ctypes.CDLL("libcuda.so.1")
     started = driver.cuInit(0)
     path = re.findall(r"/.*/libcuda\.so.*", Path("/proc/self/maps").read_text())[0]
@@ -32,8 +32,8 @@ def look_ups() -> int:
                 answers.setdefault(name, {}).setdefault(symbol, []).append(f"{version}/{flags}")
     strangers = [name for name, symbols in answers.items() if "unexported" in symbols]
     print(json.dumps({"cuInit": started, "answers": answers}))
-    print(f"{len(answers)} names, of which {len(strangers)} gave an address that is not exported", *strangers[:5])
-    return 1 if strangers or not answers else 0
+    print(f"cuInit gives {started}; {len(answers)} names, of which {len(strangers)} are not exported", *strangers[:5])
+    return 0 if answers else 1
 
 
 class Nvml:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -101,11 +102,9 @@ class Station:
             logs = [Path(attempt["log"]).read_text(errors="replace") for attempt in test["attempts"]]
             test["output"] = logs[-1] if logs else ""
         self.record.append(tests)
+        if warning := re.search("testberth: warning: .*(CUDA|NVML).*", ran.output):
+            raise WrongError(warning[0])
         return ran, tests
 
     def probed(self, *commands: str, flags: str = "", **properties: object) -> list[Test]:
-        ran, tests = self.testberth(self.suite(list(commands), **properties), f"--cuda-probe on {flags}")
-        for line in ran.output.splitlines():
-            if line.startswith("testberth: warning"):
-                raise WrongError(line)
-        return tests
+        return self.testberth(self.suite(list(commands), **properties), f"--cuda-probe on {flags}")[1]

@@ -41,6 +41,22 @@ def same(station: Station, command: str, mib: int | None = None, by: str = "cuda
     return figures(test)
 
 
+def other_api(station: Station, program: str, by: str) -> str:
+    """Containers for CUDA often have no driver or no loader for it."""
+    if (tried := station.run(f"{program} take:1")).code != 0:
+        raise MissingError(tried.last_line)
+    return same(station, f"{program} take:64 sleep:0.3", 64, by)
+
+
+def looks_up(station: Station, wrapper: str) -> str:
+    ran = station.run(f"{wrapper} questions.py look-ups")
+    found = re.search(r"^cuInit gives (\d+); [1-9]\d* names, of which (\d+) .*", ran.output, re.MULTILINE)
+    if not found or found[1] != "0":
+        raise MissingError(f"the driver does not start: {found[0] if found else ran.last_line}")
+    expect(found[2] == "0", found[0])
+    return found[0]
+
+
 def says(station: Station, command: str, pattern: str) -> str:
     """A tool prints this, with the probe as without."""
     if not re.search(pattern, station.bare(command, succeeds=False).output):
@@ -51,9 +67,7 @@ def says(station: Station, command: str, pattern: str) -> str:
 
 
 def recorded(station: Station, command: str) -> str:
-    ran = station.bare(command, succeeds=False)
-    expect(ran.code == 0, ran.last_line)
-    return ran.last_line
+    return station.bare(command).last_line
 
 
 def granular(station: Station, steps: str) -> str:

@@ -101,6 +101,9 @@ def main() -> int:
         session.run_all([check for check in all_checks(free_mib) if check.group in chosen])
     counts = Counter(verdict for _, verdict in session.verdicts)
     print("\n" + ", ".join(f"{count} {verdict}" for verdict, count in counts.items()) + f". See {options.results}.")
+    deciding = [verdict for group, verdict in session.verdicts if group in DECIDING]
+    in_all = sum(check.group in DECIDING for check in all_checks(free_mib))
+    print(f"Of the {in_all} checks that decide whether the CUDA probe is safe, {deciding.count('ok')} have passed.")
     return 1 if counts.keys() - {"ok", "missing"} else 0
 
 

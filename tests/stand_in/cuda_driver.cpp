@@ -51,6 +51,7 @@ struct Pool {
   std::uint64_t reserved = 0;
   std::uint64_t used = 0;
   std::uint64_t threshold = 0;
+  bool is_destroyed = false;
 };
 
 struct Device {
@@ -282,6 +283,9 @@ int cuCtxCreate_v2(Context** made, unsigned /*flags*/, int ordinal) {
 int cuCtxDestroy_v2(Context* context) {
   return on_device(0, [&](Device&) { return close(*context); });
 }
+int cuCtxFromGreenCtx(Context** made, void* /*green*/) {
+  return in_context([&](Device& device) { return set(made, &driver().contexts.emplace_back(Context{&device, 1})); });
+}
 int cuCtxSetCurrent(Context* context) {
   return set(&current, context);
 }
@@ -345,6 +349,7 @@ int cuMemPoolSetAttribute(Pool* pool, int attribute, const std::uint64_t* value)
 }
 int cuMemPoolGetAttribute(const Pool* pool, int attribute, std::uint64_t* value) {
   return on_device(0, [&](Device&) {
+    if (pool->is_destroyed) std::abort();  // a real driver would read memory that it has freed
     return attribute == 5 ? set(value, pool->reserved) : attribute == 7 ? set(value, pool->used) : kBadValue;
   });
 }
@@ -354,7 +359,12 @@ ALSO(cuMemAllocFromPoolAsync_ptsz, cuMemAllocFromPoolAsync, (Address * made, siz
 ALSO(cuMemFreeAsync, cuMemFree_v2, (Address address, void*), (address))
 ALSO(cuMemFreeAsync_ptsz, cuMemFree_v2, (Address address, void*), (address))
 ALSO(cuDeviceGetDefaultMemPool, cuDeviceGetMemPool, (Pool * *pool, int ordinal), (pool, ordinal))
-ALSO(cuMemPoolDestroy, cuMemPoolTrimTo, (Pool * pool), (pool, 0))
+int cuMemPoolDestroy(Pool* pool) {
+  return on_device(0, [&](Device&) {
+    pool->is_destroyed = true;
+    return trim(*pool, 0);
+  });
+}
 
 // There is one stream and one graph.
 int cuStreamCreate(void** made, unsigned /*flags*/) {

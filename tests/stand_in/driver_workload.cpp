@@ -54,6 +54,7 @@ class DriverWorkload {
         {"device", [this](Value index) { use_device(std::stoi(index)); }},
         {"open", [this](Value) { opened(0); }},
         {"own-context", [this](Value) { create_context(); }},
+        {"green-context", [this](Value) { enter_green_context(); }},  // only on the stand-in
         {"destroy", [this](Value) { end_context("cuCtxDestroy", context_); }},
         {"reset", [this](Value) { end_context("cuDevicePrimaryCtxReset", device_); }},
         {"take", taking(&DriverWorkload::take_plain)},
@@ -62,6 +63,7 @@ class DriverWorkload {
         {"managed", taking(&DriverWorkload::take_managed)},
         {"async", taking(&DriverWorkload::take_async)},
         {"pool", taking(&DriverWorkload::take_from_own_pool)},
+        {"orphan", taking(&DriverWorkload::outlive_own_pool)},
         {"mapped", taking(&DriverWorkload::take_mapped)},
         {"graph", taking(&DriverWorkload::take_in_graph)},
         {"cached", taking(&DriverWorkload::take_or_empty_cache)},
@@ -123,6 +125,13 @@ class DriverWorkload {
   void create_context() {
     call("cuInit", 0U);
     call("cuCtxCreate", &context_, 0U, device_);
+  }
+
+  void enter_green_context() {
+    void* green = nullptr;
+    opened(0);
+    call("cuCtxFromGreenCtx", &green, kNull);
+    call("cuCtxSetCurrent", green);
   }
 
   void end_context(const char* name, auto which) {
@@ -203,6 +212,12 @@ class DriverWorkload {
     keep("cuMemPoolDestroy", pool);
   }
 
+  void outlive_own_pool(size_t size) {
+    take_from_own_pool(size);
+    undo_.back()();
+    undo_.pop_back();
+  }
+
   // In two blocks, which only their mappings keep, and which one call unmaps.
   void take_mapped(size_t size) {
     const size_t half = (size / 2 + kPage - 1) / kPage * kPage;
@@ -271,7 +286,12 @@ class DriverWorkload {
       call("cuMemAllocAsync", &pooled, kPage, kNull);
       call("cuMemFree", plain);
       call("cuMemFreeAsync", pooled, kNull);
+      void* pool = nullptr;
+      call("cuMemPoolCreate", &pool, properties().data());
+      call("cuMemAllocFromPoolAsync", &pooled, kPage, pool, kNull);
       call("cuStreamSynchronize", kNull);
+      call("cuMemFreeAsync", pooled, kNull);
+      call("cuMemPoolDestroy", pool);
     });
   }
 
