@@ -7,13 +7,13 @@
 #include <numeric>
 #include <queue>
 
-#include "cluster/dispatcher.h"
-#include "cluster/merger.h"
-#include "cluster/shards.h"
 #include "journal/codec.h"
-#include "tests/unit/cluster/long_tail.h"
+#include "shards/merger.h"
+#include "shards/shards.h"
+#include "slurm/dispatcher.h"
+#include "tests/unit/shards/long_tail.h"
 
-namespace testberth::cluster {
+namespace testberth::shards {
 namespace {
 
 using simulation::LongTail;
@@ -79,8 +79,8 @@ Seconds bound_of(const LongTail& suite, size_t nodes) {
 
 void run_workers(const Setting& setting) {
   const LongTail suite(kTests, 1, setting.longest, kNoise);
-  Dispatcher dispatcher(suite.tests,
-                        expected_seconds(suite.tests, setting.knows_times ? suite.profiles : Profiles(kTests)));
+  slurm::Dispatcher dispatcher(suite.tests,
+                               expected_seconds(suite.tests, setting.knows_times ? suite.profiles : Profiles(kTests)));
   using Turn = std::pair<Seconds, size_t>;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> asking;
   for (size_t node = 0; node < setting.nodes; ++node) asking.emplace(node % 2 == 1 ? setting.delay_of_half : 0, node);
@@ -138,10 +138,10 @@ void time_submitter() {
 }
 
 }  // namespace
-}  // namespace testberth::cluster
+}  // namespace testberth::shards
 
-int main() {                           // NOLINT(bugprone-exception-escape)
-  using namespace testberth::cluster;  // NOLINT(google-build-using-namespace)
+int main() {                          // NOLINT(bugprone-exception-escape)
+  using namespace testberth::shards;  // NOLINT(google-build-using-namespace)
   static_cast<void>(std::setvbuf(stdout, nullptr, _IOLBF, 0));
   time_submitter();  // first, for the peak memory
   compare_splits();

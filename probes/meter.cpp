@@ -14,7 +14,7 @@ namespace {
 
 using Slot = Account::Slot;
 
-Ticket ticket;  // kept, since the program may change its environment later
+Token token;  // kept, since the program may change its environment later
 Registry<Meter> meters;
 
 // The runner's answers so far. One device has different facts in each API.
@@ -39,8 +39,8 @@ void remember(const Alias& alias) {
 // False if the runner is gone. The program's errno is left as it was.
 bool ask(Question question, Answer& answer, os::Descriptor* attached = nullptr) {
   const int program_errno = errno;
-  question.ticket = ticket;
-  const SocketAddress runner(ticket.data());
+  question.token = token;
+  const SocketAddress runner(token.data());
   const os::Descriptor connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
   const bool answered = TEMP_FAILURE_RETRY(connect(connection.get(), runner.get(), runner.length)) == 0 &&
                         os::send_message(connection.get(), question) &&
@@ -76,11 +76,11 @@ Runner greet_for() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   static Runner runner;
   pthread_once(&once, [] {
-    const char* value = std::getenv(kTicketVariable);  // NOLINT(concurrency-mt-unsafe): as the loader just did
+    const char* value = std::getenv(kTokenVariable);  // NOLINT(concurrency-mt-unsafe): as the loader just did
     if (value == nullptr) return;
     {
       const Guard guard;
-      if (ticket.front() == '\0') std::strncpy(ticket.data(), value, ticket.size() - 1);
+      if (token.front() == '\0') std::strncpy(token.data(), value, token.size() - 1);
     }
     Answer answer;
     runner.is_there = ask({.topic = Topic::kLoaded, .facts = {.api = kApi}}, answer);

@@ -15,12 +15,12 @@
 namespace testberth::probe {
 
 // Holds "<socket name>:<secret>", which names the runner and the attempt.
-constexpr const char* kTicketVariable = "TESTBERTH_PROBE";
+constexpr const char* kTokenVariable = "TESTBERTH_PROBE";
 constexpr const char* kBarriersVariable = "TESTBERTH_FULL_BARRIERS";
 constexpr const char* kVulkanLayerName = "VK_LAYER_TESTBERTH_probe";
 constexpr std::uint32_t kProtocolVersion = 2;
 
-using Ticket = std::array<char, 96>;
+using Token = std::array<char, 96>;
 
 using Uuid = std::array<std::uint8_t, 16>;  // zeros: not known
 using PciAddress = std::uint64_t;           // likewise
@@ -76,7 +76,7 @@ enum class Topic : std::uint32_t {
 struct Question {
   std::uint32_t version = kProtocolVersion;
   Topic topic = Topic::kLoaded;
-  Ticket ticket{};
+  Token token{};
   std::uint64_t device = 0;
   std::int64_t size = 0;
   DeviceFacts facts;
@@ -95,9 +95,9 @@ struct SocketAddress {
   sockaddr_un address{.sun_family = AF_UNIX};
   socklen_t length = 0;
 
-  explicit SocketAddress(std::string_view ticket) {
-    const size_t size = std::min({ticket.find(':'), ticket.size(), sizeof address.sun_path - 1});
-    std::memcpy(&address.sun_path[1], ticket.data(), size);
+  explicit SocketAddress(std::string_view token) {
+    const size_t size = std::min({token.find(':'), token.size(), sizeof address.sun_path - 1});
+    std::memcpy(&address.sun_path[1], token.data(), size);
     length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + size);
   }
 

@@ -4,26 +4,26 @@
 #include <string>
 
 #include "attempt/compile.h"
+#include "attempt/context.h"
 #include "attempt/diagnosis.h"
-#include "attempt/lease.h"
 #include "attempt/output.h"
-#include "attempt/site.h"
+#include "attempt/probe_session.h"
 #include "process/cpu_sampler.h"
 #include "process/tree_sampler.h"
 
 namespace testberth::attempt {
 
 // One execution of a test, from its start until its last process is gone. It emits Launched and Ended, and
-// LeftoversEnded if processes or their memory outlive the verdict. It may be destroyed after the last of these.
+// BackgroundEnded if processes or their memory outlive the verdict. It may be destroyed after the last of these.
 class Attempt {
  public:
   // Null if the test cannot be started; Ended has been emitted then. `log` may be empty, for no log.
-  static std::unique_ptr<Attempt> launch(Site& site, const Test& test, const Start& start, std::string log);
+  static std::unique_ptr<Attempt> launch(Context& context, const Test& test, const Start& start, std::string log);
 
-  Attempt(Site& site, const Test& test, const Start& start, process::Shepherd shepherd, Outlets& outlets,
+  Attempt(Context& context, const Test& test, const Start& start, process::Shepherd shepherd, Outlets& outlets,
           std::string log);
 
-  Lease& lease() { return lease_; }
+  ProbeSession& probes() { return probes_; }
 
   // To be called every few hundredths of a second.
   void sample();
@@ -38,7 +38,7 @@ class Attempt {
   // The changes of its lease. A compiler that is held is stopped.
   void apply(const Grant& grant);
   void apply(const Hold& hold);
-  void apply(const Shrink& shrink) { lease_.apply(shrink); }
+  void apply(const Shrink& shrink) { probes_.apply(shrink); }
 
   // A gentle signal to all its processes, a grace period, then the kill. Its stacks are taken first if there is time.
   void stop(StopReason reason, Seconds time_for_stacks);
@@ -62,7 +62,7 @@ class Attempt {
   bool may_run_without_probe(const std::string& trouble, bool is_too_late);
   void look_for_probe_trouble(const Verdict& verdict);
   // What does not count toward its timeout.
-  [[nodiscard]] Seconds uncharged() const { return lease_.held_seconds() + delay_.seconds(); }
+  [[nodiscard]] Seconds uncharged() const { return probes_.held_seconds() + delay_.seconds(); }
   [[nodiscard]] Activity last_activity(const Measurement& measured) const;
   void arm_timeout();
   void check_timeout();
@@ -76,7 +76,7 @@ class Attempt {
   void judge();
   [[nodiscard]] Measurement measurement() const;
 
-  Site& site_;
+  Context& context_;
   const Test& test_;
   AttemptId id_;
   TestId test_id_;
@@ -89,7 +89,7 @@ class Attempt {
   bool could_have_more_gpus_;
   RunnerDelay delay_;
   Moments moments_;
-  Lease lease_;
+  ProbeSession probes_;
   Output output_;
   process::TreeSampler sampler_;
   process::CpuSampler cpu_;
@@ -107,7 +107,7 @@ class Attempt {
   process::Subscription stack_taking_;
 
   Phase phase_ = Phase::kRunning;
-  process::News news_;
+  process::ExitReport news_;
   Bytes sampled_peak_ = 0;
   bool ending_ = false;  // its processes have been signalled
   bool timeout_was_matched_ = false;

@@ -17,13 +17,13 @@ void Attempts::each(void (Attempt::*act)()) {
 
 devices::UseByAttempt Attempts::host_use() {
   devices::UseByAttempt use;
-  for (const auto& [id, attempt] : attempts_) use[id] = {attempt->lease().resident(), attempt->lease().resident()};
+  for (const auto& [id, attempt] : attempts_) use[id] = {attempt->probes().resident(), attempt->probes().resident()};
   return use;
 }
 
 devices::Occupants Attempts::occupants(DeviceId device) {
   devices::Occupants all;
-  for (const auto& [id, attempt] : attempts_) all[id] = attempt->lease().occupant(device, !attempt->has_processes());
+  for (const auto& [id, attempt] : attempts_) all[id] = attempt->probes().occupant(device, !attempt->has_processes());
   return all;
 }
 

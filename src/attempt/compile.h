@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "core/environment.h"
-#include "core/event.h"
+#include "base/environment.h"
+#include "model/event.h"
 #include "os/descriptor.h"
 
 namespace testberth::attempt {

@@ -1,7 +1,7 @@
 #include "attempt/cuda_front.h"
 
-#include "core/text.h"
-#include "devices/survey.h"
+#include "base/text.h"
+#include "devices/driver_helper.h"
 #include "os/capture.h"
 #include "probes/cuda/api.h"
 
@@ -28,7 +28,8 @@ bool has_cuda(const std::string& folder) {
 Result<devices::CudaDriver> ask_loader(const std::string& survey, const Environment& environment,
                                        CudaFront::Trial trial) {
   const char* task = trial == CudaFront::Trial::kStart ? devices::kStartCudaDriver : devices::kFindCudaDriver;
-  TRY_LET(told, os::run_and_capture({{survey, task}, assignments_of(environment)}, devices::Survey::kFirstPatience));
+  TRY_LET(told,
+          os::run_and_capture({{survey, task}, assignments_of(environment)}, devices::DriverHelper::kFirstPatience));
   // A driver may print a banner of its own.
   auto driver = devices::decode_cuda_driver(told.output.substr(told.output.rfind('\n') + 1));
   if (!driver) return fail("the CUDA driver crashed or hung when it was loaded");
@@ -41,7 +42,7 @@ Result<std::optional<CudaFront>> CudaFront::set_up(const ProbeFiles& probe, cons
                                                    Environment environment, Trial trial) {
   take_out(environment);
   environment.erase("TESTBERTH_NO_CUDA_PROBE");
-  environment[probe::kTicketVariable] = "";
+  environment[probe::kTokenVariable] = "";
   TRY_LET(bare, ask_loader(survey, environment, trial));
   if (bare.path.empty()) return std::nullopt;
   if (bare.is_fronted) return fail("{} is behind another copy of the probe already", bare.path);

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/probed_api.h"
+#include "model/probed_api.h"
 #include "os/descriptor.h"
 #include "probes/account.h"
 

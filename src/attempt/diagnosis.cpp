@@ -3,22 +3,22 @@
 #include <algorithm>
 #include <csignal>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "judge/cuda_errors.h"
 #include "judge/evidence.h"
 
 namespace testberth::attempt {
 namespace {
 
-judge::Signs signs_of(Site& site, const Course& course, const Output& output, const Ended& ended) {
+judge::Signs signs_of(Context& context, const Course& course, const Output& output, const Ended& ended) {
   const Moments& moments = course.moments;
-  const bool kernel_has_killed = ended.verdict.went_wrong() && site.run.oom_kills(true) > course.oom_kills_before;
+  const bool kernel_has_killed = ended.verdict.went_wrong() && context.run.oom_kills(true) > course.oom_kills_before;
   return {.output = output.tail(),
           .output_offset = output.tail_offset(),
           .failures = output.failures(),
           .exit = course.exit,
           .kill = judge::oom_kill_evidence(course.exit, kernel_has_killed),
-          .refusal = judge::refusal_evidence(ended.measurement, site.run.devices().all()),
+          .refusal = judge::refusal_evidence(ended.measurement, context.run.devices().all()),
           .refused_at = moments.refusals.empty() ? 0 : moments.refusals.front(),
           .error =
               moments.cuda_errors.empty() ? Evidence() : judge::cuda_error_evidence(moments.cuda_errors.front().second),
@@ -77,15 +77,15 @@ void note_killed_compiler(const judge::Exit& exit, Evidence& evidence) {
                           (words.find("kill") != std::string::npos || words.find("signal 9") != std::string::npos);
 }
 
-void diagnose_cases(Site& site, const Test& test, const Course& course, const Output& output, Ended& ended) {
-  const judge::Signs of_all = signs_of(site, course, output, ended);
+void diagnose_cases(Context& context, const Test& test, const Course& course, const Output& output, Ended& ended) {
+  const judge::Signs of_all = signs_of(context, course, output, ended);
   for (CaseResult& result : ended.cases) {
     if (result.log_end == 0 && result.is_by_exit_code) continue;
     const judge::Signs signs = signs_of_case(of_all, course.moments, output, result);
     // What a program checks as it exits, such as a suite's teardown, has not been checked for the cases that passed.
     if (course.was_evicted && result.verdict.status != Status::kFailed) result.verdict = ended.verdict;
     if (result.verdict.cause != Cause::kInterrupted) {
-      result.evidence = judge::evidence_of(result.verdict, signs, site.rules);
+      result.evidence = judge::evidence_of(result.verdict, signs, context.rules);
       explain(result.verdict, result.evidence, test, signs.exit);
     } else if (course.was_evicted) {
       keep_printed_failure(signs, result.verdict, result.evidence);
@@ -98,14 +98,14 @@ void diagnose_cases(Site& site, const Test& test, const Course& course, const Ou
 
 }  // namespace
 
-void diagnose(Site& site, const Test& test, const Course& course, const Output& output, Ended& ended) {
-  if (!ended.cases.empty()) return diagnose_cases(site, test, course, output, ended);
+void diagnose(Context& context, const Test& test, const Course& course, const Output& output, Ended& ended) {
+  if (!ended.cases.empty()) return diagnose_cases(context, test, course, output, ended);
   const bool is_test = test.role == Role::kTest;
   if (!ended.verdict.went_wrong() && !is_test) return;
-  const judge::Signs signs = signs_of(site, course, output, ended);
+  const judge::Signs signs = signs_of(context, course, output, ended);
   if (course.was_evicted && is_test) keep_printed_failure(signs, ended.verdict, ended.evidence);
   if (ended.stopped) return;
-  ended.evidence = judge::evidence_of(ended.verdict, signs, site.rules);
+  ended.evidence = judge::evidence_of(ended.verdict, signs, context.rules);
   if (test.role == Role::kCompile) note_killed_compiler(course.exit, ended.evidence);
   explain(ended.verdict, ended.evidence, test, course.exit);
 }

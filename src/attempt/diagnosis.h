@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "attempt/context.h"
 #include "attempt/output.h"
-#include "attempt/site.h"
 #include "judge/verdict.h"
 
 namespace testberth::attempt {
@@ -30,6 +30,6 @@ struct Course {
 
 // Fills in the evidence of the test or of each of its cases, and each verdict's cause if that explains it. The cases'
 // offsets must still be those of the output.
-void diagnose(Site& site, const Test& test, const Course& course, const Output& output, Ended& ended);
+void diagnose(Context& context, const Test& test, const Course& course, const Output& output, Ended& ended);
 
 }  // namespace testberth::attempt

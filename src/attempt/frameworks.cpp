@@ -5,7 +5,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::attempt {
 namespace {

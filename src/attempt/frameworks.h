@@ -1,8 +1,8 @@
 // The variables that keep frameworks from taking a whole GPU.
 #pragma once
 
-#include "core/environment.h"
-#include "core/test.h"
+#include "base/environment.h"
+#include "model/test.h"
 
 namespace testberth::attempt {
 

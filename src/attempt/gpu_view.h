@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/event.h"
 #include "devices/device_list.h"
+#include "model/event.h"
 
 namespace testberth::attempt {
 

@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "attempt/batch.h"
 #include "attempt/preflight.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "cases/batch.h"
 #include "suite/variables.h"
 
 namespace testberth::attempt {
@@ -15,30 +15,30 @@ bool fails_if_stdbuf_does(const Test& test) {
   return !test.will_fail && !test.skip_return_code && test.pass_patterns.empty();
 }
 
-void name_lease(Environment& environment, const Site& site, const Start& start) {
-  if (site.run_id.empty()) return;
-  std::string lease = fmt::format("{}:{}", site.run_id, start.attempt);
+void name_lease(Environment& environment, const Context& context, const Start& start) {
+  if (context.run_id.empty()) return;
+  std::string lease = fmt::format("{}:{}", context.run_id, start.attempt);
   for (const DeviceId gpu : start.sees_all ? std::vector<DeviceId>() : start.gpus)
-    lease += ";" + site.run.devices().all()[gpu].id;
+    lease += ";" + context.run.devices().all()[gpu].id;
   environment[kLeaseVariable] = lease;
 }
 
 }  // namespace
 
-tl::expected<Launch, Verdict> prepare_launch(const Site& site, const Test& test, const Start& start,
+tl::expected<Launch, Verdict> prepare_launch(const Context& context, const Test& test, const Start& start,
                                              const std::string& log) {
   const auto executable = test.role == Role::kTest || !start.unmet.empty()
-                              ? preflight(test, start, site.configuration, site.environment)
+                              ? preflight(test, start, context.configuration, context.environment)
                               : test.command.front();
   if (!executable) return tl::unexpected(executable.error());
-  auto environment = suite::with_properties(site.environment, test);
+  auto environment = suite::with_properties(context.environment, test);
   if (!environment) return tl::unexpected(bad_command(environment.error().message));
   Launch launch{*executable, {.arguments = test.command, .directory = test.directory}, std::move(*environment)};
   launch.command.arguments.front() = *executable;
   if (start.resources) describe_resources(launch.environment, *start.resources);
-  name_lease(launch.environment, site, start);
-  if (test.gtest_case.number > 0) {
-    const auto prepared = prepare_batch(site.tests, start, log, launch.command, launch.environment);
+  name_lease(launch.environment, context, start);
+  if (test.split_case.number > 0) {
+    const auto prepared = cases::prepare_batch(context.tests, start, log, launch.command, launch.environment);
     if (!prepared) return tl::unexpected(bad_command(prepared.error().message));
   }
   if (test.capture == Capture::kLines) {
@@ -46,7 +46,7 @@ tl::expected<Launch, Verdict> prepare_launch(const Site& site, const Test& test,
       launch.command.arguments.insert(launch.command.arguments.begin(), {"stdbuf", "-oL"});
     launch.environment.try_emplace("PYTHONUNBUFFERED", "1");
   }
-  if (site.validates) enable_validation(launch.environment, site.probe_files);
+  if (context.validates) enable_validation(launch.environment, context.probe_files);
   if (start.with_barriers) launch.environment[probe::kBarriersVariable] = "1";
   return launch;
 }

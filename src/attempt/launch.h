@@ -4,7 +4,7 @@
 #include <string>
 #include <utility>
 
-#include "attempt/site.h"
+#include "attempt/context.h"
 #include "os/spawn.h"
 
 namespace testberth::attempt {
@@ -16,7 +16,7 @@ struct Launch {
 };
 
 // Or the verdict of an attempt that cannot start.
-tl::expected<Launch, Verdict> prepare_launch(const Site& site, const Test& test, const Start& start,
+tl::expected<Launch, Verdict> prepare_launch(const Context& context, const Test& test, const Start& start,
                                              const std::string& log);
 
 inline Verdict bad_command(std::string reason) {

@@ -45,8 +45,8 @@ std::string end_of(std::string_view text, size_t whole_size) {
   return (left_out > 0 ? fmt::format("[testberth: {} left out]\n", format_size(left_out)) : "") + std::string(text);
 }
 
-void warn_of_lost_output(Site& site, const std::string& log, const Error& error) {
-  site.run.warn_once(
+void warn_of_lost_output(Context& context, const std::string& log, const Error& error) {
+  context.run.warn_once(
       "disk", fmt::format("cannot write {}: {}; logs are incomplete, verdicts are not affected", log, error.message));
 }
 
@@ -69,24 +69,24 @@ Result<Outlets> Outlets::open_for(const Test& test) {
   return Outlets{std::move(output), std::move(errors)};
 }
 
-Output::Output(Site& site, AttemptId attempt, const Test& test, Outlets& outlets, std::string log, RunnerDelay& delay,
-               const std::function<void()>& on_progress)
-    : site_(site),
+Output::Output(Context& context, AttemptId attempt, const Test& test, Outlets& outlets, std::string log,
+               RunnerDelay& delay, const std::function<void()>& on_progress)
+    : context_(context),
       attempt_(attempt),
       delay_(delay),
-      start_(site.loop.now()),
+      start_(context.loop.now()),
       full_pipe_(test.capture == Capture::kPty ? kFullTerminal : kFullPipe),
       passes_output_on_(test.role == Role::kStep),
       pipes_{{{std::move(outlets.output.ours)}, {std::move(outlets.errors.ours)}}},
       hears_all_(pipes_[0].end && (pipes_[1].end || !outlets.errors.theirs)),
       log_(std::move(log)),
       matcher_(test),
-      reads_cases_(test.gtest_case.number > 0),
-      keeper_(site.log_limit, !reads_cases_),
+      reads_cases_(test.split_case.number > 0),
+      keeper_(context.log_limit, !reads_cases_),
       reads_failures_(test.role == Role::kTest && !test.will_fail) {
   for (Pipe& pipe : pipes_) {
     if (!pipe.end) continue;
-    pipe.watch = site.loop.when_readable(pipe.end.get(), [this, &pipe, on_progress] {
+    pipe.watch = context.loop.when_readable(pipe.end.get(), [this, &pipe, on_progress] {
       read_once(pipe);
       on_progress();
     });
@@ -98,7 +98,7 @@ void Output::open_log() {
   if (auto file = os::create_file(log_)) {
     log_file_ = std::move(*file);
   } else {
-    warn_of_lost_output(site_, log_, file.error());
+    warn_of_lost_output(context_, log_, file.error());
   }
 }
 
@@ -120,27 +120,27 @@ size_t Output::read_once(Pipe& pipe) {
   }
   if (size <= 0) return 0;
   const std::string_view piece(buffer.data(), static_cast<size_t>(size));
-  const Seconds began = site_.loop.now();
+  const Seconds began = context_.loop.now();
   const bool was_full = piece.size() >= full_pipe_;
   if (was_full) delay_.note_waiting(began);
-  site_.run.echo(attempt_, piece, is_errors);
+  context_.run.echo(attempt_, piece, is_errors);
   store(piece);
-  if (was_full) delay_.note_slow_reading(site_.loop.now(), piece.size(), site_.loop.now() - began);
+  if (was_full) delay_.note_slow_reading(context_.loop.now(), piece.size(), context_.loop.now() - began);
   return piece.size();
 }
 
 void Output::store(std::string_view piece) {
   const bool had_matched = matcher_.failed_line().has_value();
   matcher_.feed(piece);
-  if (reads_failures_) failures_.feed(piece, site_.loop.now() - start_);
+  if (reads_failures_) failures_.feed(piece, context_.loop.now() - start_);
   if (const auto& line = matcher_.failed_line(); reads_failures_ && line && !had_matched)
     failures_.note_match(line->text, line->end);
   if (reads_cases_) cases_.feed(piece);
-  if (site_.validates) complaints_.feed(piece);
+  if (context_.validates) validation_.feed(piece);
   const size_t kept = reads_cases_ ? kTailOfBatch : kTailSize;
   if (tail_.size() > 2 * kept) tail_.erase(0, tail_.size() - kept);
   tail_ += piece;
-  write_log(keeper_.take(piece, site_.loop.now() - start_));
+  write_log(keeper_.take(piece, context_.loop.now() - start_));
 }
 
 void Output::write_log(std::string_view text) {
@@ -149,7 +149,7 @@ void Output::write_log(std::string_view text) {
   open_log();
   if (!log_file_) return;
   if (const auto written = os::write_all(log_file_.get(), text); !written) {
-    warn_of_lost_output(site_, log_, written.error());
+    warn_of_lost_output(context_, log_, written.error());
     log_file_.close();
   }
 }
@@ -169,14 +169,14 @@ size_t Output::written() const {
 }
 
 judge::Matches Output::finish() {
-  failures_.finish(site_.loop.now() - start_);
+  failures_.finish(context_.loop.now() - start_);
   write_log(keeper_.flush());
   return matcher_.finish();
 }
 
 void Output::describe(Ended& ended) const {
   ended.has_output = keeper_.bytes() > 0;
-  ended.complaints = complaints_.complaints();
+  ended.validation = validation_.validation();
   if (hears_all_ && (ended.has_output || ended.measurement.seconds >= 1))
     ended.output = keeper_.facts(ended.measurement.seconds);
   ended.log_bytes = log_bytes_;

@@ -6,13 +6,13 @@
 #include <string>
 #include <string_view>
 
+#include "attempt/context.h"
 #include "attempt/runner_delay.h"
-#include "attempt/site.h"
-#include "judge/cases.h"
-#include "judge/complaints.h"
+#include "cases/gtest_reader.h"
 #include "judge/log_keeper.h"
 #include "judge/output_match.h"
 #include "judge/printed_failures.h"
+#include "judge/validation_messages.h"
 #include "os/spawn.h"
 
 namespace testberth::attempt {
@@ -30,7 +30,7 @@ struct Outlets {
 class Output {
  public:
   // It takes our ends of the outlets.
-  Output(Site& site, AttemptId attempt, const Test& test, Outlets& outlets, std::string log, RunnerDelay& delay,
+  Output(Context& context, AttemptId attempt, const Test& test, Outlets& outlets, std::string log, RunnerDelay& delay,
          const std::function<void()>& on_progress);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -54,7 +54,7 @@ class Output {
   [[nodiscard]] size_t written() const;
   [[nodiscard]] const judge::PrintedFailures& failures() const { return failures_; }
   [[nodiscard]] bool has_timeout_match() const { return matcher_.has_timeout_match(); }
-  [[nodiscard]] const judge::CaseReader& cases() const { return cases_; }
+  [[nodiscard]] const cases::CaseReader& cases() const { return cases_; }
 
   // None if a stream went past us.
   [[nodiscard]] std::optional<Bytes> bytes() const {
@@ -76,7 +76,7 @@ class Output {
   void store(std::string_view piece);
   void write_log(std::string_view text);
 
-  Site& site_;
+  Context& context_;
   AttemptId attempt_;
   RunnerDelay& delay_;
   Seconds start_;
@@ -90,9 +90,9 @@ class Output {
   Bytes log_bytes_ = 0;
   judge::OutputMatcher matcher_;
   bool reads_cases_;
-  judge::CaseReader cases_;
+  cases::CaseReader cases_;
   judge::LogKeeper keeper_;
-  judge::ComplaintReader complaints_;
+  judge::ValidationReader validation_;
   bool reads_failures_;
   judge::PrintedFailures failures_;
   std::string tail_;

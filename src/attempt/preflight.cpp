@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::attempt {
 namespace {

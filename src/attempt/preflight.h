@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "core/environment.h"
-#include "core/event.h"
+#include "base/environment.h"
+#include "model/event.h"
 
 namespace testberth::attempt {
 

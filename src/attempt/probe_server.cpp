@@ -27,10 +27,10 @@ Result<> ProbeServer::listen() {
 }
 
 // Anyone on the machine can connect, so the ticket has a part that only the test's environment shows.
-std::string ProbeServer::issue_ticket(Handler handler) {
-  std::string ticket = fmt::format("{}:{:016x}", name_, random_());
-  handlers_[ticket] = std::move(handler);
-  return ticket;
+std::string ProbeServer::issue_token(Handler handler) {
+  std::string token = fmt::format("{}:{:016x}", name_, random_());
+  handlers_[token] = std::move(handler);
+  return token;
 }
 
 void ProbeServer::accept_caller() {
@@ -45,8 +45,8 @@ void ProbeServer::hear(int fd) {
   callers_.erase(fd);
   probe::Question question;
   if (!os::receive_message(fd, question) || question.version != probe::kProtocolVersion) return;
-  question.ticket.back() = '\0';
-  const auto handler = handlers_.find(question.ticket.data());
+  question.token.back() = '\0';
+  const auto handler = handlers_.find(question.token.data());
   if (handler != handlers_.end()) handler->second(question, std::move(connection));
 }
 

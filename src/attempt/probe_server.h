@@ -5,7 +5,7 @@
 #include <random>
 #include <string>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "os/descriptor.h"
 #include "probes/protocol.h"
 #include "process/event_loop.h"
@@ -22,8 +22,8 @@ class ProbeServer {
 
   Result<> listen();
 
-  std::string issue_ticket(Handler handler);
-  void revoke(const std::string& ticket) { handlers_.erase(ticket); }
+  std::string issue_token(Handler handler);
+  void revoke(const std::string& token) { handlers_.erase(token); }
 
  private:
   struct Caller {

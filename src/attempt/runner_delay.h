@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/units.h"
+#include "base/units.h"
 
 namespace testberth::attempt {
 

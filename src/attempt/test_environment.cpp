@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <map>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "probes/protocol.h"
 
 namespace testberth::attempt {
@@ -25,8 +25,8 @@ void describe_resources(Environment& environment, const std::vector<ResourceGrou
   }
 }
 
-void enable_probe(Environment& environment, const ProbeFiles& probe, const std::string& ticket) {
-  environment[probe::kTicketVariable] = ticket;
+void enable_probe(Environment& environment, const ProbeFiles& probe, const std::string& token) {
+  environment[probe::kTokenVariable] = token;
 
   // The last is nearest to the program. In a nested run it is there already.
   const std::string layers = value_of(environment, "OPENCL_LAYERS");

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "core/environment.h"
-#include "core/test.h"
+#include "base/environment.h"
+#include "model/test.h"
 
 namespace testberth::attempt {
 
@@ -20,7 +20,7 @@ void describe_resources(Environment& environment, const std::vector<ResourceGrou
 
 // Makes the Vulkan and OpenCL loaders find the probe, and keeps all that the variables say already. Comes after the
 // test's own.
-void enable_probe(Environment& environment, const ProbeFiles& probe, const std::string& ticket);
+void enable_probe(Environment& environment, const ProbeFiles& probe, const std::string& token);
 
 // Khronos' validation layer, with its checks of synchronisation.
 void enable_validation(Environment& environment, const ProbeFiles& probe);

@@ -11,7 +11,7 @@ void WatchedUse::take(DeviceId device, const devices::Charge& charge, Gauge gaug
 void WatchedUse::complete(Measurement& measured) const {
   for (const auto& [device, entry] : entries_) {
     const devices::Charge& charge = entry.charge;
-    if (charge.is_doubtful) measured.doubtful_on = device;
+    if (charge.needs_solo_measurement) measured.doubtful_on = device;
     measured.gpu_known &= !charge.is_unclear;
     const DeviceUse listed{.device = device, .peak = charge.peak, .gauge = entry.gauge};
     if (charge.estimate > 0) measured.estimate = {.device = device, .peak = charge.estimate, .gauge = entry.gauge};

@@ -4,19 +4,19 @@
 #include <functional>
 #include <vector>
 
-#include "cli/records.h"
-#include "judge/budgets.h"
+#include "budgets/budgets.h"
+#include "cli/history_store.h"
 
 namespace testberth::cli {
 
 // Against the run's tests, steps and compiles, and the build folder's files as they are now. Nothing is stored.
-judge::BudgetVerdict try_budgets(const std::vector<Budget>& budgets, const RunRecord& run,
-                                 const std::vector<Compile>& compiles, Records& records);
+budgets::BudgetVerdict try_budgets(const std::vector<Budget>& budgets, const RunRecord& run,
+                                   const std::vector<Compile>& compiles, HistoryStore& store);
 
 // Gives the verdict's warnings and stores its baselines in the database. The result has those for the file.
-BudgetsChecked record_verdict(judge::BudgetVerdict verdict, Records& records);
+BudgetsChecked record_verdict(budgets::BudgetVerdict verdict, HistoryStore& store);
 
 // Both, for the end of a run. Null if there are no budgets.
-std::function<BudgetsChecked(const RunRecord&)> budget_checker(const std::vector<Budget>& budgets, Records& records);
+std::function<BudgetsChecked(const RunRecord&)> budget_checker(const std::vector<Budget>& budgets, HistoryStore& store);
 
 }  // namespace testberth::cli

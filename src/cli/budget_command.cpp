@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "base/text.h"
 #include "cli/budget_check.h"
 #include "cli/build_record.h"
 #include "cli/github_actions.h"
@@ -11,7 +12,6 @@
 #include "cli/preparation.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
-#include "core/text.h"
 #include "journal/journal.h"
 #include "os/files.h"
 #include "report/budget_proposal.h"
@@ -23,23 +23,23 @@ namespace testberth::cli {
 namespace {
 
 // A run of no tests, which has the job's steps so far.
-RunRecord job_so_far(const Records& records) {
-  return {.began = {.steps = records.with_usual_figures(job_log(records.options().environment).read()),
-                    .configuration = records.tree().build_type},
+RunRecord job_so_far(const HistoryStore& store) {
+  return {.began = {.steps = store.with_usual_figures(job_log(store.options().environment).read()),
+                    .configuration = store.tree().build_type},
           .ended = true};
 }
 
-Result<Ending> check_budgets(std::vector<Budget> budgets, Records& records) {
-  const Options& options = records.options();
+Result<Ending> check_budgets(std::vector<Budget> budgets, HistoryStore& store) {
+  const Options& options = store.options();
   TRY(check_reports(options));
   const size_t on_tests = std::erase_if(budgets, [](const Budget& budget) { return budget.kind == Budgeted::kTest; });
-  RunRecord run = job_so_far(records);
-  judge::BudgetVerdict verdict = try_budgets(budgets, run, compiles_in(records.tree().directory), records);
+  RunRecord run = job_so_far(store);
+  budgets::BudgetVerdict verdict = try_budgets(budgets, run, compiles_in(store.tree().directory), store);
   const size_t checked = verdict.checked;
-  run.budgets = record_verdict(std::move(verdict), records);
+  run.budgets = record_verdict(std::move(verdict), store);
   const std::vector<Finding>& findings = run.budgets.findings;
-  if (records.can_update_file()) {
-    if (const auto updated = update_history_file(options, run); !updated) records.warn(updated.error().message);
+  if (store.can_update_file()) {
+    if (const auto updated = update_history_file(options, run); !updated) store.warn(updated.error().message);
   }
   const auto failures = static_cast<size_t>(std::ranges::count_if(findings, &Finding::fails_the_run));
   print(fmt::format("{} checked: {}, {}.\n", count_of(checked, "figure"), count_of(failures, "failure"),
@@ -52,33 +52,33 @@ Result<Ending> check_budgets(std::vector<Budget> budgets, Records& records) {
 }
 
 // The journals that are named, or else the last run here and this job's steps.
-Result<std::vector<RunRecord>> runs_to_accept(std::vector<std::string> journals, const Records& records) {
+Result<std::vector<RunRecord>> runs_to_accept(std::vector<std::string> journals, const HistoryStore& store) {
   const bool are_named = !journals.empty();
-  const auto last = run::RunFolder::last_journal_in(records.tree().directory);
+  const auto last = run::RunFolder::last_journal_in(store.tree().directory);
   if (!are_named && last) journals.push_back(*last);
   std::vector<RunRecord> runs;
   for (const std::string& path : journals) {
     TRY_LET(run, journal::read_journal(path, [](const RunRecord& /*so_far*/, const Event& /*event*/) {}));
-    if (run.began.configuration == records.tree().build_type) {
+    if (run.began.configuration == store.tree().build_type) {
       runs.push_back(std::move(run));
     } else if (are_named) {
       return fail("{} is of the configuration '{}'; give that with -C", path, run.began.configuration);
     }
   }
-  if (!are_named) runs.push_back(job_so_far(records));
+  if (!are_named) runs.push_back(job_so_far(store));
   return runs;
 }
 
-Result<Ending> accept_figures(const std::vector<Budget>& budgets, Records& records, const Result<>& trouble) {
+Result<Ending> accept_figures(const std::vector<Budget>& budgets, HistoryStore& store, const Result<>& trouble) {
   std::vector<std::string> journals;
   std::vector<std::string> names;
-  for (const std::string& word : std::span(records.options().operands).subspan(1))
+  for (const std::string& word : std::span(store.options().operands).subspan(1))
     (word.ends_with(".jsonl") ? journals : names).push_back(word);
-  TRY_LET(runs, runs_to_accept(journals, records));
-  const std::vector<Compile> compiles = compiles_in(records.tree().directory);
+  TRY_LET(runs, runs_to_accept(journals, store));
+  const std::vector<Compile> compiles = compiles_in(store.tree().directory);
   Baselines accepted;
   for (const RunRecord& run : runs) {
-    for (const auto& [key, figure] : try_budgets(budgets, run, compiles, records).acceptable) accepted[key] = figure;
+    for (const auto& [key, figure] : try_budgets(budgets, run, compiles, store).acceptable) accepted[key] = figure;
   }
   if (!names.empty()) {
     std::set<std::string> candidates;
@@ -86,33 +86,33 @@ Result<Ending> accept_figures(const std::vector<Budget>& budgets, Records& recor
     TRY_LET(chosen, choose_names(names, candidates, "that has a new figure to accept"));
     std::erase_if(accepted, [&](const auto& entry) { return !chosen.contains(entry.first.name); });
   }
-  const Baselines before = records.baselines();
-  TRY(records.change_baselines(accepted));
+  const Baselines before = store.baselines();
+  TRY(store.change_baselines(accepted));
   if (!trouble) return fail("{}", trouble.error().message);
   for (const auto& [key, figure] : accepted) {
     print(fmt::format("Accepted {} {}: {} {}{}\n", name_of(key.kind), printable(key.name), name_of(key.measure),
-                      judge::format_figure(key.measure, figure),
-                      before.contains(key) ? ", was " + judge::format_figure(key.measure, before.at(key)) : ""));
+                      budgets::format_figure(key.measure, figure),
+                      before.contains(key) ? ", was " + budgets::format_figure(key.measure, before.at(key)) : ""));
   }
   if (accepted.empty())
     print("Nothing to accept. What is over a fixed limit needs that limit raised, and what failed needs a pass.\n");
   return Ending();
 }
 
-Result<Ending> propose_budgets(Records& records, const suite::Settings& settings) {
-  report::KnownFigures known{.compiles = compiles_in(records.tree().directory)};
-  const suite::Expect expect = [&](const Test& test) { return expectation_of(test, records.history()); };
+Result<Ending> propose_budgets(HistoryStore& store, const suite::Settings& settings) {
+  report::KnownFigures known{.compiles = compiles_in(store.tree().directory)};
+  const suite::Expect expect = [&](const Test& test) { return expectation_of(test, store.history()); };
   // A folder may have compiles and no tests.
-  const auto suite = suite::load_suite(records.tree(), {}, records.options().environment, settings, expect);
-  const history::Profiles profiles = records.history().all_profiles();
+  const auto suite = ctest::load_suite(store.tree(), {}, store.options().environment, settings, expect);
+  const history::Profiles profiles = store.history().all_profiles();
   for (const Test& test : suite ? suite->tests : std::vector<Test>()) {
     const auto found = profiles.find({test.name, test.occurrence});
     if (found != profiles.end()) known.tests.push_back({test.labels, found->second});
   }
-  for (const auto& [step, usual] : records.history(Role::kStep).all_profiles()) known.steps[step.name] = usual;
+  for (const auto& [step, usual] : store.history(Role::kStep).all_profiles()) known.steps[step.name] = usual;
   const std::string proposal = report::budget_proposal(known);
   if (proposal.empty())
-    return fail("nothing has passed in {} yet, so there is nothing to propose", records.tree().directory);
+    return fail("nothing has passed in {} yet, so there is nothing to propose", store.tree().directory);
   print(proposal);
   return Ending();
 }
@@ -124,7 +124,7 @@ Result<Ending> try_budget_command(Options& options) {
                 suggestion(action, {"accept", "propose"}));
   if (action == "propose" && options.operands.size() > 1)
     return fail("unexpected word '{}' for testberth budget propose", options.operands[1]);
-  TRY_LET(tree, suite::open_build_tree(options.test_dir, options.configuration, {}, false));
+  TRY_LET(tree, ctest::open_build_tree(options.test_dir, options.configuration, {}, false));
   TRY_LET(settings, read_settings(options, tree));
   if (action != "propose" && settings.budgets.empty())
     return fail("there are no [[budgets]] in the settings of {}; `testberth budget propose` suggests some",
@@ -136,12 +136,12 @@ Result<Ending> try_budget_command(Options& options) {
     return fail("some budgets are for one configuration, and {} is no build folder; give --test-dir or -C",
                 tree.directory);
   Result<> trouble;
-  Records records(options, tree, [&](const std::string& message) {
+  HistoryStore store(options, tree, [&](const std::string& message) {
     if (action != "accept") print_error(report::warning_line(message));
     trouble = fail("{}", message);
   });
-  if (action == "propose") return propose_budgets(records, settings);
-  return action.empty() ? check_budgets(settings.budgets, records) : accept_figures(settings.budgets, records, trouble);
+  if (action == "propose") return propose_budgets(store, settings);
+  return action.empty() ? check_budgets(settings.budgets, store) : accept_figures(settings.budgets, store, trouble);
 }
 
 }  // namespace

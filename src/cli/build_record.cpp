@@ -5,9 +5,9 @@
 #include <tuple>
 #include <utility>
 
-#include "core/text.h"
+#include "base/text.h"
+#include "findings/findings.h"
 #include "journal/journal.h"
-#include "judge/findings.h"
 #include "run/run_folder.h"
 
 namespace testberth::cli {
@@ -54,7 +54,7 @@ BuildRecord read_build_record(const std::string& build_folder) {
     std::error_code ignored;
     if (compile.succeeded && !fs::exists(fs::path(build_folder) / compile.product, ignored)) continue;
     build.compiles.push_back(compile);
-    for (Finding& finding : judge::findings_of(*run)) build.findings.push_back(std::move(finding));
+    for (Finding& finding : findings::findings_of(*run)) build.findings.push_back(std::move(finding));
   }
   std::ranges::sort(build.compiles, {}, &Compile::product);
   std::ranges::sort(build.findings, {}, [](const Finding& finding) { return std::tie(finding.kind, finding.subject); });

@@ -2,24 +2,24 @@
 
 #include <ctime>
 
+#include "base/text.h"
 #include "cli/job.h"
 #include "cli/preparation.h"
 #include "cli/terminal.h"
-#include "cluster/allocation.h"
-#include "cluster/shards.h"
-#include "cluster/slurm.h"
-#include "cluster/submitter.h"
-#include "cluster/worker.h"
-#include "core/text.h"
 #include "history/history_file.h"
 #include "run/runner.h"
+#include "shards/shards.h"
+#include "slurm/allocation.h"
+#include "slurm/commands.h"
+#include "slurm/submitter.h"
+#include "slurm/worker.h"
 
 namespace testberth::cli {
 namespace {
 
 constexpr int kMostShards = 10'000;
 
-Result<suite::Suite> prepare_shard(Options& options, Shard& shard, const suite::BuildTree& tree,
+Result<suite::Suite> prepare_shard(Options& options, Shard& shard, const ctest::BuildTree& tree,
                                    const suite::Settings& settings) {
   // Also for --select and the settings, which must choose the same tests on every machine.
   history::History common("", tree.project, tree.build_type, nullptr);
@@ -28,14 +28,14 @@ Result<suite::Suite> prepare_shard(Options& options, Shard& shard, const suite::
     common.assume(history::profiles_in(file, tree.build_type));
   }
   TRY_LET(suite, prepare_suite(options, tree, settings, common));
-  cluster::Profiles profiles;
+  shards::Profiles profiles;
   for (const Test& test : suite.tests) profiles.push_back(common.profiles_of({test.name, test.occurrence}));
   options.no_tests_is_error &= suite.tests.empty();  // there may be more shards than tests
-  suite.tests = cluster::take_shard(std::move(suite.tests), profiles, shard);
+  suite.tests = shards::take_shard(std::move(suite.tests), profiles, shard);
   return std::move(suite);
 }
 
-void keep_to_node(Options& options, const cluster::Allocation& allocation, report::Console& console) {
+void keep_to_node(Options& options, const slurm::Allocation& allocation, report::Console& console) {
   run::Limits& limits = options.limits;
   if (allocation.cpus && limits.jobs > *allocation.cpus) {
     const std::string cpus = count_of(static_cast<size_t>(*allocation.cpus), "CPU");
@@ -84,10 +84,10 @@ Result<> add_sbatch_options(std::vector<std::string>& options, const std::string
     }
   }
   if (quote != 0) return fail("a quote is not closed in: {}", text);
-  return cluster::check_sbatch_options(options);
+  return slurm::check_sbatch_options(options);
 }
 
-Result<suite::Suite> prepare_share(Options& options, const suite::BuildTree& tree, const suite::Settings& settings,
+Result<suite::Suite> prepare_share(Options& options, const ctest::BuildTree& tree, const suite::Settings& settings,
                                    history::History& history) {
   if (options.worker_folder.empty()) {
     return options.shard ? prepare_shard(options, *options.shard, tree, settings)
@@ -98,7 +98,7 @@ Result<suite::Suite> prepare_share(Options& options, const suite::BuildTree& tre
   options.resume = false;
   options.limits.stop_after.reset();
   options.deadline.reset();
-  TRY_LET(profiles, cluster::profiles_from_submitter(options.worker_folder));
+  TRY_LET(profiles, slurm::profiles_from_submitter(options.worker_folder));
   for (const auto& [test, known] : profiles) options.kept_whole.insert(test.name);
   history.assume(std::move(profiles));
   TRY_LET(suite, prepare_suite(options, tree, settings, history));
@@ -108,9 +108,9 @@ Result<suite::Suite> prepare_share(Options& options, const suite::BuildTree& tre
 
 void keep_to_allocation(Options& options, report::Console& console) {
   const auto ask = [&](const std::vector<std::string>& command) {
-    return cluster::ask_slurm(command, options.environment);
+    return slurm::ask_slurm(command, options.environment);
   };
-  const auto allocation = cluster::read_allocation(options.environment, ask, std::time(nullptr));
+  const auto allocation = slurm::read_allocation(options.environment, ask, std::time(nullptr));
   if (!allocation) return;
   for (const std::string& problem : allocation->problems) console.warn(problem);
   if (options.slurm.workers == 0 || !options.worker_folder.empty()) keep_to_node(options, *allocation, console);
@@ -125,15 +125,15 @@ void keep_to_allocation(Options& options, report::Console& console) {
 
 Result<RunRecord> submit(const Options& options, const run::Request& request, report::Console& console) {
   if (request.tests.empty()) return run::run_tests(request, console);
-  cluster::Submission submission = options.slurm;
+  slurm::Submission submission = options.slurm;
   const int jobs = options.limits.shared_cores > 0 ? kUnboundedJobs : options.limits.jobs;
-  if (const auto cpus = cluster::cpu_option(jobs, submission.options, submission.environment))
+  if (const auto cpus = slurm::cpu_option(jobs, submission.options, submission.environment))
     submission.options.insert(submission.options.begin(), *cpus);
-  return cluster::run_on_slurm(request, submission, {console, print, options.console.verbose});
+  return slurm::run_on_slurm(request, submission, {console, print, options.console.verbose});
 }
 
 Ending work_for_submitter(const Options& options, const run::Request& request, std::vector<Test>& tests) {
-  const auto worked = cluster::work(options.worker_folder, request, tests, options.slurm.silence);
+  const auto worked = slurm::work(options.worker_folder, request, tests, options.slurm.silence);
   return worked ? Ending() : refuse(worked.error(), kExitFailure);
 }
 

@@ -13,7 +13,7 @@ Result<Seconds> parse_silence(const std::string& text);
 Result<> add_sbatch_options(std::vector<std::string>& options, const std::string& text);
 
 // prepare_suite(), for a run that may be a shard or a worker.
-Result<suite::Suite> prepare_share(Options& options, const suite::BuildTree& tree, const suite::Settings& settings,
+Result<suite::Suite> prepare_share(Options& options, const ctest::BuildTree& tree, const suite::Settings& settings,
                                    history::History& history);
 
 // Inside a Slurm job, lowers the limits to what the job has.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cli/budget_command.h"
 #include "cli/explain.h"
 #include "cli/flags.h"
@@ -14,8 +15,7 @@
 #include "cli/run_command.h"
 #include "cli/terminal.h"
 #include "cli/wrappers.h"
-#include "core/text.h"
-#include "suite/presets.h"
+#include "sources/ctest/presets.h"
 
 namespace testberth::cli {
 namespace {
@@ -25,10 +25,10 @@ Ending ending_of(const Result<>& done) {
 }
 
 Ending list_presets(const Options& options) {
-  const auto presets = suite::list_presets(options.presets_file, options.environment);
+  const auto presets = ctest::list_presets(options.presets_file, options.environment);
   if (!presets) return refuse(presets.error(), kExitUsage);
   size_t width = 0;
-  for (const suite::PresetName& preset : *presets) width = std::max(width, preset.name.size());
+  for (const ctest::PresetName& preset : *presets) width = std::max(width, preset.name.size());
   if (!presets->empty()) print("Available test presets:\n\n");
   for (const auto& [name, shown] : *presets) {
     print(

@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "cli/terminal.h"
-#include "judge/log_reader.h"
+#include "explain/log_reader.h"
 #include "os/files.h"
 #include "os/message.h"
 #include "report/explanation.h"
@@ -19,7 +19,7 @@ namespace {
 constexpr os::InputLimits kAnyLog{std::numeric_limits<Bytes>::max(), kNever};
 
 // Not by way of /dev/stdin, which cannot be opened if it is a socket or another user's pipe.
-Result<> feed_standard_input(judge::LogReader& reader) {
+Result<> feed_standard_input(explain::LogReader& reader) {
   std::string buffer(size_t{1} << 16U, '\0');
   while (true) {
     const ssize_t size = read(STDIN_FILENO, buffer.data(), buffer.size());
@@ -36,16 +36,16 @@ Result<> feed_standard_input(judge::LogReader& reader) {
 
 }  // namespace
 
-Result<judge::CauseRules> read_rules(const Options& options) {
-  if (options.rules_file.empty()) return judge::CauseRules();
+Result<explain::CauseRules> read_rules(const Options& options) {
+  if (options.rules_file.empty()) return explain::CauseRules();
   TRY_LET(text, suite::read_input_file(options.rules_file, os::kLargestHandWritten));
-  return judge::CauseRules::with(text, options.rules_file);
+  return explain::CauseRules::with(text, options.rules_file);
 }
 
 Result<> explain(const Options& options) {
   TRY_LET(rules, read_rules(options));
   const std::string log_path = options.operands.empty() ? "-" : options.operands.front();
-  judge::LogReader reader(rules);
+  explain::LogReader reader(rules);
   const auto feed = [&](std::string_view piece) {
     reader.feed(piece);
     return true;

@@ -2,9 +2,9 @@
 
 #include <string>
 
+#include "base/error.h"
 #include "cli/options.h"
-#include "core/error.h"
-#include "judge/cause_rules.h"
+#include "explain/cause_rules.h"
 
 namespace testberth::cli {
 
@@ -12,6 +12,6 @@ namespace testberth::cli {
 Result<> explain(const Options& options);
 
 // The built-in rules, after those of --rules.
-Result<judge::CauseRules> read_rules(const Options& options);
+Result<explain::CauseRules> read_rules(const Options& options);
 
 }  // namespace testberth::cli

@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "base/text.h"
 #include "cli/options.h"
-#include "core/text.h"
 
 namespace testberth::cli {
 

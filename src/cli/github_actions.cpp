@@ -12,14 +12,14 @@ bool is_github_actions(const Environment& environment) {
 
 void tell_github_actions(const Environment& environment, const RunRecord& run, const std::vector<Finding>& findings) {
   if (!is_github_actions(environment)) return;
-  const report::Answer answer = report::answer_of(run, findings);
-  print_verbatim(report::github_annotations(run, answer, value_of(environment, "GITHUB_WORKSPACE")));
-  const std::string summary = value_of(environment, "GITHUB_STEP_SUMMARY");
-  if (summary.empty()) return;
+  const report::Summary summary = report::summary_of(run, findings);
+  print_verbatim(report::github_annotations(run, summary, value_of(environment, "GITHUB_WORKSPACE")));
+  const std::string file = value_of(environment, "GITHUB_STEP_SUMMARY");
+  if (file.empty()) return;
   // Nobody asked for it, so it changes no exit code.
-  if (const auto written = os::append_file(summary, report::github_summary(run, answer)); !written)
+  if (const auto written = os::append_file(file, report::github_summary(run, summary)); !written)
     print_error(
-        report::warning_line(fmt::format("cannot write the job summary {}: {}", summary, written.error().message)));
+        report::warning_line(fmt::format("cannot write the job summary {}: {}", file, written.error().message)));
 }
 
 }  // namespace testberth::cli

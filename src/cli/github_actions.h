@@ -1,7 +1,7 @@
 // What happens under GitHub Actions without being asked for.
 #pragma once
 
-#include "core/environment.h"
+#include "base/environment.h"
 #include "report/console.h"
 
 namespace testberth::cli {

@@ -4,16 +4,16 @@
 
 #include <csignal>
 
+#include "base/text.h"
 #include "cli/terminal.h"
-#include "core/text.h"
 #include "os/files.h"
 #include "os/spawn.h"
 
 namespace testberth::cli {
 
 Error hand_to_ctest(const Options& options, std::vector<std::string> arguments) {
-  const auto tree = suite::open_build_tree(options.test_dir, "");
-  const std::string ctest = suite::real_ctest(tree ? tree->ctest : "", options.environment);
+  const auto tree = ctest::open_build_tree(options.test_dir, "");
+  const std::string ctest = ctest::real_ctest(tree ? tree->ctest : "", options.environment);
   print_error(fmt::format("testberth: that is no plain test run, so it goes to {}\n", printable(ctest)));
   arguments.insert(arguments.begin(), ctest);
   static_cast<void>(std::signal(SIGPIPE, SIG_DFL));

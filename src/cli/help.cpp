@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::cli {
 namespace {

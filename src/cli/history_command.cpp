@@ -2,62 +2,62 @@
 
 #include <algorithm>
 
+#include "budgets/budgets.h"
 #include "cli/history_transfer.h"
 #include "cli/name_choice.h"
 #include "cli/preparation.h"
 #include "cli/terminal.h"
 #include "history/file_update.h"
-#include "judge/budgets.h"
 #include "report/history_tables.h"
-#include "suite/declarations.h"
+#include "sources/ctest/declarations.h"
 
 namespace testberth::cli {
 namespace {
 
 using Names = std::set<std::string>;
 
-std::string title_of(const suite::BuildTree& tree) {
+std::string title_of(const ctest::BuildTree& tree) {
   return printable(tree.project + (tree.build_type.empty() ? "" : " (" + tree.build_type + ")"));
 }
 
-Result<Names> choose_known(const Operands& words, Records& records) {
+Result<Names> choose_known(const Operands& words, HistoryStore& store) {
   Names known;
   for (const Role role : kAllRoles) {
-    for (const auto& [test, profiles] : records.history(role).all_profiles()) known.insert(test.name);
+    for (const auto& [test, profiles] : store.history(role).all_profiles()) known.insert(test.name);
   }
-  for (const auto& [key, figure] : records.baselines()) known.insert(key.name);
-  return choose_names(words, known, "in the history of " + title_of(records.tree()));
+  for (const auto& [key, figure] : store.baselines()) known.insert(key.name);
+  return choose_names(words, known, "in the history of " + title_of(store.tree()));
 }
 
-std::vector<report::PastAttempt> past_attempts(Records& records, Role role, const history::TestKey& test) {
+std::vector<report::PastAttempt> past_attempts(HistoryStore& store, Role role, const history::TestKey& test) {
   std::vector<report::PastAttempt> attempts;
-  auto samples = records.history(role).samples(test);
+  auto samples = store.history(role).samples(test);
   for (const history::Sample& sample : samples[test])
     attempts.push_back({sample.unix_time, sample.is_flaky, history::profiles_from({sample}).front()});
   return attempts;
 }
 
-Result<> show_history(const Operands& words, Records& records) {
-  TRY_LET(chosen, words.empty() ? Names() : choose_known(words, records));
+Result<> show_history(const Operands& words, HistoryStore& store) {
+  TRY_LET(chosen, words.empty() ? Names() : choose_known(words, store));
   std::vector<report::Known> all;
   for (const Role role : kAllRoles) {
-    for (auto& [test, profiles] : records.history(role).all_profiles()) {
+    for (auto& [test, profiles] : store.history(role).all_profiles()) {
       const report::Known& known =
           all.emplace_back(report::Known{role, test.name, test.occurrence, std::move(profiles)});
-      if (chosen.contains(test.name)) print(report::trend_table(known, past_attempts(records, role, test)));
+      if (chosen.contains(test.name)) print(report::trend_table(known, past_attempts(store, role, test)));
     }
   }
-  if (words.empty()) print(report::history_overview(title_of(records.tree()), all));
-  for (const auto& [key, figure] : records.baselines()) {
+  if (words.empty()) print(report::history_overview(title_of(store.tree()), all));
+  for (const auto& [key, figure] : store.baselines()) {
     if (!chosen.contains(key.name)) continue;
     print(fmt::format("Budgets compare the {} of {} {} with {}\n", name_of(key.measure), name_of(key.kind),
-                      printable(key.name), judge::format_figure(key.measure, figure)));
+                      printable(key.name), budgets::format_figure(key.measure, figure)));
   }
   return {};
 }
 
 // From the databases and the file. `is_unwanted` is given a kind, such as "test", and a name.
-Result<std::string> forget_if(Records& records,
+Result<std::string> forget_if(HistoryStore& store,
                               const std::function<bool(std::string_view, const std::string&)>& is_unwanted) {
   Names forgotten;
   const auto goes = [&](std::string_view kind, const std::string& name) {
@@ -65,45 +65,45 @@ Result<std::string> forget_if(Records& records,
     if (is_going) forgotten.insert(name);
     return is_going;
   };
-  if (!records.options().history_file.empty()) {
-    TRY(history::change_file(records.options().history_file, [&](history::HistoryFile& file) {
+  if (!store.options().history_file.empty()) {
+    TRY(history::change_file(store.options().history_file, [&](history::HistoryFile& file) {
       std::erase_if(file, [&](const auto& line) {
-        return line.first.configuration == records.tree().build_type && goes(line.first.kind, line.first.test.name);
+        return line.first.configuration == store.tree().build_type && goes(line.first.kind, line.first.test.name);
       });
     }));
   }
   for (const Role role : kAllRoles) {
     std::vector<history::TestKey> tests;
-    for (const auto& [test, samples] : records.history(role).samples()) {
+    for (const auto& [test, samples] : store.history(role).samples()) {
       if (goes(name_of(role), test.name)) tests.push_back(test);
     }
-    records.history(role).forget(tests);
+    store.history(role).forget(tests);
   }
   std::vector<FigureKey> baselines;
-  for (const auto& [key, figure] : records.history().baselines()) {
+  for (const auto& [key, figure] : store.history().baselines()) {
     if (goes(name_of(key.kind), key.name)) baselines.push_back(key);
   }
-  records.history().change_baselines({}, baselines);
+  store.history().change_baselines({}, baselines);
   return forgotten.empty() ? "Nothing to forget.\n"
                            : printable("Forgot " + some_of({forgotten.begin(), forgotten.end()}, 10)) + ".\n";
 }
 
-Result<std::string> forget_named(const Operands& words, Records& records) {
+Result<std::string> forget_named(const Operands& words, HistoryStore& store) {
   if (words.empty()) return fail("testberth history forget needs names or patterns; '.' matches all");
-  TRY_LET(chosen, choose_known(words, records));
-  return forget_if(records, [&](std::string_view /*kind*/, const std::string& name) { return chosen.contains(name); });
+  TRY_LET(chosen, choose_known(words, store));
+  return forget_if(store, [&](std::string_view /*kind*/, const std::string& name) { return chosen.contains(name); });
 }
 
 // Not done by every run: a machine that builds without some option lacks tests that others have.
-Result<std::string> forget_departed(Records& records) {
-  TRY_LET(suite, suite::load_suite(records.tree(), {}, records.options().environment));
+Result<std::string> forget_departed(HistoryStore& store) {
+  TRY_LET(suite, ctest::load_suite(store.tree(), {}, store.options().environment));
   Names present;
   for (const Test& test : suite.tests) present.insert(test.name);
   const auto unbuilt = std::ranges::find_if(
       present, [](const std::string& name) { return name.find("_NOT_BUILT") != std::string::npos; });
   if (present.empty() || unbuilt != present.end())
-    return fail("{} does not list all its tests yet; build it first", records.tree().directory);
-  return forget_if(records, [&](std::string_view kind, const std::string& name) {
+    return fail("{} does not list all its tests yet; build it first", store.tree().directory);
+  return forget_if(store, [&](std::string_view kind, const std::string& name) {
     // A case of a split test is named <test>/<case>.
     for (size_t end = 0; (end = name.find('/', end)) != std::string::npos; ++end) {
       if (present.contains(name.substr(0, end))) return false;
@@ -113,24 +113,24 @@ Result<std::string> forget_departed(Records& records) {
 }
 
 // Returns what to tell the user if all went well.
-Result<std::string> act_on_history(const std::string& action, const Operands& words, Records& records,
+Result<std::string> act_on_history(const std::string& action, const Operands& words, HistoryStore& store,
                                    const suite::Settings& settings) {
   const size_t most_words = action == "prune" ? 0 : action == "export" || action == "resources" ? 1 : words.size();
   if (words.size() > most_words)
     return fail("unexpected word '{}' for testberth history {}", words[most_words], action);
-  const suite::BuildTree& tree = records.tree();
+  const ctest::BuildTree& tree = store.tree();
   // Elsewhere it would be filed under a project that no run asks for. Merging files needs no project.
   const bool needs_project =
-      action == "import" ? records.options().history_file.empty() : action != "show" && action != "forget";
-  const bool is_in_build = !tree.source_directory.empty() || !suite::test_file_in(tree.directory).empty();
+      action == "import" ? store.options().history_file.empty() : action != "show" && action != "forget";
+  const bool is_in_build = !tree.source_directory.empty() || !ctest::test_file_in(tree.directory).empty();
   if (!is_in_build && needs_project)
     return fail("{} is not a build folder; run this in one, or name one with --test-dir", tree.directory);
-  if (action == "export") return export_history(words, records);
-  if (action == "import") return import_history(words, records, is_in_build);
-  if (action == "forget") return forget_named(words, records);
-  if (action == "prune") return forget_departed(records);
-  if (action == "resources") return export_resources(words, records, settings);
-  return show_history(words, records).map([] { return std::string(); });
+  if (action == "export") return export_history(words, store);
+  if (action == "import") return import_history(words, store, is_in_build);
+  if (action == "forget") return forget_named(words, store);
+  if (action == "prune") return forget_departed(store);
+  if (action == "resources") return export_resources(words, store, settings);
+  return show_history(words, store).map([] { return std::string(); });
 }
 
 }  // namespace
@@ -143,15 +143,15 @@ Result<> history_command(Options options) {
   if (std::ranges::find(actions, action) == actions.end())
     return fail("testberth history can {}, but not '{}'{}", join({actions.begin(), actions.end()}, ", "), action,
                 suggestion(action, actions));
-  TRY_LET(tree, suite::open_build_tree(options.test_dir, options.configuration, {}, false));
+  TRY_LET(tree, ctest::open_build_tree(options.test_dir, options.configuration, {}, false));
   TRY_LET(settings, read_settings(options, tree));
   // What costs a run a warning is an error here, where the history is the whole job.
   Result<> sound;
-  Records records(options, tree, [&](const std::string& message) {
+  HistoryStore store(options, tree, [&](const std::string& message) {
     if (sound) sound = fail("{}", message);
   });
   TRY(Result<>(sound));
-  const Result<std::string> done = act_on_history(action, words, records, settings);
+  const Result<std::string> done = act_on_history(action, words, store, settings);
   TRY(Result<>(sound));
   return done.map([](const std::string& summary) { print(summary); });
 }

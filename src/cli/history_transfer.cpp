@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cli/places.h"
 #include "cli/preparation.h"
-#include "core/text.h"
 #include "history/file_update.h"
 #include "history/rounding.h"
 #include "os/files.h"
@@ -15,11 +15,11 @@ namespace testberth::cli {
 namespace {
 
 // As one sample for each profile, and only where that tells the database something new.
-void store_lines(const history::HistoryFile& file, const std::string& configuration, const Records& records) {
+void store_lines(const history::HistoryFile& file, const std::string& configuration, const HistoryStore& store) {
   for (const Role role : kAllRoles) {
     const history::Profiles heard = history::profiles_in(file, configuration, role);
     if (heard.empty()) continue;
-    history::History database = records.database(role, configuration);
+    history::History database = store.database(role, configuration);
     history::Profiles own = database.all_profiles();
     for (const auto& [test, profiles] : heard) {
       history::Line known;
@@ -30,7 +30,7 @@ void store_lines(const history::HistoryFile& file, const std::string& configurat
     }
     database.save(history::History::IfBusy::kWait);
   }
-  records.database(Role::kTest, configuration).change_baselines(history::baselines_in(file, configuration));
+  store.database(Role::kTest, configuration).change_baselines(history::baselines_in(file, configuration));
 }
 
 // Those of its cases too, in case it was run with --split.
@@ -45,17 +45,17 @@ std::vector<Profile> profiles_with_cases(const Test& test, const history::Profil
 
 }  // namespace
 
-Result<std::string> export_history(const Operands& files, Records& records) {
-  const std::string& configuration = records.tree().build_type;
-  const std::string target = files.empty() ? records.options().history_file : files.front();
+Result<std::string> export_history(const Operands& files, HistoryStore& store) {
+  const std::string& configuration = store.tree().build_type;
+  const std::string target = files.empty() ? store.options().history_file : files.front();
   size_t lines = 0;
   const auto add_database = [&](history::HistoryFile& file) {
     // Not commands: they are the whole machine's, and named by their arguments, which may be private.
     for (const Role role : {Role::kTest, Role::kStep, Role::kCompile}) {
-      for (const auto& [test, profiles] : records.database(role, configuration).all_profiles())
+      for (const auto& [test, profiles] : store.database(role, configuration).all_profiles())
         revise(file[{configuration, std::string(name_of(role)), test}], profiles);
     }
-    for (const auto& [key, figure] : records.history().baselines())
+    for (const auto& [key, figure] : store.history().baselines())
       file[history::line_of(key, configuration)].accepted.try_emplace(key.measure, figure);  // the file's win
     lines = file.size();
   };
@@ -70,8 +70,8 @@ Result<std::string> export_history(const Operands& files, Records& records) {
   return fmt::format("{} has {}.\n", printable(target), count_of(lines, "line"));
 }
 
-Result<std::string> import_history(const Operands& files, Records& records, bool into_database) {
-  const std::string& base = records.options().history_file;
+Result<std::string> import_history(const Operands& files, HistoryStore& store, bool into_database) {
+  const std::string& base = store.options().history_file;
   if (files.empty() && base.empty()) return fail("testberth history import needs a file");
   std::vector<history::HistoryFile> copies;
   for (const std::string& name : files.empty() ? Operands{base} : files) {
@@ -84,22 +84,22 @@ Result<std::string> import_history(const Operands& files, Records& records, bool
   history::HistoryFile all = history::merged({}, copies);
   if (!base.empty() && !files.empty())
     TRY(history::change_file(base, [&](history::HistoryFile& file) { all = file = history::merged(file, copies); }));
-  if (into_database && state_folder(records.options().environment).empty())
+  if (into_database && state_folder(store.options().environment).empty())
     return fail("HOME is not set, so there is no history to import into; set TESTBERTH_STATE_DIR");
   std::set<std::string> configurations;
   for (const auto& [key, line] : all) configurations.insert(key.configuration);
   for (const std::string& configuration : configurations) {
-    if (into_database) store_lines(all, configuration, records);
+    if (into_database) store_lines(all, configuration, store);
   }
   return fmt::format("Imported {}.\n", count_of(all.size(), "line"));
 }
 
-Result<std::string> export_resources(const Operands& folders, Records& records, const suite::Settings& settings) {
-  const suite::BuildTree& tree = records.tree();
-  const Environment& environment = records.options().environment;
-  const suite::Expect expect = [&](const Test& test) { return expectation_of(test, records.history()); };
-  TRY_LET(suite, suite::load_suite(tree, {}, environment, settings, expect));
-  const history::Profiles profiles = records.history().all_profiles();
+Result<std::string> export_resources(const Operands& folders, HistoryStore& store, const suite::Settings& settings) {
+  const ctest::BuildTree& tree = store.tree();
+  const Environment& environment = store.options().environment;
+  const suite::Expect expect = [&](const Test& test) { return expectation_of(test, store.history()); };
+  TRY_LET(suite, ctest::load_suite(tree, {}, environment, settings, expect));
+  const history::Profiles profiles = store.history().all_profiles();
   if (profiles.empty()) return fail("no test in {} has a history yet; run testberth there first", tree.directory);
   std::vector<report::MeasuredTest> tests;
   tests.reserve(suite.tests.size());
@@ -107,7 +107,7 @@ Result<std::string> export_resources(const Operands& folders, Records& records, 
 
   TRY_LET(installation, run::Installation::locate());
   const devices::Inventory inventory =
-      run::begin_stocktaking(installation, environment, "").finish(devices::HostMemory().device());
+      run::begin_discovery(installation, environment, "").finish(devices::HostMemory().device());
   std::error_code ignored;
   const std::filesystem::path folder =
       std::filesystem::absolute(folders.empty() ? tree.directory + "/resources-for-ctest" : folders.front(), ignored);

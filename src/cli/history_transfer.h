@@ -1,7 +1,7 @@
 // The actions of `testberth history` that move it in and out. Each returns what to print.
 #pragma once
 
-#include "cli/records.h"
+#include "cli/history_store.h"
 
 namespace testberth::cli {
 
@@ -9,8 +9,8 @@ using Operands = std::vector<std::string>;
 
 constexpr std::array kAllRoles{Role::kTest, Role::kStep, Role::kCommand, Role::kCompile};
 
-Result<std::string> export_history(const Operands& files, Records& records);
-Result<std::string> import_history(const Operands& files, Records& records, bool into_database);
-Result<std::string> export_resources(const Operands& folders, Records& records, const suite::Settings& settings);
+Result<std::string> export_history(const Operands& files, HistoryStore& store);
+Result<std::string> import_history(const Operands& files, HistoryStore& store, bool into_database);
+Result<std::string> export_resources(const Operands& folders, HistoryStore& store, const suite::Settings& settings);
 
 }  // namespace testberth::cli

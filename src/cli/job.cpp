@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "attempt/test_environment.h"
+#include "base/text.h"
 #include "cli/places.h"
-#include "core/text.h"
 
 namespace testberth::cli {
 

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "cli/options.h"
-#include "core/run_record.h"
 #include "journal/job_log.h"
+#include "model/run_record.h"
 
 namespace testberth::cli {
 

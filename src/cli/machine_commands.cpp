@@ -7,7 +7,7 @@
 #include "os/clock.h"
 #include "report/device_report.h"
 #include "report/status_report.h"
-#include "run/commons.h"
+#include "run/ledger_client.h"
 #include "run/machine.h"
 
 namespace testberth::cli {
@@ -15,7 +15,7 @@ namespace testberth::cli {
 Result<> show_devices(const Options& options) {
   TRY_LET(installation, run::Installation::locate());
   devices::Inventory inventory =
-      run::begin_stocktaking(installation, options.environment, "").finish(devices::HostMemory().device());
+      run::begin_discovery(installation, options.environment, "").finish(devices::HostMemory().device());
   const auto front = attempt::CudaFront::set_up(installation.probe, installation.survey, options.environment,
                                                 attempt::CudaFront::Trial::kStart);
   if (!front) inventory.problems.push_back("the CUDA probe cannot work: " + front.error().message);
@@ -35,8 +35,7 @@ Result<> show_status(const Options& options) {
   TRY_LET(ledger, ledger::Ledger::open(ledger_folder(options.environment)));
   const devices::HostMemory host;
   devices::Inventory inventory =
-      run::begin_stocktaking(installation, options.environment, state_folder(options.environment))
-          .finish(host.device());
+      run::begin_discovery(installation, options.environment, state_folder(options.environment)).finish(host.device());
   report::MachineStatus status{inventory.list.all()};
   status.in_use.resize(status.devices.size());
   status.in_use[kHost] = host.used();
@@ -49,7 +48,8 @@ Result<> show_status(const Options& options) {
     }
   }
   ledger.look();
-  for (const ledger::Page* page : ledger.others()) status.runs.push_back(run::in_our_pools(*page, status.devices));
+  for (const ledger::RunEntry* entry : ledger.others())
+    status.runs.push_back(run::in_our_pools(*entry, status.devices));
   status.now = os::monotonic_now();
   print(options.as_json ? report::status_json(status) : report::status_text(status));
   return {};

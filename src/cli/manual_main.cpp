@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <map>
 
+#include "base/text.h"
 #include "cli/help.h"
-#include "core/text.h"
 #include "os/files.h"
 
 namespace testberth::cli {

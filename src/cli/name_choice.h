@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/regex_matcher.h"
-#include "core/text.h"
+#include "base/regex_matcher.h"
+#include "base/text.h"
 
 namespace testberth::cli {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "cli/flags.h"
 #include "cli/subcommands.h"
-#include "core/text.h"
+#include "sources/ctest/presets.h"
 #include "suite/cmake_values.h"
-#include "suite/presets.h"
 #include "suite/test_keys.h"
 
 namespace testberth::cli {
@@ -157,7 +157,7 @@ Result<Options> parse_options(const Words& arguments, const Environment& environ
   TRY(parser.parse());
   if (options.command >= Command::kHelp) return options;
   if (!options.preset.empty()) {
-    TRY_LET(preset, suite::apply_preset(options.presets_file, options.preset, environment));
+    TRY_LET(preset, ctest::apply_preset(options.presets_file, options.preset, environment));
     options = {.environment = std::move(preset.environment), .test_arguments = std::move(preset.test_arguments)};
     TRY(Parser(preset.arguments, options).parse());
     TRY(Parser(arguments, options).parse());

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "cluster/submission.h"
-#include "core/environment.h"
+#include "base/environment.h"
 #include "report/console.h"
 #include "report/kept_output.h"
 #include "run/request.h"
+#include "slurm/submission.h"
 #include "suite/selection.h"
 #include "suite/settings.h"
 
@@ -75,7 +75,7 @@ struct Options {  // NOLINT(clang-analyzer-optin.performance.Padding): there is 
   Seconds began = 0;                  // when the program did, since 1970
   std::optional<Seconds> time_limit;  // when Slurm will end its job, likewise
   std::optional<Shard> shard;
-  cluster::Submission slurm;
+  slurm::Submission slurm;
   std::string worker_folder;                 // set in a worker that --slurm has submitted
   std::optional<std::uint32_t> random_seed;  // for a random order
   std::string resource_spec_file;

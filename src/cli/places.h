@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "core/environment.h"
+#include "base/environment.h"
 #include "history/history.h"
 
 namespace testberth::cli {

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "attempt/preflight.h"
+#include "cases/split.h"
 #include "cli/deadline.h"
 #include "cli/flag_values.h"
 #include "cli/flags.h"
@@ -15,7 +16,6 @@
 #include "run/run_folder.h"
 #include "suite/cmake_values.h"
 #include "suite/input_file.h"
-#include "suite/split.h"
 #include "suite/variables.h"
 
 namespace testberth::cli {
@@ -24,7 +24,7 @@ namespace {
 namespace fs = std::filesystem;
 
 // None if no run has failed here. ctest then runs everything.
-Result<std::optional<std::set<std::string>>> last_failures(const suite::BuildTree& tree) {
+Result<std::optional<std::set<std::string>>> last_failures(const ctest::BuildTree& tree) {
   std::optional<fs::directory_entry> newest;
   std::error_code error;
   for (fs::directory_iterator entry(run::temporary_in(tree.directory), error); entry != fs::directory_iterator();
@@ -38,7 +38,7 @@ Result<std::optional<std::set<std::string>>> last_failures(const suite::BuildTre
   return report::names_in_log(log);
 }
 
-Result<> choose_from_last_run(Options& options, const suite::BuildTree& tree) {
+Result<> choose_from_last_run(Options& options, const ctest::BuildTree& tree) {
   if (options.rerun_failed) TRY(assign(options.filters.only_names, last_failures(tree)));
   const fs::path checkpoint = run::checkpoint_in(tree.directory);
   std::error_code ignored;
@@ -88,7 +88,7 @@ suite::Expectation expectation_of(const Test& test, history::History& history) {
   return {latest.gpu > 0 || !test.gpu_memory ? latest.gpu : amount(test.gpu_memory), latest.host, latest.seconds, true};
 }
 
-Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tree, const suite::Settings& settings,
+Result<suite::Suite> prepare_suite(Options& options, const ctest::BuildTree& tree, const suite::Settings& settings,
                                    history::History& history) {
   const os::Countdown time_left = time_before_tests(options);
   TRY(choose_from_last_run(options, tree));
@@ -98,7 +98,7 @@ Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tre
     if (!file->empty() && !fs::exists(*file, ignored)) *file = fs::path(tree.directory) / *file;
   }
   const suite::Expect expect = [&](const Test& test) { return expectation_of(test, history); };
-  TRY_LET(suite, suite::load_suite(tree, options.filters, options.environment, settings, expect, time_left));
+  TRY_LET(suite, ctest::load_suite(tree, options.filters, options.environment, settings, expect, time_left));
   if (options.filters.only_names && suite.tests.empty())
     suite.warnings.emplace_back("the tests that failed last time are no longer there");
   TRY(read_output_limits(options, suite));
@@ -114,13 +114,13 @@ Result<suite::Suite> prepare_suite(Options& options, const suite::BuildTree& tre
     if (options.random_seed && options.listing == Listing::kNone) test.cost = static_cast<double>(random());
   }
   const Environment environment = test_environment(options, tree, suite);
-  suite::split_tests(
+  cases::split_tests(
       suite, options.split, options.limits.jobs, environment,
       [&](const Test& test) { return attempt::find_executable(test, tree.configuration, environment); }, time_left);
   return std::move(suite);
 }
 
-Environment test_environment(const Options& options, const suite::BuildTree& tree, const suite::Suite& suite) {
+Environment test_environment(const Options& options, const ctest::BuildTree& tree, const suite::Suite& suite) {
   Environment environment = suite.environment;
   environment.merge(without_own_variables(options.environment));
   environment.erase("CTEST_RESOURCE_GROUP_COUNT");
@@ -136,7 +136,7 @@ Environment test_environment(const Options& options, const suite::BuildTree& tre
   return environment;
 }
 
-Result<> run_hooks(const std::string& commands, const suite::BuildTree& tree, const Environment& environment,
+Result<> run_hooks(const std::string& commands, const ctest::BuildTree& tree, const Environment& environment,
                    const os::Countdown& time_left) {
   for (const std::string& line : suite::split_list(commands)) {
     os::Command command{.environment = assignments_of(environment), .directory = tree.directory};
@@ -156,7 +156,7 @@ Result<> run_hooks(const std::string& commands, const suite::BuildTree& tree, co
   return {};
 }
 
-Result<suite::Settings> read_settings(Options& options, const suite::BuildTree& tree) {
+Result<suite::Settings> read_settings(Options& options, const ctest::BuildTree& tree) {
   const std::string& file = options.settings_file.empty() ? tree.settings_file : options.settings_file;
   if (file.empty()) return suite::Settings();
   TRY_LET(settings, suite::read_settings(file));

@@ -4,21 +4,21 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/text.h"
 #include "cli/build_record.h"
+#include "cli/history_store.h"
 #include "cli/job.h"
 #include "cli/preparation.h"
-#include "cli/records.h"
 #include "cli/reports.h"
 #include "cli/run_command.h"
 #include "cli/terminal.h"
-#include "cluster/merge.h"
-#include "core/text.h"
+#include "findings/findings.h"
 #include "journal/journal.h"
-#include "judge/findings.h"
 #include "report/attempt_log.h"
 #include "report/memory_summary.h"
 #include "report/time_summary.h"
 #include "run/run_folder.h"
+#include "shards/merge.h"
 
 namespace testberth::cli {
 namespace {
@@ -44,18 +44,18 @@ Ending report_without_tests(RunRecord job, const Options& options, const Error& 
 }
 
 // What is wrong with the history file is told when it is updated.
-void complete_steps(RunRecord& run, const Options& options, const suite::BuildTree& tree) {
+void complete_steps(RunRecord& run, const Options& options, const ctest::BuildTree& tree) {
   update_steps(run, options.environment);
   if (!run.began.steps.empty())
-    run.began.steps =
-        Records(options, tree, [](const std::string& /*message*/) {}).with_usual_figures(std::move(run.began.steps));
+    run.began.steps = HistoryStore(options, tree, [](const std::string& /*message*/) {
+                      }).with_usual_figures(std::move(run.began.steps));
 }
 
 }  // namespace
 
 Ending report_run(Options options) {
-  const suite::BuildTree tree =
-      suite::open_build_tree(options.test_dir, options.configuration, {}, false).value_or(suite::BuildTree());
+  const ctest::BuildTree tree =
+      ctest::open_build_tree(options.test_dir, options.configuration, {}, false).value_or(ctest::BuildTree());
   const auto settings = read_settings(options, tree);
   if (!settings) return refuse(settings.error(), kExitUsage);
   options.output_journal.clear();
@@ -66,7 +66,7 @@ Ending report_run(Options options) {
     if (options.log_of.empty()) console->show(so_far, event);
   };
   if (!options.operands.empty()) {
-    auto merged = cluster::merge_journals(options.operands, show);
+    auto merged = shards::merge_journals(options.operands, show);
     if (!merged) return refuse(merged.error(), kExitUsage);
     if (!options.log_of.empty()) return show_log(merged->run, options.log_of);
     if (options.operands.size() == 1) complete_steps(merged->run, options, tree);

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <set>
 
+#include "base/text.h"
 #include "cli/timelines.h"
-#include "core/text.h"
 #include "os/capture.h"
 #include "os/files.h"
 #include "report/dashboard_xml.h"
@@ -86,7 +86,7 @@ Result<> write_reports(const Options& options, const RunRecord& run, const std::
   return json ? timelines : json;
 }
 
-Result<> write_testing_folder(const Options& options, const suite::BuildTree& tree, const std::vector<Test>& tests,
+Result<> write_testing_folder(const Options& options, const ctest::BuildTree& tree, const std::vector<Test>& tests,
                               const RunRecord& run) {
   const fs::path temporary = run::temporary_in(tree.directory);
   TRY_LET(tag, options.writes_test_xml ? write_test_xml(options, temporary.parent_path(), tests, run) : std::string());

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "core/finding.h"
-#include "core/run_record.h"
+#include "model/finding.h"
+#include "model/run_record.h"
 
 namespace testberth::cli {
 
@@ -14,7 +14,7 @@ Result<> check_reports(const Options& options);
 Result<> write_reports(const Options& options, const RunRecord& run, const std::vector<Finding>& findings);
 
 // What ctest leaves in Testing/. Only Test.xml, which was asked for, is worth an error.
-Result<> write_testing_folder(const Options& options, const suite::BuildTree& tree, const std::vector<Test>& tests,
+Result<> write_testing_folder(const Options& options, const ctest::BuildTree& tree, const std::vector<Test>& tests,
                               const RunRecord& run);
 
 }  // namespace testberth::cli

@@ -6,6 +6,7 @@
 
 #include "attempt/preflight.h"
 #include "attempt/test_environment.h"
+#include "base/text.h"
 #include "cli/budget_check.h"
 #include "cli/cluster_commands.h"
 #include "cli/deadline.h"
@@ -16,8 +17,7 @@
 #include "cli/preparation.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
-#include "core/text.h"
-#include "judge/findings.h"
+#include "findings/findings.h"
 #include "os/signals.h"
 #include "report/command_console.h"
 #include "report/ctest_words.h"
@@ -43,7 +43,7 @@ std::string expectation_line(const Test& test, const suite::Expectation& expecte
                      source);
 }
 
-void list_tests(const Options& options, const suite::BuildTree& tree, const std::vector<Test>& tests,
+void list_tests(const Options& options, const ctest::BuildTree& tree, const std::vector<Test>& tests,
                 history::History& history) {
   const auto executable_of = [&](const Test& test) {
     return attempt::find_executable(test, tree.configuration, options.environment).value_or("");
@@ -58,9 +58,9 @@ void list_tests(const Options& options, const suite::BuildTree& tree, const std:
                                             : report::listing(tests, options.console.verbose ? details : nullptr));
 }
 
-Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Suite& suite, Records& records,
+Ending run_suite(const Options& options, const ctest::BuildTree& tree, suite::Suite& suite, HistoryStore& store,
                  const std::vector<Budget>& budgets, report::Console& console) {
-  const auto resources = suite::resource_spec_of(suite, options.resource_spec_file);
+  const auto resources = ctest::resource_spec_of(suite, options.resource_spec_file);
   if (!resources) return refuse(resources.error(), kExitFailure);
   if (const auto writable = options.worker_folder.empty() ? check_reports(options) : Result<>(); !writable)
     return refuse(writable.error(), kExitUsage);
@@ -75,7 +75,7 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
                        .tests = suite.tests,
                        .limits = options.limits,
                        .environment = test_environment(options, tree, suite),
-                       .history = records.history(),
+                       .history = store.history(),
                        .resources = *resources,
                        .orders_by_cost_only = options.random_seed.has_value(),
                        .state_folder = state_folder(options.environment),
@@ -83,7 +83,7 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
                        .journal_copy = options.output_journal,
                        .rules = *rules,
                        .shard = options.shard,
-                       .check_budgets = budget_checker(budgets, records)};
+                       .check_budgets = budget_checker(budgets, store)};
   if (!options.worker_folder.empty()) return work_for_submitter(options, request, suite.tests);
 
   const os::Countdown time_left = time_before_tests(options);
@@ -94,7 +94,7 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
   }
   request.has_lost_its_reader = has_lost_reader;
   request.timeline = timeline_of(options);
-  request.timeline.steps = records.with_usual_figures(std::move(request.timeline.steps));
+  request.timeline.steps = store.with_usual_figures(std::move(request.timeline.steps));
   const auto run = options.slurm.workers > 0 ? submit(options, request, console) : run::run_tests(request, console);
   if (!run) return refuse(run.error(), kExitUsage);
   const Result<> written = write_testing_folder(options, tree, suite.tests, *run);
@@ -108,18 +108,19 @@ Ending run_suite(const Options& options, const suite::BuildTree& tree, suite::Su
 }
 
 // A run of no tests that the deadline stops, so that the job still gets its reports, and none left from an earlier run.
-Ending report_late_discovery(const Options& options, const suite::BuildTree& tree, Records& records, const Error& why) {
+Ending report_late_discovery(const Options& options, const ctest::BuildTree& tree, HistoryStore& store,
+                             const Error& why) {
   const Ending refusal = refuse({"test discovery ran into the deadline: " + why.message}, kExitFailure);
   if (options.listing != Listing::kNone) return refusal;
   suite::Suite none;
   report::CommandConsole console({print, print_error}, nullptr);
-  return {refusal.exit_code, run_suite(options, tree, none, records, {}, console).signal};
+  return {refusal.exit_code, run_suite(options, tree, none, store, {}, console).signal};
 }
 
 }  // namespace
 
 Ending run_or_list(Options options) {
-  const auto tree = suite::open_build_tree(options.test_dir, options.configuration, options.overwritten);
+  const auto tree = ctest::open_build_tree(options.test_dir, options.configuration, options.overwritten);
   if (!tree) return refuse(tree.error(), kExitUsage);
   const auto settings = read_settings(options, *tree);
   if (!settings) return refuse(settings.error(), kExitUsage);
@@ -135,19 +136,19 @@ Ending run_or_list(Options options) {
   suite::Suite suite;
   const auto console = make_console(options, suite.tests);
   if (!options.worker_folder.empty()) options.history_file.clear();
-  Records records(options, *tree, [&](const std::string& message) { console->warn(message); });
+  HistoryStore store(options, *tree, [&](const std::string& message) { console->warn(message); });
 
   // Shards that run one after the other must all read the same file.
-  options.updates_history_file = options.listing == Listing::kNone && !options.shard && records.can_update_file();
-  history::History& history = records.history();
+  options.updates_history_file = options.listing == Listing::kNone && !options.shard && store.can_update_file();
+  history::History& history = store.history();
   auto prepared = prepare_share(options, *tree, *settings, history);
   if (!prepared && time_before_tests(options).has_run_out())
-    return report_late_discovery(options, *tree, records, prepared.error());
+    return report_late_discovery(options, *tree, store, prepared.error());
   if (!prepared) return refuse(prepared.error(), kExitFailure);
   suite = std::move(*prepared);
   if (options.listing == Listing::kNone) {
     keep_to_allocation(options, *console);
-    return run_suite(options, *tree, suite, records, settings->budgets, *console);
+    return run_suite(options, *tree, suite, store, settings->budgets, *console);
   }
   for (const std::string& warning : suite.warnings) console->warn(warning);
   list_tests(options, *tree, suite.tests, history);
@@ -155,7 +156,7 @@ Ending run_or_list(Options options) {
 }
 
 Ending conclude(const RunRecord& run, const Options& options, report::Console* console, std::vector<Finding> findings) {
-  for (Finding& finding : judge::findings_of(run)) findings.push_back(std::move(finding));
+  for (Finding& finding : findings::findings_of(run)) findings.push_back(std::move(finding));
   std::ranges::stable_sort(findings, {}, &Finding::kind);
   const Result<> written = write_reports(options, run, findings);
   if (const auto updated = update_history_file(options, run); !updated)

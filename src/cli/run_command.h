@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "cli/commands.h"
-#include "core/finding.h"
-#include "core/run_record.h"
+#include "model/finding.h"
+#include "model/run_record.h"
 
 namespace testberth::cli {
 

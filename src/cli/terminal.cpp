@@ -6,8 +6,8 @@
 
 #include <climits>
 
+#include "base/text.h"
 #include "cli/github_actions.h"
-#include "core/text.h"
 #include "os/files.h"
 #include "report/ctest_console.h"
 #include "report/github.h"

@@ -9,7 +9,7 @@
 #include "os/files.h"
 #include "report/page.h"
 #include "report/trace.h"
-#include "suite/build_tree.h"
+#include "sources/ctest/build_tree.h"
 
 namespace testberth::cli {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 report::TrendOf trends_for(const Options& options, const RunRecord& run) {
   constexpr Seconds kSavingTime = 2;  // after the run's end; later samples are of later runs
   const std::filesystem::path file = database_file(options.environment, run.began.role);
-  const auto tree = suite::open_build_tree(run.began.directory, options.configuration);
+  const auto tree = ctest::open_build_tree(run.began.directory, options.configuration);
   std::error_code ignored;
   if (!tree || !std::filesystem::exists(file, ignored)) return nullptr;
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "core/finding.h"
-#include "core/run_record.h"
+#include "model/finding.h"
+#include "model/run_record.h"
 
 namespace testberth::cli {
 

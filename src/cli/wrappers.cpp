@@ -8,6 +8,7 @@
 #include <utility>
 #include <variant>
 
+#include "base/text.h"
 #include "cli/build_record.h"
 #include "cli/deadline.h"
 #include "cli/explain.h"
@@ -15,9 +16,8 @@
 #include "cli/places.h"
 #include "cli/reports.h"
 #include "cli/terminal.h"
-#include "core/text.h"
+#include "findings/findings.h"
 #include "journal/codec.h"
-#include "judge/findings.h"
 #include "os/files.h"
 #include "os/spawn.h"
 #include "report/command_console.h"
@@ -65,7 +65,7 @@ class Wrapped {
   Test& test() { return tests_.front(); }
   Environment& environment() { return environment_; }
 
-  Ending run(const suite::BuildTree& tree, const report::CommandConsole::Observer& observer) {
+  Ending run(const ctest::BuildTree& tree, const report::CommandConsole::Observer& observer) {
     std::string& program = test().command.front();
     const auto found = os::find_program(program, value_of(environment_, "PATH"));
     if (!found) return refuse({program + ": command not found"}, kExitNotFound);
@@ -89,7 +89,7 @@ class Wrapped {
                                .role = role};
     const auto run = run::run_tests(request, console);
     if (!run) return refuse(run.error(), kExitUsage);
-    const std::vector<Finding> findings = judge::findings_of(*run);
+    const std::vector<Finding> findings = findings::findings_of(*run);
     console.summarize(*run, findings);
     if (const auto written = write_reports(options_, *run, findings); !written) console.warn(written.error().message);
     return ending_of_command(*run);
@@ -165,7 +165,7 @@ Ending run_exec(const Options& options) {
 Ending run_launch(const Options& options) {
   const std::filesystem::path here = current_folder();
   const suite::CompileLine line = suite::read_compile_line(options.test_arguments);
-  const suite::BuildTree tree = suite::build_tree_around(here);
+  const ctest::BuildTree tree = ctest::build_tree_around(here);
   if (line.products.empty() || tree.project == "CMAKE_TRY_COMPILE") return become(options.test_arguments);
 
   const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal(); };

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <filesystem>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "devices/drm_card.h"
 #include "os/files.h"
 #include "os/process_tree.h"

@@ -89,7 +89,7 @@ void Attribution::weigh_hidden_memory(Charge& charge, const Tally& tally) const 
   }
   charge.is_unclear = true;
   // Where outsiders come and go unseen, a GPU to itself would show no more.
-  charge.is_doubtful = (has_hidden_outsiders_ ? at_end - tally.peers : most) > tally.most_unfilled + kNoise;
+  charge.needs_solo_measurement = (has_hidden_outsiders_ ? at_end - tally.peers : most) > tally.most_unfilled + kNoise;
 }
 
 // With no total to fall back on, an empty list proves nothing until it has been seen to hold our processes.

@@ -15,11 +15,12 @@ struct Charge {
   Bytes peak = 0;          // of all that it had
   Bytes driver_share = 0;  // the most that it was listed with beyond what its probe counted
   bool by_total = false;
-  bool is_unclear = false;   // the peak may not be its own, or not all of that
-  Bytes estimate = 0;        // then, what is better to pack by than nothing
-  bool is_doubtful = false;  // and it may have taken more than it had reserved, in a way that shows only alone
-  bool is_final = false;     // it has ended
-  bool lingers = false;      // and its memory is not back yet
+  bool is_unclear = false;  // the peak may not be its own, or not all of that
+  Bytes estimate = 0;       // then, what is better to pack by than nothing
+  bool needs_solo_measurement =
+      false;              // and it may have taken more than it had reserved, in a way that shows only alone
+  bool is_final = false;  // it has ended
+  bool lingers = false;   // and its memory is not back yet
 };
 
 // Works out which attempt has how much of one device, from the driver's total and its list of processes. That list

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/probed_api.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "model/probed_api.h"
 #include "probes/protocol.h"
 
 namespace testberth::devices {
@@ -33,7 +33,7 @@ struct Description {
   bool tells_total = false;      // how much all processes use
   bool tells_processes = false;  // and how much each does
   bool is_prohibited = false;
-  int seats = 0;  // how many processes may have it open; 0: any
+  int process_slots = 0;  // how many processes may have it open; 0: any
   Family family = Family::kNone;
   int ordinal = 0;       // its index in the family's variables
   std::string selector;  // its name there, if it has one

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::devices {
 namespace {
@@ -117,7 +117,7 @@ Device DeviceList::device_of(const Entry& entry, DeviceId id) const {
                 .shares_host_memory = merged.shares_host_memory,
                 .is_software = merged.is_software,
                 .is_granted = !merged.is_prohibited,
-                .seats = merged.seats,
+                .process_slots = merged.process_slots,
                 .properties = merged.properties};
   if (device.name.empty()) device.name = fmt::format("{} {}", device.property("vendor"), device.property("model"));
   if (merged.pci != 0) device.properties["pci"] = format_pci(merged.pci);

@@ -8,7 +8,7 @@
 #include <set>
 #include <utility>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "devices/drm_card.h"
 #include "devices/drm_client.h"
 #include "os/files.h"

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "devices/gpu_nodes.h"
 #include "os/files.h"
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/device.h"
+#include "model/device.h"
 
 namespace testberth::devices {
 

@@ -18,25 +18,25 @@ bool is_enough(const Listing& remembered, Gauge back_end, const DeviceList& list
 
 }  // namespace
 
-Stocktaking::Stocktaking(SurveyFiles files, Environment environment, const std::filesystem::path& cache_folder)
+DeviceDiscovery::DeviceDiscovery(HelperFiles files, Environment environment, const std::filesystem::path& cache_folder)
     : files_(std::move(files)), environment_(std::move(environment)), cache_(cache_folder, files_, environment_) {
   for (const Gauge back_end : kBackEnds) {
     if (auto listing = is_probe(back_end) ? cache_.find(back_end) : std::nullopt) {
       remembered_[back_end] = std::move(*listing);
     } else {
-      surveys_[back_end] = std::make_unique<Survey>(back_end, files_, environment_);
+      surveys_[back_end] = std::make_unique<DriverHelper>(back_end, files_, environment_);
     }
   }
 }
 
-Inventory Stocktaking::finish(Device host) && {
+Inventory DeviceDiscovery::finish(Device host) && {
   Inventory inventory{DeviceList(std::move(host))};
   bool may_lack_a_card = false;
   for (const Gauge back_end : kBackEnds) {
-    std::unique_ptr<Survey>& survey = surveys_[back_end];
+    std::unique_ptr<DriverHelper>& survey = surveys_[back_end];
     const bool is_new = survey != nullptr;
     if (!is_new && !is_enough(remembered_[back_end], back_end, inventory.list))
-      survey = std::make_unique<Survey>(back_end, files_, environment_);
+      survey = std::make_unique<DriverHelper>(back_end, files_, environment_);
     const Result<Listing> listing = survey ? survey->listing() : remembered_[back_end];
     may_lack_a_card |= !is_probe(back_end) && (!listing || !listing->problems.empty());
     if (!listing) {

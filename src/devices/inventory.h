@@ -7,15 +7,15 @@
 #include <vector>
 
 #include "devices/device_list.h"
+#include "devices/driver_helper.h"
 #include "devices/listing_cache.h"
-#include "devices/survey.h"
 
 namespace testberth::devices {
 
 // The machine's GPUs, from every back end.
 struct Inventory {
   struct Source {
-    std::unique_ptr<Survey> survey;
+    std::unique_ptr<DriverHelper> survey;
     std::vector<DeviceId> devices;  // in the order of its readings
   };
 
@@ -26,18 +26,18 @@ struct Inventory {
 };
 
 // Begins to look for GPUs, which takes a while.
-class Stocktaking {
+class DeviceDiscovery {
  public:
   // `environment` should enable the probes. With no `cache_folder`, every driver is loaded.
-  Stocktaking(SurveyFiles files, Environment environment, const std::filesystem::path& cache_folder);
+  DeviceDiscovery(HelperFiles files, Environment environment, const std::filesystem::path& cache_folder);
 
   Inventory finish(Device host) &&;
 
  private:
-  SurveyFiles files_;
+  HelperFiles files_;
   Environment environment_;
   ListingCache cache_;
-  std::map<Gauge, std::unique_ptr<Survey>> surveys_;
+  std::map<Gauge, std::unique_ptr<DriverHelper>> surveys_;
   std::map<Gauge, Listing> remembered_;
 };
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.h"
-#include "devices/survey_protocol.h"
+#include "base/text.h"
+#include "devices/helper_protocol.h"
 #include "os/files.h"
 
 namespace testberth::devices {
@@ -30,7 +30,7 @@ std::string stamp_of(std::string_view path) {
 
 }  // namespace
 
-ListingCache::ListingCache(std::filesystem::path folder, const SurveyFiles& files, const Environment& environment)
+ListingCache::ListingCache(std::filesystem::path folder, const HelperFiles& files, const Environment& environment)
     : folder_(std::move(folder)) {
   std::string state = os::read_file("/proc/sys/kernel/random/boot_id").value_or("") + stamp_of(files.helper) +
                       stamp_of(files.probe_library);

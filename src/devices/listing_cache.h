@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "devices/survey.h"
+#include "devices/driver_helper.h"
 
 namespace testberth::devices {
 
@@ -12,7 +12,7 @@ namespace testberth::devices {
 class ListingCache {
  public:
   // With no folder it keeps nothing.
-  ListingCache(std::filesystem::path folder, const SurveyFiles& files, const Environment& environment);
+  ListingCache(std::filesystem::path folder, const HelperFiles& files, const Environment& environment);
 
   // None if the drivers, the variables that steer them, or testberth have changed, or the machine was restarted.
   [[nodiscard]] std::optional<Listing> find(Gauge back_end) const;

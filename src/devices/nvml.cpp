@@ -154,7 +154,7 @@ class Nvml : public BackEnd {
     compute_mode_(card, &mode);
     if (has_mps()) properties["mps"] = "on";
     if (gpu_numa_nodes("/").contains(described.pci)) properties[kCoherentProperty] = "yes";
-    described.seats = mode == kModeExclusiveProcess && !has_mps() ? 1 : 0;
+    described.process_slots = mode == kModeExclusiveProcess && !has_mps() ? 1 : 0;
     described.is_prohibited = mode == kModeProhibited;
     if (mode == kModeExclusiveProcess || described.is_prohibited)
       properties["compute-mode"] = described.is_prohibited ? "prohibited" : "exclusive-process";

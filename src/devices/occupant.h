@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "core/event.h"
+#include "model/event.h"
 
 namespace testberth::devices {
 

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "core/gpu_names.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "devices/back_ends.h"
+#include "model/gpu_names.h"
 #include "probes/opencl/device_facts.h"
 
 namespace testberth::devices {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/event.h"
+#include "model/event.h"
 
 namespace testberth::devices {
 

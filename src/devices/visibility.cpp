@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "devices/device_list.h"
 
 namespace testberth::devices {

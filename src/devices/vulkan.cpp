@@ -6,10 +6,10 @@
 #include <memory>
 #include <utility>
 
-#include "core/gpu_names.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "devices/back_ends.h"
 #include "devices/vulkan_features.h"
+#include "model/gpu_names.h"
 #include "probes/vulkan/physical_device.h"
 
 namespace testberth::devices {

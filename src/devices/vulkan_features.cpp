@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstring>
 
-#include "core/gpu_names.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "model/gpu_names.h"
 
 namespace testberth::devices {
 namespace {

@@ -6,9 +6,9 @@
 
 #include <ctime>
 
-#include "core/outcome.h"
-#include "core/text.h"
+#include "base/text.h"
 #include "history/schema.h"
+#include "model/outcome.h"
 
 namespace testberth::history {
 namespace {
@@ -29,8 +29,8 @@ bool is_plausible(const Sample& sample) {
   constexpr Bytes kLargest = Bytes{1} << 52U;
   const auto is_size = [](Bytes bytes) { return bytes >= 0 && bytes < kLargest; };
   return is_size(sample.host) && is_size(sample.gpu.value_or(0)) && is_size(sample.gpu_overhead.value_or(0)) &&
-         sample.seconds >= 0 && sample.seconds < 1e9 && is_size(sample.habits.offered) &&
-         std::ranges::all_of(sample.habits.peaks, is_size);
+         sample.seconds >= 0 && sample.seconds < 1e9 && is_size(sample.traits.offered) &&
+         std::ranges::all_of(sample.traits.peaks, is_size);
 }
 
 // The bits of the column needs_quiet. An older release takes any for the first, which is safe.
@@ -65,20 +65,21 @@ Sample sample_in(const Statement& row) {
                 row.integer(16).value_or(0)};
   if (const auto millicores = row.integer(13); millicores >= 0) sample.cores = static_cast<double>(*millicores) / 1000;
   for (const std::string_view peak : split(row.text(6), ' '))
-    sample.habits.peaks.push_back(parse_integer(peak).value_or(-1));
+    sample.traits.peaks.push_back(parse_integer(peak).value_or(-1));
   return sample;
 }
 
 void insert(Statement& statement, std::optional<std::int64_t> test, const Sample& sample) {
   const auto flag = [](bool is_set) { return std::int64_t{is_set ? 1 : 0}; };
-  const Habits& habits = sample.habits;
-  const std::string peaks = fmt::format("{}", fmt::join(habits.peaks, " "));
+  const Traits& traits = sample.traits;
+  const std::string peaks = fmt::format("{}", fmt::join(traits.peaks, " "));
   statement
       .with(test, sample.device_kind, sample.gpu, sample.gpu_overhead, sample.host, sample.seconds, flag(sample.passed),
-            peaks, habits.own_device, flag(habits.needs_all), flag(habits.is_sampled), flag(habits.is_doubtful),
-            flag(habits.needs_quiet) * kQuietBit + flag(habits.needs_whole) * kWholeBit +
-                flag(habits.has_pool) * kPoolBit,
-            habits.offered, sample.cores ? std::optional<std::int64_t>(1000 * *sample.cores) : std::nullopt,
+            peaks, traits.own_device, flag(traits.needs_all), flag(traits.is_sampled),
+            flag(traits.needs_solo_measurement),
+            flag(traits.needs_quiet) * kQuietBit + flag(traits.needs_whole) * kWholeBit +
+                flag(traits.has_pool) * kPoolBit,
+            traits.offered, sample.cores ? std::optional<std::int64_t>(1000 * *sample.cores) : std::nullopt,
             sample.output_bytes, flag(sample.is_flaky), std::int64_t{std::time(nullptr)})
       .step();
 }
@@ -96,7 +97,7 @@ const std::vector<Profile>& History::profiles_of(const TestKey& test) {
   const bool is_of_suite = role_ == Role::kTest;
   if (!profiles_ || !is_of_suite) {
     if (!profiles_) profiles_ = is_of_suite ? all_profiles() : Profiles();
-    if (!is_of_suite) (*profiles_)[test] = with_hearsay(profiles_from(samples(test)[test]), hearsay_[test]);
+    if (!is_of_suite) (*profiles_)[test] = with_imported(profiles_from(samples(test)[test]), imported_[test]);
   }
   return (*profiles_)[test];
 }
@@ -104,13 +105,13 @@ const std::vector<Profile>& History::profiles_of(const TestKey& test) {
 Profiles History::all_profiles() {
   Profiles all;
   for (const auto& [test, kept] : samples()) all[test] = profiles_from(kept);
-  for (const auto& [test, heard] : hearsay_) all[test] = with_hearsay(std::move(all[test]), heard);
+  for (const auto& [test, heard] : imported_) all[test] = with_imported(std::move(all[test]), heard);
   std::erase_if(all, [](const auto& entry) { return entry.second.empty(); });
   return all;
 }
 
 void History::start_from(Profiles profiles) {
-  hearsay_ = std::move(profiles);
+  imported_ = std::move(profiles);
   profiles_.reset();
 }
 

@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
-#include "core/budget.h"
-#include "core/test.h"
 #include "history/database.h"
 #include "history/sample.h"
+#include "model/budget.h"
+#include "model/test.h"
 
 namespace testberth::history {
 
@@ -75,7 +75,7 @@ class History {
   std::optional<Database> database_;
   ino_t inode_ = 0;
   bool given_up_ = file_.empty();
-  Profiles hearsay_;
+  Profiles imported_;
   std::optional<Profiles> profiles_;
   std::vector<std::pair<TestKey, Sample>> unsaved_;
 };

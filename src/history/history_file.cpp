@@ -3,8 +3,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/outcome.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "model/outcome.h"
 #include "os/files.h"
 
 namespace testberth::history {
@@ -13,13 +13,13 @@ namespace {
 constexpr std::string_view kHeading = "testberth-history";
 constexpr int kTextFormat = 1;
 
-constexpr std::array<std::pair<std::string_view, bool Habits::*>, 6> kHabitWords{
-    {{"needs-all-gpus", &Habits::needs_all},
-     {"sampled", &Habits::is_sampled},
-     {"doubtful", &Habits::is_doubtful},
-     {"needs-quiet", &Habits::needs_quiet},
-     {"needs-whole", &Habits::needs_whole},
-     {"pool", &Habits::has_pool}}};
+constexpr std::array<std::pair<std::string_view, bool Traits::*>, 6> kHabitWords{
+    {{"needs-all-gpus", &Traits::needs_all},
+     {"sampled", &Traits::is_sampled},
+     {"doubtful", &Traits::needs_solo_measurement},
+     {"needs-quiet", &Traits::needs_quiet},
+     {"needs-whole", &Traits::needs_whole},
+     {"pool", &Traits::has_pool}}};
 
 // ---- Writing ----
 
@@ -49,17 +49,17 @@ std::string exact_time(Seconds seconds) {
 
 std::string figures_of(const Profile& profile) {
   std::string text = fmt::format(" | time={} host-memory={}", exact_time(profile.seconds), exact_size(profile.host));
-  const Habits& habits = profile.habits;
+  const Traits& traits = profile.traits;
   if (profile.gpu) text += " gpu-memory=" + exact_size(*profile.gpu);
   if (profile.gpu_overhead) text += " driver=" + exact_size(*profile.gpu_overhead);
-  for (size_t place = 0; place < habits.peaks.size(); ++place)
-    text += (place == 0 ? " peaks=" : ",") + exact_size(habits.peaks[place]);
-  if (habits.offered > 0) text += " offered=" + exact_size(habits.offered);
+  for (size_t place = 0; place < traits.peaks.size(); ++place)
+    text += (place == 0 ? " peaks=" : ",") + exact_size(traits.peaks[place]);
+  if (traits.offered > 0) text += " offered=" + exact_size(traits.offered);
   if (profile.output_bytes) text += " output=" + exact_size(*profile.output_bytes);
   if (profile.cores) text += fmt::format(" cores={:.1f}", *profile.cores);
   if (!profile.device_kind.empty()) text += " on=" + as_word(profile.device_kind);
-  if (!habits.own_device.empty()) text += " own-device=" + as_word(habits.own_device);
-  for (const auto& [word, habit] : kHabitWords) text += habits.*habit ? fmt::format(" {}", word) : "";
+  if (!traits.own_device.empty()) text += " own-device=" + as_word(traits.own_device);
+  for (const auto& [word, habit] : kHabitWords) text += traits.*habit ? fmt::format(" {}", word) : "";
   return text + (profile.lower_bound ? " never-passed" : "");
 }
 
@@ -118,22 +118,22 @@ Result<> read_figure(std::string_view key, std::string_view value, Profile& prof
   if (key == "host-memory") return set(profile.host, amount_in(value));
   if (key == "gpu-memory") return set(profile.gpu, amount_in(value));
   if (key == "driver") return set(profile.gpu_overhead, amount_in(value));
-  if (key == "offered") return set(profile.habits.offered, amount_in(value));
+  if (key == "offered") return set(profile.traits.offered, amount_in(value));
   if (key == "output") return set(profile.output_bytes, amount_in(value));
   if (key == "cores") return set(profile.cores, time_in(value));
-  const auto* habit = std::ranges::find(kHabitWords, key, &std::pair<std::string_view, bool Habits::*>::first);
+  const auto* habit = std::ranges::find(kHabitWords, key, &std::pair<std::string_view, bool Traits::*>::first);
   if (key == "peaks") {
     for (const std::string_view peak : split(value, ','))
-      TRY(set(profile.habits.peaks.emplace_back(), amount_in(peak)));
+      TRY(set(profile.traits.peaks.emplace_back(), amount_in(peak)));
   } else if (key == "on") {
     profile.device_kind = value;
   } else if (key == "own-device") {
-    profile.habits.own_device = value;
+    profile.traits.own_device = value;
   } else if (key == "never-passed") {
     profile.lower_bound = true;
     profile.passes = 0;
   } else if (habit != kHabitWords.end()) {
-    profile.habits.*habit->second = true;
+    profile.traits.*habit->second = true;
   } else {
     return fail("'{}' is not a figure", key);
   }

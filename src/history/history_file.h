@@ -10,8 +10,8 @@
 #include <string>
 #include <vector>
 
-#include "core/profile.h"
 #include "history/history.h"
+#include "model/profile.h"
 
 namespace testberth::history {
 

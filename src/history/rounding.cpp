@@ -49,26 +49,27 @@ bool is_far(double kept, double fresh, double noise) {
 }
 
 void revise_gpu_use(Profile& kept, const Profile& fresh, bool may_fall) {
-  Habits& habits = kept.habits;
-  habits.is_doubtful = fresh.habits.is_doubtful || (habits.is_doubtful && !fresh.gpu && !kept.device_kind.empty());
+  Traits& traits = kept.traits;
+  traits.needs_solo_measurement =
+      fresh.traits.needs_solo_measurement || (traits.needs_solo_measurement && !fresh.gpu && !kept.device_kind.empty());
   if (!fresh.gpu) return;
-  const bool was_sampled = habits.is_sampled;
-  habits.has_pool &= fresh.habits.has_pool;
+  const bool was_sampled = traits.is_sampled;
+  traits.has_pool &= fresh.traits.has_pool;
   if (may_fall || !kept.gpu) {
-    habits.is_sampled = fresh.habits.is_sampled;
-    habits.has_pool = fresh.habits.has_pool;
+    traits.is_sampled = fresh.traits.is_sampled;
+    traits.has_pool = fresh.traits.has_pool;
   }
   // Sampling may have missed the peak that an earlier run saw, and a file has no count of the runs since.
-  may_fall &= !was_sampled || !habits.is_sampled || fresh.passes >= kPassesToLowerSampled;
-  const Scale& scale = habits.is_sampled ? kSampled : kProbed;
+  may_fall &= !was_sampled || !traits.is_sampled || fresh.passes >= kPassesToLowerSampled;
+  const Scale& scale = traits.is_sampled ? kSampled : kProbed;
   scale.revise(kept.gpu, fresh.gpu, may_fall);
   kSampled.revise(kept.gpu_overhead, fresh.gpu_overhead, may_fall);
-  const std::vector<Bytes>& peaks = fresh.habits.peaks;
-  if (may_fall || peaks.size() > habits.peaks.size()) habits.peaks.resize(peaks.size());
-  for (size_t place = 0; place < peaks.size(); ++place) scale.revise(habits.peaks[place], peaks[place], may_fall);
+  const std::vector<Bytes>& peaks = fresh.traits.peaks;
+  if (may_fall || peaks.size() > traits.peaks.size()) traits.peaks.resize(peaks.size());
+  for (size_t place = 0; place < peaks.size(); ++place) scale.revise(traits.peaks[place], peaks[place], may_fall);
   // Downward, since a test that takes all it is offered would otherwise grow with each run.
-  if (std::abs(fresh.habits.offered - habits.offered) > habits.offered / 8)
-    habits.offered = fresh.habits.offered / kMiB * kMiB;
+  if (std::abs(fresh.traits.offered - traits.offered) > traits.offered / 8)
+    traits.offered = fresh.traits.offered / kMiB * kMiB;
 }
 
 void revise_profile(Profile& kept, const Profile& fresh) {
@@ -83,10 +84,10 @@ void revise_profile(Profile& kept, const Profile& fresh) {
   // One core or less goes without saying, and a short test has a figure only now and then.
   if (fresh.cores && is_far(kept.cores.value_or(1), *fresh.cores, 1)) kept.cores = std::round(*fresh.cores);
   // These hide their own cause: a test that is given quiet never shows that it needed it.
-  kept.habits.needs_all |= fresh.habits.needs_all;
-  kept.habits.needs_quiet |= fresh.habits.needs_quiet;
-  kept.habits.needs_whole = fresh.habits.needs_whole || (kept.habits.needs_whole && !kept.lower_bound);
-  if (kept.habits.own_device.empty()) kept.habits.own_device = fresh.habits.own_device;
+  kept.traits.needs_all |= fresh.traits.needs_all;
+  kept.traits.needs_quiet |= fresh.traits.needs_quiet;
+  kept.traits.needs_whole = fresh.traits.needs_whole || (kept.traits.needs_whole && !kept.lower_bound);
+  if (kept.traits.own_device.empty()) kept.traits.own_device = fresh.traits.own_device;
 }
 
 }  // namespace
@@ -105,13 +106,14 @@ bool revise(Line& line, const std::vector<Profile>& fresh, const std::vector<Dev
   const auto is_of_no_gpu = [](const Profile& profile) { return profile.device_kind.empty(); };
   if (const auto old = std::ranges::find_if(kept, is_of_no_gpu);
       old != kept.end() && std::ranges::none_of(fresh, is_of_no_gpu))
-    old->habits.is_doubtful = false;
+    old->traits.needs_solo_measurement = false;
   const bool has_passed = !std::ranges::all_of(kept, &Profile::lower_bound);
   const bool has_left_gpus =
       fresh.size() == 1 && !fresh[0].lower_bound && fresh[0].device_kind.empty() && fresh[0].gpu == 0;
   std::erase_if(kept, [&](const Profile& profile) {
     if (profile.device_kind.empty())
-      return profile.lower_bound && has_passed && !profile.habits.is_doubtful;  // it failed before it opened a GPU
+      return profile.lower_bound && has_passed &&
+             !profile.traits.needs_solo_measurement;  // it failed before it opened a GPU
     return has_left_gpus && std::ranges::find(devices, profile.device_kind, &Device::kind) != devices.end();
   });
   merge_line(line, {});

@@ -1,6 +1,6 @@
 #include "history/run_lines.h"
 
-#include "history/lesson.h"
+#include "history/learning.h"
 #include "history/rounding.h"
 
 namespace testberth::history {
@@ -13,9 +13,9 @@ std::map<TestId, std::vector<Sample>> samples_in(const RunRecord& run) {
     const AttemptRecord& attempt = run.attempts[id];
     if (!attempt.end) continue;
     const Measurement& measured = attempt.end->measurement;
-    auto lessons = lessons_of(run, id);
-    std::ranges::reverse(lessons);
-    for (auto& [test, sample] : lessons) {
+    auto learned = samples_from(run, id);
+    std::ranges::reverse(learned);
+    for (auto& [test, sample] : learned) {
       // The database has a median to even out a busy machine. A line has only this run.
       if (attempt.cases.empty() && measured.was_starved())
         sample.seconds = std::max(sample.seconds - measured.cpu_wait_seconds.value_or(0), 0.0);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/run_record.h"
 #include "history/history_file.h"
+#include "model/run_record.h"
 
 namespace testberth::history {
 

@@ -11,31 +11,31 @@ constexpr size_t kRecentPasses = 5;
 constexpr size_t kRecentSampledPasses = 15;  // most of them may have missed a brief peak
 
 // What it needed once, it is given for as long as that sample is kept. Then it is tried without again.
-void add_lasting_habits(Habits& habits, const Habits& older) {
-  habits.needs_all |= older.needs_all;
-  habits.needs_quiet |= older.needs_quiet;
-  habits.needs_whole |= older.needs_whole;
-  if (habits.own_device.empty()) habits.own_device = older.own_device;
+void add_lasting_habits(Traits& traits, const Traits& older) {
+  traits.needs_all |= older.needs_all;
+  traits.needs_quiet |= older.needs_quiet;
+  traits.needs_whole |= older.needs_whole;
+  if (traits.own_device.empty()) traits.own_device = older.own_device;
 }
 
 // A smaller pool could hide such a failure, or may have caused it.
 bool has_failed_with_pool(const std::vector<Sample>& samples) {
-  return std::ranges::any_of(samples, [](const Sample& sample) { return sample.habits.has_pool && !sample.passed; });
+  return std::ranges::any_of(samples, [](const Sample& sample) { return sample.traits.has_pool && !sample.passed; });
 }
 
 void add_gpu_use(Profile& profile, const Sample& sample, bool may_shrink_pool) {
-  Habits& habits = profile.habits;
+  Traits& traits = profile.traits;
   if (!profile.gpu) {
-    habits.offered = sample.habits.offered;
-    habits.has_pool = sample.habits.has_pool && may_shrink_pool;
+    traits.offered = sample.traits.offered;
+    traits.has_pool = sample.traits.has_pool && may_shrink_pool;
   }
   // What a pool took when it was shown more says nothing of what it takes now.
-  if (habits.has_pool && sample.habits.offered != habits.offered) return;
+  if (traits.has_pool && sample.traits.offered != traits.offered) return;
   profile.gpu = std::max(profile.gpu, sample.gpu);
   profile.gpu_overhead = std::max(profile.gpu_overhead, sample.gpu_overhead);
-  habits.is_sampled |= sample.habits.is_sampled;
-  habits.peaks.resize(std::max(habits.peaks.size(), sample.habits.peaks.size()));
-  std::ranges::transform(sample.habits.peaks, habits.peaks, habits.peaks.begin(), std::ranges::max);
+  traits.is_sampled |= sample.traits.is_sampled;
+  traits.peaks.resize(std::max(traits.peaks.size(), sample.traits.peaks.size()));
+  std::ranges::transform(sample.traits.peaks, traits.peaks, traits.peaks.begin(), std::ranges::max);
 }
 
 Profile profile_on(const std::string& device_kind, const std::vector<Sample>& samples) {
@@ -46,20 +46,20 @@ Profile profile_on(const std::string& device_kind, const std::vector<Sample>& sa
   bool next_failed = false;
   const bool may_shrink_pool = !has_failed_with_pool(samples);
   for (const Sample& sample : samples) {
-    Habits lasting = sample.habits;
+    Traits lasting = sample.traits;
     lasting.needs_whole &= !std::exchange(next_failed, !sample.passed);  // it fails whole too, so the split is cleared
-    add_lasting_habits(profile.habits, lasting);
+    add_lasting_habits(profile.traits, lasting);
     profile.passes += sample.passed ? 1 : 0;
     profile.flaky_passes += sample.is_flaky ? 1 : 0;
     if (sample.device_kind != device_kind) continue;
     // A doubt about a GPU lasts until that is measured, and a call for the whole machine for one run.
     const bool is_in_force = device_kind.empty() ? &sample == samples.data() : !profile.gpu;
-    profile.habits.is_doubtful |= sample.habits.is_doubtful && is_in_force;
+    profile.traits.needs_solo_measurement |= sample.traits.needs_solo_measurement && is_in_force;
     // Once a probe has counted it, sampled figures would only add its driver's share a second time.
     const bool is_outdated =
-        profile.gpu && !profile.habits.is_sampled && sample.habits.is_sampled && measured_passes > 0;
+        profile.gpu && !profile.traits.is_sampled && sample.traits.is_sampled && measured_passes > 0;
     if (sample.gpu && !is_outdated &&
-        measured_passes < (sample.habits.is_sampled ? kRecentSampledPasses : kRecentPasses)) {
+        measured_passes < (sample.traits.is_sampled ? kRecentSampledPasses : kRecentPasses)) {
       add_gpu_use(profile, sample, may_shrink_pool);
       measured_passes += sample.passed ? 1 : 0;
     }
@@ -96,7 +96,7 @@ std::vector<Profile> profiles_from(const std::vector<Sample>& samples) {
 
 Sample sample_like(const Profile& profile) {
   return {profile.device_kind,  profile.gpu,    profile.gpu_overhead, profile.host,        profile.seconds,
-          !profile.lower_bound, profile.habits, profile.cores,        profile.output_bytes};
+          !profile.lower_bound, profile.traits, profile.cores,        profile.output_bytes};
 }
 
 void merge_profile(Profile& profile, const Profile& other) {
@@ -108,18 +108,18 @@ void merge_profile(Profile& profile, const Profile& other) {
   profile.output_bytes = std::max(profile.output_bytes, other.output_bytes);
   profile.passes = std::max(profile.passes, other.passes);
   profile.lower_bound &= other.lower_bound;
-  Habits& habits = profile.habits;
-  habits.peaks.resize(std::max(habits.peaks.size(), other.habits.peaks.size()));
-  std::ranges::transform(other.habits.peaks, habits.peaks, habits.peaks.begin(), std::ranges::max);
-  habits.offered = std::max(habits.offered, other.habits.offered);
-  habits.own_device = std::max(habits.own_device, other.habits.own_device);
-  habits.is_sampled |= other.habits.is_sampled;
-  habits.has_pool |= other.habits.has_pool;
-  habits.is_doubtful |= other.habits.is_doubtful;
-  add_lasting_habits(habits, other.habits);
+  Traits& traits = profile.traits;
+  traits.peaks.resize(std::max(traits.peaks.size(), other.traits.peaks.size()));
+  std::ranges::transform(other.traits.peaks, traits.peaks, traits.peaks.begin(), std::ranges::max);
+  traits.offered = std::max(traits.offered, other.traits.offered);
+  traits.own_device = std::max(traits.own_device, other.traits.own_device);
+  traits.is_sampled |= other.traits.is_sampled;
+  traits.has_pool |= other.traits.has_pool;
+  traits.needs_solo_measurement |= other.traits.needs_solo_measurement;
+  add_lasting_habits(traits, other.traits);
 }
 
-std::vector<Profile> with_hearsay(std::vector<Profile> own, const std::vector<Profile>& heard) {
+std::vector<Profile> with_imported(std::vector<Profile> own, const std::vector<Profile>& heard) {
   for (const Profile& other : heard) {
     const auto same = std::ranges::find(own, other.device_kind, &Profile::device_kind);
     if (same == own.end()) {
@@ -127,15 +127,15 @@ std::vector<Profile> with_hearsay(std::vector<Profile> own, const std::vector<Pr
     } else if (same->lower_bound) {
       merge_profile(*same, other);
     } else {
-      add_lasting_habits(same->habits, other.habits);
+      add_lasting_habits(same->traits, other.traits);
       if (same->gpu || !other.gpu) continue;
       // A device may show a test's figure only now and then.
       same->gpu = other.gpu;
       same->gpu_overhead = other.gpu_overhead;
-      same->habits.peaks = other.habits.peaks;
-      same->habits.offered = other.habits.offered;
-      same->habits.is_sampled = other.habits.is_sampled;
-      same->habits.has_pool = other.habits.has_pool;
+      same->traits.peaks = other.traits.peaks;
+      same->traits.offered = other.traits.offered;
+      same->traits.is_sampled = other.traits.is_sampled;
+      same->traits.has_pool = other.traits.has_pool;
     }
   }
   if (!heard.empty()) std::stable_partition(own.begin(), own.end(), std::not_fn(&Profile::lower_bound));

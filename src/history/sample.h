@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/profile.h"
+#include "model/profile.h"
 
 namespace testberth::history {
 
@@ -16,7 +16,7 @@ struct Sample {
   Bytes host = 0;
   Seconds seconds = 0;  // without held time
   bool passed = false;  // any other attempt may have been cut short, so it gives only a lower bound
-  Habits habits;
+  Traits traits;
   std::optional<double> cores;
   std::optional<Bytes> output_bytes;
   bool is_flaky = false;       // it passed only when it was repeated
@@ -33,6 +33,6 @@ Sample sample_like(const Profile& profile);
 void merge_profile(Profile& profile, const Profile& other);
 
 // A test's own profiles, and those from elsewhere for the kinds of device on which it has not passed here.
-std::vector<Profile> with_hearsay(std::vector<Profile> own, const std::vector<Profile>& heard);
+std::vector<Profile> with_imported(std::vector<Profile> own, const std::vector<Profile>& heard);
 
 }  // namespace testberth::history

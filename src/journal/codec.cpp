@@ -4,6 +4,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "journal/keys.h"
+
 template <class T>
 struct nlohmann::adl_serializer<std::optional<T>> {
   static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
@@ -26,72 +28,24 @@ struct nlohmann::adl_serializer<Enum> {
   }
 };
 
-namespace testberth {
-
-// The members' names are the format's. A missing one keeps its default, so members can be added but not renamed.
-#define FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
-FIELDS(Device, id, name, kind, bytes, headroom, shares_host_memory, is_software, is_granted, is_listed, seats, enforced,
-       properties)
-FIELDS(Habits, peaks, own_device, needs_all, is_sampled, is_doubtful, needs_quiet, offered, needs_whole, has_pool)
-FIELDS(Profile, device_kind, gpu, gpu_overhead, host, seconds, lower_bound, habits, cores, output_bytes, passes,
-       flaky_passes)
-FIELDS(Verdict, status, cause, reason, signal, exit_code, bad_command, inverted)
-FIELDS(Expiry, text, is_own_limit, activity, earlier_failure)
-FIELDS(Evidence, cause, text, fails_alone, is_observed, gave_up, earlier_failure, failure_before_hold, expiry)
-FIELDS(Refusal, size, total)
-FIELDS(DeviceUse, device, peak, overhead, smallest_refusal, gauge, early_peak, allowance, managed, allocations,
-       sized_by_free_memory)
-FIELDS(Measurement, seconds, held_seconds, host, devices, gpu_known, gauge, doubtful_on, left_gpu_memory, cpu_seconds,
-       cpu_wait_seconds, longest_gpu_wait, output_bytes, product_bytes, estimate)
-FIELDS(OutputFacts::Arrival, offset, seconds)
-FIELDS(OutputFacts, arrivals, longest_silence, silence_began, was_buffered, folded_lines, left_out)
-FIELDS(Hang, activity, stacks, where)
-FIELDS(Complaints, count, first)
-FIELDS(Step, name, start, seconds, has_ended, exit_code, output_bytes, host_bytes, gpu_bytes, usual_seconds,
-       usual_output_bytes, cpu_wait_seconds, usual_host_bytes, usual_gpu_bytes)
-FIELDS(Deadline, at, length)
-FIELDS(Shard, index, count, suite, split)
-FIELDS(Repeat, mode, times)
-FIELDS(ResourceSlots, type, id, slots)
-FIELDS(ResourcesOffered, spec)
-FIELDS(CaseResult, test, verdict, seconds, log_begin, log_end, evidence, output_end, is_by_exit_code)
-FIELDS(Tick, most_running)
-FIELDS(ListedTest, number, occurrence, name, labels, processors, sets_up_fixture, profiles, case_number, whole_name,
-       repeat, is_sized, source)
-FIELDS(RunBegan, directory, cmake_version, jobs, tests, unix_time, site, build_name, subprojects, role, job, steps,
-       deadline, configuration, shard, machines)
-FIELDS(DeviceFound, device, limit)
-FIELDS(PoolSeen, pool, used_outside, peers_reserved, peers_used, sight, is_gone)
-FIELDS(SurveyFailed, message)
-FIELDS(Launched, attempt, executable, timeout, log)
-FIELDS(Sampled, attempt, used, has_gpu_open, is_unprobed, may_open_gpu, is_idle, has_failed)
-FIELDS(Requested, attempt, pool, used, wanted, can_never_fit)
-FIELDS(RequestDropped, attempt, pool)
-FIELDS(Ended, attempt, verdict, evidence, measurement, stopped, left_running, has_output, labels, details, cases,
-       memory_lingers, output, hang, complaints, is_cache_hit, output_end, log_bytes, probe_trouble)
-FIELDS(LeftoversEnded, attempt, measurement)
-FIELDS(Interrupted, signal)
-FIELDS(Start, attempt, test, reserved, failed_setups, alone, resources, lacks_resources, companions, gpus, sees_all,
-       gets_all, is_new, offered, unmet, with_barriers, machine, could_have_more, is_whole, has_gpus_alone, room,
-       driver_share)
-FIELDS(Grant, attempt, pool, reserved, let_through, held_outside, holders)
-FIELDS(Hold, attempt, pool, reserved, wanted)
-FIELDS(Shrink, attempt, pool, reserved)
-FIELDS(Stop, attempt, reason)
-FIELDS(Grounds, sign, lack, obstacle, disturbance, what_was_done, others_held)
-FIELDS(CaseRuling, test, fate, grounds)
-FIELDS(Settle, attempt, fate, strangers, decided_by, grounds, cases)
-FIELDS(Wait, test, behind)
-FIELDS(Check, device)
-FIELDS(Checked, device, works)
-FIELDS(Retire, device)
-FIELDS(Finding, kind, subject, what, advice, fails_the_run)
-FIELDS(FigureKey, kind, name, occurrence, measure)
-FIELDS(NewBaseline, key, figure, replaces)
-FIELDS(BudgetsChecked, findings, baselines)
-#undef FIELDS
-
-}  // namespace testberth
+template <class T>
+requires requires(T value, int key) {
+  testberth::journal::keys_of(value, key);
+}
+struct nlohmann::adl_serializer<T> {
+  static void to_json(nlohmann::json& out, const T& value) {
+    const auto write = [&](const char* key, const auto& member) { out[key] = member; };
+    testberth::journal::keys_of(value, write);
+  }
+  // A member whose key is missing keeps its default.
+  static void from_json(const nlohmann::json& in, T& value) {
+    const auto& object = in.get_ref<const nlohmann::json::object_t&>();
+    const auto read = [&]<class Member>(const char* key, Member& member) {
+      if (const auto found = object.find(key); found != object.end()) member = found->second.get<Member>();
+    };
+    testberth::journal::keys_of(value, read);
+  }
+};
 
 namespace testberth::journal {
 namespace {

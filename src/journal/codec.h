@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/event.h"
+#include "model/event.h"
 
 namespace testberth::journal {
 

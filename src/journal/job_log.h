@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "core/timeline.h"
+#include "base/error.h"
+#include "model/timeline.h"
 #include "os/descriptor.h"
 
 namespace testberth::journal {

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "core/run_record.h"
+#include "model/run_record.h"
 #include "os/descriptor.h"
 
 namespace testberth::journal {

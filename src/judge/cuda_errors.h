@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/outcome.h"
+#include "model/outcome.h"
 
 namespace testberth::judge {
 

@@ -1,8 +1,8 @@
 #include "judge/evidence.h"
 
-#include "core/text.h"
+#include "base/text.h"
+#include "explain/line_reader.h"
 #include "judge/fallbacks.h"
-#include "judge/line_reader.h"
 
 namespace testberth::judge {
 namespace {
@@ -26,18 +26,19 @@ std::string failure_before_words(const Signs& signs, Shows shows) {
   return shows(signs.output.substr(0, *report->end - std::min(*report->end, signs.output_offset))) ? "" : report->line;
 }
 
-std::string timeout_line_in(std::string_view output, CauseRules& rules) {
+std::string timeout_line_in(std::string_view output, explain::CauseRules& rules) {
   constexpr size_t kQuoted = 160;
   std::string found;
-  LineReader::read_all(output.substr(output.size() - std::min(output.size(), kLastWords)),
-                       [&](std::string_view line, size_t /*number*/) {
-                         const auto match = rules.match(line);
-                         if (found.empty() && match && match->cause == Cause::kTimeout) found = match->quote(kQuoted);
-                       });
+  explain::LineReader::read_all(output.substr(output.size() - std::min(output.size(), kLastWords)),
+                                [&](std::string_view line, size_t /*number*/) {
+                                  const auto match = rules.match(line);
+                                  if (found.empty() && match && match->cause == Cause::kTimeout)
+                                    found = match->quote(kQuoted);
+                                });
   return found;
 }
 
-std::optional<Expiry> expiry_of(const Signs& signs, CauseRules& rules) {
+std::optional<Expiry> expiry_of(const Signs& signs, explain::CauseRules& rules) {
   if (signs.exit.timed_out)
     return Expiry{"it timed out", false, signs.activity, signs.failures.before(signs.signalled_at)};
   const auto shows_timeout = [&](std::string_view text) { return !timeout_line_in(text, rules).empty(); };
@@ -53,7 +54,7 @@ std::optional<Expiry> expiry_of(const Signs& signs, CauseRules& rules) {
 }
 
 // A program passes when it has skipped some of its cases, and those may be the ones that would fail.
-Evidence evidence_behind_pass(const Signs& signs, CauseRules& rules) {
+Evidence evidence_behind_pass(const Signs& signs, explain::CauseRules& rules) {
   Evidence found = signs.output.empty() ? Evidence() : lack_behind_pass(signs.output, rules);
   if (signs.refusal.cause != Cause::kNone) {
     const bool gave_up = found.gave_up;
@@ -70,7 +71,7 @@ Evidence evidence_behind_pass(const Signs& signs, CauseRules& rules) {
   return found.cause == Cause::kNoDevice ? found : Evidence();
 }
 
-Evidence evidence_behind_failure(const Signs& signs, CauseRules& rules) {
+Evidence evidence_behind_failure(const Signs& signs, explain::CauseRules& rules) {
   Evidence found = signs.kill.cause != Cause::kNone ? signs.kill : signs.refusal;
   if (signs.kill.cause != Cause::kNone) {
     // A script may report the kill as a failure, in its last words.
@@ -112,7 +113,7 @@ Evidence oom_kill_evidence(const Exit& exit, bool kernel_killed_for_memory) {
   return {.cause = Cause::kHostOom, .text = "it got SIGKILL as the kernel was killing for memory", .is_observed = true};
 }
 
-Evidence evidence_of(const Verdict& verdict, const Signs& signs, CauseRules& rules) {
+Evidence evidence_of(const Verdict& verdict, const Signs& signs, explain::CauseRules& rules) {
   if (!verdict.went_wrong()) return evidence_behind_pass(signs, rules);
   Evidence found = evidence_behind_failure(signs, rules);
   // A part that was skipped for want of a GPU is not what failed it.

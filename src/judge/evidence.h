@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
-#include "core/outcome.h"
-#include "judge/cause_rules.h"
+#include "explain/cause_rules.h"
 #include "judge/printed_failures.h"
 #include "judge/verdict.h"
+#include "model/outcome.h"
 
 namespace testberth::judge {
 
@@ -36,6 +36,6 @@ struct Signs {
   bool is_new_on_a_gpu = false;  // it uses one, and has no history
 };
 
-Evidence evidence_of(const Verdict& verdict, const Signs& signs, CauseRules& rules);
+Evidence evidence_of(const Verdict& verdict, const Signs& signs, explain::CauseRules& rules);
 
 }  // namespace testberth::judge

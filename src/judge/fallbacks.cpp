@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "core/text.h"
-#include "judge/line_reader.h"
+#include "base/text.h"
+#include "explain/line_reader.h"
 
 namespace testberth::judge {
 namespace {
@@ -34,13 +34,13 @@ bool is_lack_of_memory(Cause cause) {
 
 }  // namespace
 
-Evidence lack_behind_pass(std::string_view output, CauseRules& rules) {
+Evidence lack_behind_pass(std::string_view output, explain::CauseRules& rules) {
   Evidence found;
   Evidence before_case;  // a GoogleTest case that passes may have provoked the error on purpose
   size_t lines = 0;
   size_t found_at = 0;
   std::optional<size_t> gave_up_at;
-  LineReader::read_all(output, [&](std::string_view line, size_t /*number*/) {
+  explain::LineReader::read_all(output, [&](std::string_view line, size_t /*number*/) {
     if (found.gave_up) return;
     const bool begins_case = line.starts_with("[ RUN      ] ");
     if (begins_case || line.starts_with("[       OK ] ")) {

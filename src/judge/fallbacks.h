@@ -3,12 +3,12 @@
 
 #include <string_view>
 
-#include "core/outcome.h"
-#include "judge/cause_rules.h"
+#include "explain/cause_rules.h"
+#include "model/outcome.h"
 
 namespace testberth::judge {
 
 // A lack of memory in the output of a test that passed. It `gave_up` if words of a skip or a fallback stand close by.
-Evidence lack_behind_pass(std::string_view output, CauseRules& rules);
+Evidence lack_behind_pass(std::string_view output, explain::CauseRules& rules);
 
 }  // namespace testberth::judge

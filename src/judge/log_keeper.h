@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/outcome.h"
+#include "model/outcome.h"
 
 namespace testberth::judge {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/output_tags.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "model/output_tags.h"
 
 namespace testberth::judge {
 namespace {

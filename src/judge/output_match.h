@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/regex_matcher.h"
-#include "core/test.h"
+#include "base/regex_matcher.h"
+#include "model/test.h"
 
 namespace testberth::judge {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/units.h"
+#include "base/units.h"
 
 namespace testberth::judge {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/outcome.h"
-#include "core/test.h"
 #include "judge/output_match.h"
+#include "model/outcome.h"
+#include "model/test.h"
 
 namespace testberth::judge {
 

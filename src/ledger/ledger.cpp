@@ -13,7 +13,7 @@
 #include <set>
 #include <utility>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/clock.h"
 #include "os/files.h"
 
@@ -29,12 +29,12 @@ constexpr std::string_view kSuffix = ".run";
 
 // These bound what a folder full of rubbish can cost.
 constexpr size_t kMostRuns = 2048;
-constexpr off_t kLargestPage = 1 << 20;
+constexpr off_t kLargestEntry = 1 << 20;
 
 off_t microseconds_now() {
   return static_cast<off_t>(os::monotonic_now() * 1e6);
 }
-std::string page_name(off_t number) {
+std::string entry_name(off_t number) {
   return fmt::format("{}{}", number, kSuffix);
 }
 
@@ -72,7 +72,7 @@ std::string regular_file_in(int folder, const std::string& name) {
   const os::Descriptor file(openat(folder, name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
-  std::string text(static_cast<size_t>(std::min(status.st_size + 1024, kLargestPage)), '\0');  // it may be growing
+  std::string text(static_cast<size_t>(std::min(status.st_size + 1024, kLargestEntry)), '\0');  // it may be growing
   text.resize(static_cast<size_t>(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), 0), 0)));
   return text;
 }
@@ -86,12 +86,12 @@ Result<Ledger> Ledger::open(const std::string& folder) {
   if (getentropy(&random, sizeof random) != 0) return fail("cannot open the ledger {}: {}", folder, os::error_text());
   Ledger ledger(folder, static_cast<off_t>(random % kTurns));
   TRY(ledger.enter_folder());
-  ledger.remove_dead_pages();
+  ledger.remove_dead_entries();
   return ledger;
 }
 
 Ledger::~Ledger() {
-  if (page_) unlinkat(fd(), page_name(number_).c_str(), 0);
+  if (entry_) unlinkat(fd(), entry_name(number_).c_str(), 0);
 }
 
 Result<> Ledger::enter_folder() {
@@ -114,7 +114,7 @@ Result<> Ledger::enter_folder() {
 }
 
 // Those of killed runs. Another user's stay until that user comes again.
-void Ledger::remove_dead_pages() const {
+void Ledger::remove_dead_entries() const {
   const int folder = openat(fd(), ".", O_RDONLY | O_CLOEXEC);
   if (folder < 0) return;
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(fdopendir(folder), closedir);
@@ -123,13 +123,13 @@ void Ledger::remove_dead_pages() const {
     if (entry == nullptr) return;
     const std::string_view name = entry->d_name;
     const off_t number = parse_integer(name.substr(0, name.find('.'))).value_or(-1);
-    if (number >= 0 && number < kTurns && name == page_name(number) && !lock_in(fd(), number, number + 1))
+    if (number >= 0 && number < kTurns && name == entry_name(number) && !lock_in(fd(), number, number + 1))
       unlinkat(fd(), entry->d_name, 0);
   }
 }
 
 // Each locks first and looks then, so of two that come at once, at least one sees the other.
-bool Ledger::try_turn() {
+bool Ledger::try_lock() {
   const off_t now = microseconds_now();
   set_lock(fd(), F_RDLCK, kTurns + now);
   if (!lock_in(fd(), kTurns + std::max<off_t>(now - kTurnLasts, 0), kTurns + now + kTurnLasts)) {
@@ -150,7 +150,7 @@ Seconds Ledger::pause_before_next_try() const {
   return static_cast<Seconds>(microseconds) / 1e6;
 }
 
-bool Ledger::end_turn() {
+bool Ledger::unlock() {
   const off_t began = std::exchange(turn_, 0);
   if (began > 0) set_lock(fd(), F_UNLCK, kTurns + began);
   return began > 0 && microseconds_now() < began + kTurnLasts;
@@ -162,58 +162,58 @@ bool Ledger::look() {
   bool has_changed = std::erase_if(others_, [&](const auto& entry) { return !living.contains(entry.first); }) > 0;
   for (const off_t number : living) {
     Known& known = others_[number];
-    has_changed |= read_page(number, known);
+    has_changed |= read_entry(number, known);
     const bool is_stopped = std::abs(os::monotonic_now() - known.heartbeat) > kStoppedAfter;
-    has_changed |= std::exchange(known.page.run.is_stopped, is_stopped) != is_stopped;
+    has_changed |= std::exchange(known.entry.run.is_stopped, is_stopped) != is_stopped;
   }
   return has_changed;
 }
 
 // A page that is missing or spoilt stays as it was last seen.
-bool Ledger::read_page(off_t number, Known& known) const {
-  std::string text = regular_file_in(fd(), page_name(number));
+bool Ledger::read_entry(off_t number, Known& known) const {
+  std::string text = regular_file_in(fd(), entry_name(number));
   std::optional<Envelope> envelope = unseal(text);
-  if (!envelope && !text.empty()) envelope = unseal(text = regular_file_in(fd(), page_name(number)));  // torn, perhaps
+  if (!envelope && !text.empty()) envelope = unseal(text = regular_file_in(fd(), entry_name(number)));  // torn, perhaps
   if (!envelope) return false;
   known.heartbeat = envelope->heartbeat;
-  std::optional<Page> page = envelope->body == known.body ? std::nullopt : page_in(envelope->body);
-  if (!page) return false;
+  std::optional<RunEntry> entry = envelope->body == known.body ? std::nullopt : entry_in(envelope->body);
+  if (!entry) return false;
   known.body = envelope->body;
-  known.page = std::move(*page);
+  known.entry = std::move(*entry);
   return true;
 }
 
-std::vector<const Page*> Ledger::others() const {
-  std::vector<const Page*> pages;
+std::vector<const RunEntry*> Ledger::others() const {
+  std::vector<const RunEntry*> entries;
   for (const auto& [number, known] : others_) {
-    if (!known.body.empty()) pages.push_back(&known.page);
+    if (!known.body.empty()) entries.push_back(&known.entry);
   }
-  return pages;
+  return entries;
 }
 
 // A cleaner of old files may have removed it, or the whole folder.
-Result<> Ledger::restore_page() {
+Result<> Ledger::restore_entry() {
   struct stat status {};
-  if (page_ && fstat(page_.get(), &status) == 0 && status.st_nlink > 0) return {};
-  if (page_) TRY(enter_folder());
-  page_ = os::Descriptor(openat(fd(), page_name(number_).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
-  if (!page_) return fail("cannot write in the ledger {}: {}", path_, os::error_text());
-  fchmod(page_.get(), 0644);
+  if (entry_ && fstat(entry_.get(), &status) == 0 && status.st_nlink > 0) return {};
+  if (entry_) TRY(enter_folder());
+  entry_ = os::Descriptor(openat(fd(), entry_name(number_).c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  if (!entry_) return fail("cannot write in the ledger {}: {}", path_, os::error_text());
+  fchmod(entry_.get(), 0644);
   return {};
 }
 
-Result<> Ledger::publish(const Page& page) {
-  std::string body = body_of(page);
+Result<> Ledger::publish(const RunEntry& entry) {
+  std::string body = body_of(entry);
   const Seconds now = os::monotonic_now();
   if (now >= next_heartbeat_) {
-    TRY(restore_page());
+    TRY(restore_entry());
     next_heartbeat_ = now + kHeartbeatPeriod;
   } else if (body == published_) {
     return {};
   }
   published_ = std::move(body);
   const std::string text = sealed({now, published_});
-  if (pwrite(page_.get(), text.data(), text.size(), 0) == std::ssize(text)) return {};
+  if (pwrite(entry_.get(), text.data(), text.size(), 0) == std::ssize(text)) return {};
   return fail("cannot write in the ledger {}: {}", path_, os::error_text());
 }
 

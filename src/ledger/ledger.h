@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
-#include "ledger/page.h"
+#include "base/error.h"
+#include "ledger/entry.h"
 #include "os/descriptor.h"
 
 namespace testberth::ledger {
@@ -25,37 +25,37 @@ class Ledger {
   [[nodiscard]] int fd() const { return folder_.get(); }
 
   // Keeps other runs from reserving between our look at the ledger and what we then publish. A turn lapses after a
-  // quarter of a second, so that a run which is stopped in one blocks nobody. end_turn() is false if ours did.
-  // try_turn() is false while another run has one. After a second of that it is true, and there is no turn.
-  [[nodiscard]] bool try_turn();
+  // quarter of a second, so that a run which is stopped in one blocks nobody. unlock() is false if ours did.
+  // try_lock() is false while another run has one. After a second of that it is true, and there is no turn.
+  [[nodiscard]] bool try_lock();
   [[nodiscard]] Seconds pause_before_next_try() const;
-  bool end_turn();
+  bool unlock();
 
   // Reads the other runs' pages. True if any has changed.
   bool look();
-  [[nodiscard]] std::vector<const Page*> others() const;
+  [[nodiscard]] std::vector<const RunEntry*> others() const;
 
   // To be called several times a second, even with the same page: that is the run's heartbeat.
-  Result<> publish(const Page& page);
+  Result<> publish(const RunEntry& entry);
 
  private:
   struct Known {
     std::string body;
     Seconds heartbeat = 0;
-    Page page;
+    RunEntry entry;
   };
 
   Ledger(std::string path, off_t number);
   Result<> enter_folder();
-  Result<> restore_page();
-  void remove_dead_pages() const;
-  bool read_page(off_t number, Known& known) const;
+  Result<> restore_entry();
+  void remove_dead_entries() const;
+  bool read_entry(off_t number, Known& known) const;
 
   std::string path_;
   off_t number_;
   std::string id_;
   os::Descriptor folder_;
-  os::Descriptor page_;
+  os::Descriptor entry_;
   std::string published_;
   Seconds next_heartbeat_ = 0;
   std::map<off_t, Known> others_;

@@ -6,7 +6,7 @@
 #include <array>
 #include <csignal>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/clock.h"
 #include "os/files.h"
 #include "os/process_tree.h"

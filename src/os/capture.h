@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/units.h"
+#include "base/units.h"
 #include "os/spawn.h"
 
 namespace testberth::os {

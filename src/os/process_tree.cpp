@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace testberth::os {

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "core/environment.h"
-#include "core/error.h"
+#include "base/environment.h"
+#include "base/error.h"
 
 namespace testberth::os {
 

@@ -11,7 +11,7 @@
 #include <mutex>
 #include <set>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "os/process_tree.h"
 

@@ -8,7 +8,7 @@
 #include <map>
 #include <utility>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/process_tree.h"
 
 namespace testberth::process {

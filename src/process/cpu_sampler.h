@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/units.h"
+#include "base/units.h"
 
 namespace testberth::process {
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/units.h"
+#include "base/units.h"
 
 namespace testberth::process {
 

@@ -13,7 +13,7 @@
 #include <csignal>
 #include <cstddef>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/message.h"
 #include "os/process_tree.h"
 #include "process/shepherd_protocol.h"
@@ -63,15 +63,15 @@ class Shepherd {
     const os::Descriptor deaths(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    for (bool has_runner = true; has_runner || has_flock_;) {
+    for (bool has_runner = true; has_runner || has_descendants_;) {
       std::array<pollfd, 2> watched{{{has_runner ? kRunner : -1, POLLIN, 0}, {deaths.get(), POLLIN, 0}}};
       poll(watched.data(), watched.size(), killing_ ? 20 : -1);
       if (watched[1].revents != 0) take_signals(deaths.get());
       if (watched[0].revents != 0 && !obey()) {
         has_runner = false;
-        killing_ = has_flock_;
+        killing_ = has_descendants_;
       }
-      if (killing_) signal_flock(SIGKILL);  // again and again, since they may fork meanwhile
+      if (killing_) signal_descendants(SIGKILL);  // again and again, since they may fork meanwhile
     }
   }
 
@@ -91,33 +91,33 @@ class Shepherd {
 
   // False when the runner is gone.
   bool obey() {
-    Order order;
+    ShepherdRequest request;
     os::Descriptor output;
-    if (!os::receive_message(kRunner, order, &output)) return false;
-    if (order.brings_errors) {
+    if (!os::receive_message(kRunner, request, &output)) return false;
+    if (request.brings_errors) {
       errors_ = std::move(output);
-    } else if (order.signal == 0) {
-      std::string text(order.text_size, '\0');
+    } else if (request.signal == 0) {
+      std::string text(request.text_size, '\0');
       if (!os::receive_bytes(kRunner, text.data(), text.size())) return false;
-      start(text, order, output.get());
+      start(text, request, output.get());
       errors_.close();
-    } else if (order.only_test) {
-      if (test_ > 0 && !(order.is_relayed && has_come_already(order.signal))) kill(test_, order.signal);
-    } else if (has_flock_) {
-      killing_ |= order.signal == SIGKILL;
-      signal_flock(order.signal);
-      if (order.signal != SIGSTOP) signal_flock(SIGCONT);  // a stopped process handles no signal
+    } else if (request.only_test) {
+      if (test_ > 0 && !(request.is_relayed && has_come_already(request.signal))) kill(test_, request.signal);
+    } else if (has_descendants_) {
+      killing_ |= request.signal == SIGKILL;
+      signal_descendants(request.signal);
+      if (request.signal != SIGSTOP) signal_descendants(SIGCONT);  // a stopped process handles no signal
     }
     return true;
   }
 
-  void start(std::string& text, const Order& order, int output) {
-    const size_t argument_count = order.argument_count;
+  void start(std::string& text, const ShepherdRequest& request, int output) {
+    const size_t argument_count = request.argument_count;
     Launch launch{.folder = text.data(),
-                  .cpus = &order.cpus,
+                  .cpus = &request.cpus,
                   .output = output,
                   .errors = errors_ ? errors_.get() : output,
-                  .stays_in_group = order.stays_in_group,
+                  .stays_in_group = request.stays_in_group,
                   .runner = runner_};
     for (size_t end = text.find('\0'); end + 1 < text.size(); end = text.find('\0', end + 1)) {
       (launch.arguments.size() < argument_count ? launch.arguments : launch.environment).push_back(&text[end + 1]);
@@ -128,36 +128,36 @@ class Shepherd {
     stack_.resize(4096 + argument_count);  // execvpe copies the arguments there to run a script
     started_ = Clock::now();
     test_ = clone(become_test, stack_.data() + stack_.size(), CLONE_VM | CLONE_VFORK | SIGCHLD, &launch);
-    news_ = {.start_error = test_ < 0 ? errno : launch.error, .all_ended = test_ < 0};
-    has_flock_ = test_ > 0;
-    if (!has_flock_) os::send_message(kRunner, news_);
+    report_ = {.start_error = test_ < 0 ? errno : launch.error, .all_ended = test_ < 0};
+    has_descendants_ = test_ > 0;
+    if (!has_descendants_) os::send_message(kRunner, report_);
   }
 
   void reap() {
-    if (!has_flock_) return;
+    if (!has_descendants_) return;
     bool test_ended = false;
     int status = 0;
     rusage usage{};
     pid_t pid = 0;
     while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
-      news_.largest_process_bytes = std::max(news_.largest_process_bytes, std::int64_t{usage.ru_maxrss} * 1024);
+      report_.largest_process_bytes = std::max(report_.largest_process_bytes, std::int64_t{usage.ru_maxrss} * 1024);
       for (const timeval& time : {usage.ru_utime, usage.ru_stime})
-        news_.cpu_seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+        report_.cpu_seconds += static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
       if (pid != test_) continue;
       test_ = 0;
       test_ended = true;
-      news_.wait_status = status;
-      news_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
+      report_.wait_status = status;
+      report_.seconds = std::chrono::duration<double>(Clock::now() - started_).count();
     }
-    news_.all_ended = pid < 0;
-    if (news_.all_ended) has_flock_ = killing_ = false;
-    if (test_ended || news_.all_ended) os::send_message(kRunner, news_);
+    report_.all_ended = pid < 0;
+    if (report_.all_ended) has_descendants_ = killing_ = false;
+    if (test_ended || report_.all_ended) os::send_message(kRunner, report_);
   }
 
-  void signal_flock(int signal) const {
-    const std::vector<pid_t> flock = os::descendants_of(getpid());
-    for (const pid_t pid : flock) kill(pid, signal);
-    if (flock.empty() && test_ > 0) kill(-test_, signal);  // without /proc, its process group is all that we know
+  void signal_descendants(int signal) const {
+    const std::vector<pid_t> descendants = os::descendants_of(getpid());
+    for (const pid_t pid : descendants) kill(pid, signal);
+    if (descendants.empty() && test_ > 0) kill(-test_, signal);  // without /proc, its process group is all that we know
   }
 
   std::vector<std::max_align_t> stack_;
@@ -165,9 +165,9 @@ class Shepherd {
   std::array<Clock::time_point, NSIG> last_got_{};
   os::Descriptor errors_;
   pid_t runner_ = getppid();
-  News news_;
+  ExitReport report_;
   pid_t test_ = 0;
-  bool has_flock_ = false;
+  bool has_descendants_ = false;
   bool killing_ = false;
 };
 

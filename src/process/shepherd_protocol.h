@@ -7,7 +7,7 @@
 
 namespace testberth::process {
 
-struct Order {
+struct ShepherdRequest {
   // To send to every process of the test. 0 starts one instead: its output's descriptor comes with the order, and
   // `text_size` bytes follow, as strings that end in NUL: the folder, the arguments and the environment.
   int signal = 0;
@@ -21,7 +21,7 @@ struct Order {
 };
 
 // Sent when the test's own process ends, and again when its last process does if that is later.
-struct News {
+struct ExitReport {
   int start_error = 0;  // the errno, if it could not be started
   int wait_status = 0;
   double seconds = 0;

@@ -20,35 +20,35 @@ constexpr std::chrono::duration<Seconds> kSweepPeriod(0.005);
 }  // namespace
 
 void Shepherd::start(const os::Command& command, const std::vector<size_t>& cpus, int output_fd, int errors_fd) const {
-  if (errors_fd >= 0) os::send_message(fd(), Order{.brings_errors = true}, errors_fd);
+  if (errors_fd >= 0) os::send_message(fd(), ShepherdRequest{.brings_errors = true}, errors_fd);
   std::string text;
   const auto add = [&](const std::string& word) { text.append(word, 0, word.find('\0')).push_back('\0'); };
   add(command.directory);
   for (const std::string& argument : command.arguments) add(argument);
   for (const std::string& assignment : command.environment) add(assignment);
-  Order order{.stays_in_group = command.stays_in_our_group,
-              .argument_count = static_cast<std::uint32_t>(command.arguments.size()),
-              .text_size = text.size()};
-  for (const size_t cpu : cpus) CPU_SET(cpu, &order.cpus);
-  text.insert(0, reinterpret_cast<const char*>(&order), sizeof order);
-  os::send_bytes(fd(), text.data(), text.size(), output_fd);  // if it is dead, read_news() will say so
+  ShepherdRequest request{.stays_in_group = command.stays_in_our_group,
+                          .argument_count = static_cast<std::uint32_t>(command.arguments.size()),
+                          .text_size = text.size()};
+  for (const size_t cpu : cpus) CPU_SET(cpu, &request.cpus);
+  text.insert(0, reinterpret_cast<const char*>(&request), sizeof request);
+  os::send_bytes(fd(), text.data(), text.size(), output_fd);  // if it is dead, read_report() will say so
 }
 
 void Shepherd::signal_all(int signal) const {
-  os::send_message(fd(), Order{.signal = signal});
+  os::send_message(fd(), ShepherdRequest{.signal = signal});
 }
 
 void Shepherd::signal_test(int signal) const {
-  os::send_message(fd(), Order{.signal = signal, .only_test = true});
+  os::send_message(fd(), ShepherdRequest{.signal = signal, .only_test = true});
 }
 
 void Shepherd::relay(int signal) const {
-  os::send_message(fd(), Order{.signal = signal, .only_test = true, .is_relayed = true});
+  os::send_message(fd(), ShepherdRequest{.signal = signal, .only_test = true, .is_relayed = true});
 }
 
-std::optional<News> Shepherd::read_news() const {
-  News news;
-  return os::receive_message(fd(), news) ? std::optional(news) : std::nullopt;
+std::optional<ExitReport> Shepherd::read_report() const {
+  ExitReport report;
+  return os::receive_message(fd(), report) ? std::optional(report) : std::nullopt;
 }
 
 Shepherds::Shepherds(EventLoop& loop, std::string program, int lease_fd, bool stay_in_our_group)

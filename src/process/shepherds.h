@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "os/spawn.h"
 #include "process/event_loop.h"
 #include "process/shepherd_protocol.h"
@@ -26,7 +26,7 @@ class Shepherd {
   void signal_all(int signal) const;
 
   // News makes fd() readable. None if the shepherd has been killed.
-  [[nodiscard]] std::optional<News> read_news() const;
+  [[nodiscard]] std::optional<ExitReport> read_report() const;
   [[nodiscard]] int fd() const { return channel_.get(); }
   [[nodiscard]] pid_t pid() const { return pid_; }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/capture.h"
 #include "os/clock.h"
 #include "os/process_tree.h"

@@ -7,7 +7,7 @@
 #include <array>
 #include <utility>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/process_tree.h"
 
 namespace testberth::process {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/probed_api.h"
+#include "model/probed_api.h"
 #include "os/descriptor.h"
 
 namespace testberth::process {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/run_record.h"
+#include "model/run_record.h"
 #include "os/files.h"
 
 namespace testberth::report {

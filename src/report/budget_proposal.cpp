@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/budget.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "model/budget.h"
 
 namespace testberth::report {
 namespace {

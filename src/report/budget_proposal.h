@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/profile.h"
-#include "core/timeline.h"
+#include "model/profile.h"
+#include "model/timeline.h"
 
 namespace testberth::report {
 

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::report {
 

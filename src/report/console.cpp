@@ -1,6 +1,6 @@
 #include "report/console.h"
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::report {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/overloaded.h"
-#include "core/text.h"
+#include "base/overloaded.h"
+#include "base/text.h"
 #include "report/attempt_log.h"
 #include "report/ctest_words.h"
 #include "report/memory_summary.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/margins.h"
+#include "model/margins.h"
 
 namespace testberth::report {
 namespace {
@@ -39,9 +39,10 @@ Claim claim_of(const MeasuredTest& measured, const std::vector<Device>& devices,
   Claim claim{.host = test.host_memory ? test.host_memory->of(devices[kHost].bytes) : 256 * kMiB};
   if (profile != nullptr) {
     claim.host = host_need(profile->host);
-    claim.is_serial = profile->habits.needs_quiet || profile->habits.needs_all;
+    claim.is_serial = profile->traits.needs_quiet || profile->traits.needs_all;
   }
-  const bool is_known = profile != nullptr && profile->gpu && !profile->lower_bound && !profile->habits.is_doubtful;
+  const bool is_known =
+      profile != nullptr && profile->gpu && !profile->lower_bound && !profile->traits.needs_solo_measurement;
   if (is_known && (*profile->gpu > 0 || !profile->device_kind.empty())) {
     claim.gpu = gpu_need(*profile, *profile->gpu);
   } else if (test.gpu_memory) {

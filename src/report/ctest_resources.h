@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/profile.h"
-#include "core/test.h"
+#include "model/profile.h"
+#include "model/test.h"
 
 namespace testberth::report {
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/ctest_words.h"
 #include "report/xml.h"
 

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::report {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/explanation.h"
+#include "model/explanation.h"
 
 namespace testberth::report {
 

@@ -1,6 +1,6 @@
 #include "report/failure.h"
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/ctest_words.h"
 
 namespace testberth::report {

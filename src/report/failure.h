@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/answer.h"
+#include "report/summary.h"
 
 namespace testberth::report {
 

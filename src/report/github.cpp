@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/device_report.h"
 #include "report/html_text.h"
 #include "report/log_excerpt.h"
@@ -127,16 +127,16 @@ std::string annotation(const RunRecord& run, const Problem& problem, const std::
 
 }  // namespace
 
-std::string github_summary(const RunRecord& run, const Answer& answer) {
-  const char* sign = answer.tone == Tone::kGood ? "✅ " : answer.tone == Tone::kBad ? "❌ " : "";
+std::string github_summary(const RunRecord& run, const Summary& summary) {
+  const char* sign = summary.tone == Tone::kGood ? "✅ " : summary.tone == Tone::kBad ? "❌ " : "";
   const std::string gpus = printable(gpus_in_short(run));
-  std::string text = fmt::format("\n### {}{}\n\n{}\n\n", sign, answer.headline,
-                                 in_tag("p", gpus.empty() ? answer.counts : appended(answer.counts, ", on ", gpus)));
+  std::string text = fmt::format("\n### {}{}\n\n{}\n\n", sign, summary.headline,
+                                 in_tag("p", gpus.empty() ? summary.counts : appended(summary.counts, ", on ", gpus)));
   size_t shown = 0;
-  for (; shown < std::min(answer.problems.size(), kMostInSummary) && text.size() < kSummaryBudget; ++shown)
-    text += problem_block(run, answer.problems[shown]);
-  if (shown < answer.problems.size())
-    text += fmt::format("And {} more, which the log lists.\n\n", answer.problems.size() - shown);
+  for (; shown < std::min(summary.problems.size(), kMostInSummary) && text.size() < kSummaryBudget; ++shown)
+    text += problem_block(run, summary.problems[shown]);
+  if (shown < summary.problems.size())
+    text += fmt::format("And {} more, which the log lists.\n\n", summary.problems.size() - shown);
   const auto size = [&](const TestRecord& test) {
     return std::pair(run.measurement_of(test).gpu().value_or(0), run.measurement_of(test).host);
   };
@@ -144,13 +144,13 @@ std::string github_summary(const RunRecord& run, const Answer& answer) {
          top_tests(run, "The slowest", [&](const TestRecord& test) { return run.seconds_of(test); }) + steps_table(run);
 }
 
-std::string github_annotations(const RunRecord& run, const Answer& answer, const std::string& workspace) {
+std::string github_annotations(const RunRecord& run, const Summary& summary, const std::string& workspace) {
   std::string lines;
   for (const bool is_error : {true, false}) {
-    const auto all = static_cast<size_t>(std::ranges::count(answer.problems, is_error, &Problem::is_error));
+    const auto all = static_cast<size_t>(std::ranges::count(summary.problems, is_error, &Problem::is_error));
     const size_t most = all > kMostAnnotations ? kMostAnnotations - 1 : all;
     size_t shown = 0;
-    for (const Problem& problem : answer.problems) {
+    for (const Problem& problem : summary.problems) {
       if (problem.is_error == is_error && shown++ < most) lines += annotation(run, problem, workspace);
     }
     if (all > most) {

@@ -4,16 +4,16 @@
 #include <string>
 #include <string_view>
 
-#include "report/answer.h"
+#include "report/summary.h"
 
 namespace testberth::report {
 
 // Markdown, well within the 1 MiB that a step may write.
-std::string github_summary(const RunRecord& run, const Answer& answer);
+std::string github_summary(const RunRecord& run, const Summary& summary);
 
 // Workflow commands, one a line. A failure is placed at the first line under `workspace` that the end of its output
 // names as FILE:LINE.
-std::string github_annotations(const RunRecord& run, const Answer& answer, const std::string& workspace);
+std::string github_annotations(const RunRecord& run, const Summary& summary, const std::string& workspace);
 
 // The runner obeys a line that starts with "::", and "##[" anywhere. This puts a space into each, in one stream that
 // comes piece by piece. "::stop-commands::" would not do: it is lost to a `tail`, and races with the other stream.

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/outcome.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "model/outcome.h"
 
 namespace testberth::report {
 namespace {
@@ -94,7 +94,7 @@ std::string trend_table(const Known& known, const std::vector<PastAttempt>& atte
   for (const Profile& profile : known.profiles) {
     text += fmt::format("  {:<16}{}{}{}\n", profile.lower_bound ? "at least" : "expected", columns_of(profile),
                         profile.device_kind.empty() ? "" : " " + on_device(profile),
-                        profile.habits.needs_quiet ? "  with no neighbours" : "");
+                        profile.traits.needs_quiet ? "  with no neighbours" : "");
   }
   return text + "\n";
 }

@@ -83,7 +83,7 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
           {"devices", devices},
           {"gpu_peaks", peaks},
           {"neighbours", neighbours},
-          {"neighbours_in_other_jobs", attempt.strangers},
+          {"neighbours_in_other_jobs", attempt.peer_neighbours},
           {"machine", or_null(attempt.machine)},
           {"log", or_null(attempt.log)},
           {"evidence", or_null(grounds.sign.empty() ? end.evidence.text : grounds.sign)},

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/ctest_words.h"
 #include "report/device_report.h"
 #include "report/memory_summary.h"

@@ -1,7 +1,7 @@
 #include "report/kept_output.h"
 
-#include "core/output_tags.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "model/output_tags.h"
 #include "report/attempt_log.h"
 #include "report/console.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/test.h"
+#include "model/test.h"
 
 namespace testberth::report {
 

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/attempt_log.h"
 
 namespace testberth::report {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/run_record.h"
+#include "model/run_record.h"
 
 namespace testberth::report {
 

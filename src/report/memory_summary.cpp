@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/device_report.h"
 #include "report/time_summary.h"
 

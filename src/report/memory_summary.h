@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/finding.h"
-#include "core/run_record.h"
+#include "model/finding.h"
+#include "model/run_record.h"
 #include "report/style.h"
 
 namespace testberth::report {

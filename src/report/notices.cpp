@@ -10,7 +10,7 @@ namespace {
 
 constexpr Seconds kLookPeriod = 0.25;
 constexpr Seconds kWaitWorthTelling = 5;
-constexpr Seconds kLongForAStranger = 60;
+constexpr Seconds kLongWithoutHistory = 60;
 
 Seconds running_time(const RunRecord& run, const AttemptRecord& attempt) {
   Seconds seconds = run.seconds - attempt.start;
@@ -63,7 +63,7 @@ void Notices::tell_of_long_runners(const RunRecord& run, std::vector<std::string
       *usual += run.usual_seconds_of(run.tests[companion]).value_or(0);
     const Seconds far =
         usual ? 2 * *usual + 3
-              : std::min(kLongForAStranger, run.began.deadline.value_or(Deadline{.length = kNever}).length / 4);
+              : std::min(kLongWithoutHistory, run.began.deadline.value_or(Deadline{.length = kNever}).length / 4);
     if (seconds < std::max(far, 2 * told_after_[id])) continue;
     told_after_[id] = seconds;
     lines.push_back(fmt::format("{} is still running after {}{}", run.name_of(attempt), format_duration(seconds),

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/run_record.h"
+#include "model/run_record.h"
 
 namespace testberth::report {
 

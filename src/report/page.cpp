@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "core/text.h"
-#include "report/answer.h"
+#include "base/text.h"
 #include "report/device_report.h"
 #include "report/html_text.h"
 #include "report/log_excerpt.h"
 #include "report/memory_summary.h"
 #include "report/page_details.h"
 #include "report/page_files.h"
+#include "report/summary.h"
 
 namespace testberth::report {
 namespace {
@@ -25,16 +25,16 @@ JsonText table_json(std::string_view columns, const JsonText& rows) {
   return JsonText::object({{"columns", JsonText::array_of(split(columns, ' '))}, {"rows", rows}});
 }
 
-JsonText answer_json(const Answer& answer) {
+JsonText answer_json(const Summary& summary) {
   const auto row = [](const Problem& it) {
     return JsonText::array(
         {it.is_error, it.is_verdict, it.kind, it.subject, it.what, it.advice, it.evidence, it.command, it.test});
   };
-  return JsonText::object({{"tone", name_of(answer.tone)},
-                           {"headline", answer.headline},
-                           {"counts", answer.counts},
+  return JsonText::object({{"tone", name_of(summary.tone)},
+                           {"headline", summary.headline},
+                           {"counts", summary.counts},
                            {"problems", table_json("isError isVerdict kind subject what advice evidence command test",
-                                                   JsonText::array_of(answer.problems, row))}});
+                                                   JsonText::array_of(summary.problems, row))}});
 }
 
 std::string log_folder_of(const RunRecord& run) {
@@ -110,7 +110,8 @@ std::vector<std::string> remarks_on(const AttemptRecord& attempt) {
   if (attempt.with_barriers) remarks.emplace_back("It was run with a barrier after each dispatch and transfer.");
   if (!attempt.companions.empty())
     remarks.push_back(fmt::format("One process ran {} cases; the figures are its.", attempt.companions.size() + 1));
-  if (!attempt.strangers.empty()) remarks.push_back(fmt::format("Other jobs ran {}.", some_of(attempt.strangers)));
+  if (!attempt.peer_neighbours.empty())
+    remarks.push_back(fmt::format("Other jobs ran {}.", some_of(attempt.peer_neighbours)));
   if (!attempt.end) return remarks;
 
   const Ended& end = *attempt.end;
@@ -119,7 +120,7 @@ std::vector<std::string> remarks_on(const AttemptRecord& attempt) {
     remarks.push_back(fmt::format("It waited {} for a CPU.", format_duration(*end.measurement.cpu_wait_seconds)));
   if (end.hang)
     remarks.push_back(fmt::format("{} when its time ran out: {}", activity_words(end.hang->activity), end.hang->where));
-  for (const std::string& complaint : end.complaints.value_or(Complaints()).first)
+  for (const std::string& complaint : end.validation.value_or(ValidationMessages()).first)
     remarks.push_back("Validation: " + complaint);
   if (!end.output) return remarks;
   if (end.output->longest_silence >= 10) {
@@ -171,7 +172,7 @@ JsonText compiles_json(const RunRecord& run) {
   return table_json("name succeeded seconds held attempts host size", JsonText::array_of(run.compiles, row));
 }
 
-JsonText page_data(const RunRecord& run, const Answer& answer, const TrendOf& trend_of) {
+JsonText page_data(const RunRecord& run, const Summary& summary, const TrendOf& trend_of) {
   const std::vector<Span> spans = spans_of(run);
   Members data;
   size_t room = kDataBudget;
@@ -180,7 +181,7 @@ JsonText page_data(const RunRecord& run, const Answer& answer, const TrendOf& tr
     data.emplace_back(name, std::move(value));
   };
   add("run", run_json(run));
-  add("answer", answer_json(answer));
+  add("answer", answer_json(summary));
   add("devices", devices_json(run));
   add("tests", tests_json(run));
   add("attempts", attempts_json(run, spans));
@@ -194,10 +195,10 @@ JsonText page_data(const RunRecord& run, const Answer& answer, const TrendOf& tr
 }
 
 // For a viewer that runs no scripts, as some CI servers are.
-std::string plain_answer(const Answer& answer) {
-  std::string html = fmt::format("<h1>{}</h1><p>{}</p>", answer.headline, answer.counts);
-  for (size_t i = 0; i < std::min(answer.problems.size(), kMostPlainProblems); ++i) {
-    const Problem& problem = answer.problems[i];
+std::string plain_answer(const Summary& summary) {
+  std::string html = fmt::format("<h1>{}</h1><p>{}</p>", summary.headline, summary.counts);
+  for (size_t i = 0; i < std::min(summary.problems.size(), kMostPlainProblems); ++i) {
+    const Problem& problem = summary.problems[i];
     html += fmt::format("<p><b>{}</b> ({}): {} {}</p>", html_text(problem.subject), problem.kind,
                         html_text(problem.what), html_text(problem.advice));
   }
@@ -207,10 +208,10 @@ std::string plain_answer(const Answer& answer) {
 }  // namespace
 
 std::string page_report(const RunRecord& run, const std::vector<Finding>& findings, const TrendOf& trend_of) {
-  const Answer answer = answer_of(run, findings);
-  return fmt::format(fmt::runtime(page_template()), fmt::arg("title", answer.headline), fmt::arg("style", page_style()),
-                     fmt::arg("answer", plain_answer(answer)),
-                     fmt::arg("data", page_data(run, answer, trend_of).text()), fmt::arg("script", page_script()));
+  const Summary summary = summary_of(run, findings);
+  return fmt::format(fmt::runtime(page_template()), fmt::arg("title", summary.headline),
+                     fmt::arg("style", page_style()), fmt::arg("answer", plain_answer(summary)),
+                     fmt::arg("data", page_data(run, summary, trend_of).text()), fmt::arg("script", page_script()));
 }
 
 }  // namespace testberth::report

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/finding.h"
-#include "core/run_record.h"
+#include "model/finding.h"
+#include "model/run_record.h"
 
 namespace testberth::report {
 

@@ -3,21 +3,21 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::report {
 namespace {
 
 struct Tenant {
   const Peer& run;
-  const Stake& stake;
-  Stake::Share share;
+  const PublishedLease& lease;
+  PublishedLease::Share share;
 
   [[nodiscard]] std::string_view state() const {
     if (run.is_stopped) return "stopped";
-    if (stake.is_in_line) return "queued";
+    if (lease.is_queue_claim) return "queued";
     if (share.wanted > 0) return "held";
-    return stake.is_server ? "server" : "running";
+    return lease.is_server ? "server" : "running";
   }
 };
 
@@ -28,26 +28,27 @@ struct PoolStatus {
 };
 
 // A nested run draws on its parent's lease, and counts only for what it has beyond that.
-Stake::Share counted(const MachineStatus& status, const Stake& stake, PoolId pool) {
-  Stake::Share children;
+PublishedLease::Share counted(const MachineStatus& status, const PublishedLease& lease, PoolId pool) {
+  PublishedLease::Share children;
   for (const Peer& run : status.runs) {
-    for (const Stake& other : run.stakes) {
-      if (other.parent != stake.id) continue;
+    for (const PublishedLease& other : run.leases) {
+      if (other.parent != lease.id) continue;
       children.reserved += other.in(pool).reserved;
       children.used += other.in(pool).used;
     }
   }
-  const Bytes used = std::max<Bytes>(stake.in(pool).used - children.used, 0);
-  return {std::max(stake.in(pool).reserved - children.reserved, used), used};
+  const Bytes used = std::max<Bytes>(lease.in(pool).used - children.used, 0);
+  return {std::max(lease.in(pool).reserved - children.reserved, used), used};
 }
 
 PoolStatus pool_status(const MachineStatus& status, PoolId pool) {
   PoolStatus found{.outsiders = status.in_use[pool]};
   for (const Peer& run : status.runs) {
-    for (const Stake& stake : run.stakes) {
-      const Stake::Share share = stake.in(pool);
-      if (share.reserved > 0 || share.wanted > 0 || share.seats > 0) found.tenants.push_back({run, stake, share});
-      const Stake::Share own = counted(status, stake, pool);
+    for (const PublishedLease& lease : run.leases) {
+      const PublishedLease::Share share = lease.in(pool);
+      if (share.reserved > 0 || share.wanted > 0 || share.process_slots > 0)
+        found.tenants.push_back({run, lease, share});
+      const PublishedLease::Share own = counted(status, lease, pool);
       found.reserved += own.reserved;
       if (found.outsiders) found.outsiders = std::max<Bytes>(*found.outsiders - own.used, 0);
     }
@@ -55,21 +56,21 @@ PoolStatus pool_status(const MachineStatus& status, PoolId pool) {
   return found;
 }
 
-Seconds waited(const MachineStatus& status, const Stake& stake) {
-  return std::max(status.now - stake.waiting_since.value_or(stake.since), 0.0);
+Seconds waited(const MachineStatus& status, const PublishedLease& lease) {
+  return std::max(status.now - lease.waiting_since.value_or(lease.since), 0.0);
 }
 
 std::string tenant_line(const MachineStatus& status, const Tenant& tenant) {
   std::string figures;
-  if (!tenant.stake.is_in_line)
+  if (!tenant.lease.is_queue_claim)
     figures =
         fmt::format("holds {} and uses {}, for {}", format_size(tenant.share.reserved), format_size(tenant.share.used),
-                    format_duration(std::max(status.now - tenant.stake.since, 0.0)));
+                    format_duration(std::max(status.now - tenant.lease.since, 0.0)));
   if (tenant.share.wanted > 0)
     figures = appended(figures, "; ",
                        fmt::format("awaits {}, for {}", format_size(tenant.share.wanted),
-                                   format_duration(waited(status, tenant.stake))));
-  return printable(fmt::format("  {:<8} {} ({}): {}{}", tenant.state(), tenant.stake.name, tenant.run.label, figures,
+                                   format_duration(waited(status, tenant.lease))));
+  return printable(fmt::format("  {:<8} {} ({}): {}{}", tenant.state(), tenant.lease.name, tenant.run.label, figures,
                                tenant.share.is_exclusive ? "; exclusive" : "")) +
          "\n";
 }
@@ -99,15 +100,15 @@ std::string status_json(const MachineStatus& status) {
     const PoolStatus found = pool_status(status, pool);
     Json leases = Json::array();
     for (const Tenant& tenant : found.tenants) {
-      leases.push_back({{"name", tenant.stake.name},
+      leases.push_back({{"name", tenant.lease.name},
                         {"job", tenant.run.label},
                         {"state", tenant.state()},
                         {"reserved_bytes", tenant.share.reserved},
                         {"used_bytes", tenant.share.used},
                         {"wanted_bytes", tenant.share.wanted},
                         {"exclusive", tenant.share.is_exclusive},
-                        {"seconds", std::max(status.now - tenant.stake.since, 0.0)},
-                        {"waiting_seconds", tenant.share.wanted > 0 ? waited(status, tenant.stake) : 0}});
+                        {"seconds", std::max(status.now - tenant.lease.since, 0.0)},
+                        {"waiting_seconds", tenant.share.wanted > 0 ? waited(status, tenant.lease) : 0}});
     }
     report["pools"].push_back({{"id", device.id},
                                {"name", device.name},

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/stake.h"
+#include "model/peer.h"
 
 namespace testberth::report {
 

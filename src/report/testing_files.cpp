@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "report/attempt_log.h"
 #include "report/console.h"
 #include "report/ctest_words.h"

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/run_record.h"
+#include "model/run_record.h"
 
 namespace testberth::report {
 

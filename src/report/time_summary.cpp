@@ -4,10 +4,10 @@
 #include <functional>
 #include <map>
 
-#include "core/text.h"
-#include "report/answer.h"
+#include "base/text.h"
 #include "report/attempt_log.h"
 #include "report/console.h"
+#include "report/summary.h"
 
 namespace testberth::report {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/run_record.h"
+#include "model/run_record.h"
 #include "report/style.h"
 
 namespace testberth::report {

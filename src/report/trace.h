@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/run_record.h"
+#include "model/run_record.h"
 
 namespace testberth::report {
 

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::report {
 

@@ -151,7 +151,7 @@ void GpuWatch::describe(PoolSeen& seen) const {
   seen.used_outside = gpu.used_outside;
   seen.is_gone = gpu.is_gone;
   if (gpu.attribution && !list_.all()[seen.pool].shares_host_memory)
-    seen.sight = gpu.attribution->is_blind() ? Sight::kByTotal : Sight::kByProcess;
+    seen.accounting = gpu.attribution->is_blind() ? AccountingLevel::kByTotal : AccountingLevel::kByProcess;
 }
 
 }  // namespace testberth::run

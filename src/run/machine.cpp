@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "os/capture.h"
-#include "run/commons.h"
+#include "run/ledger_client.h"
 
 namespace testberth::run {
 
-devices::Stocktaking begin_stocktaking(const Installation& installation, Environment environment,
-                                       const std::filesystem::path& cache_folder) {
+devices::DeviceDiscovery begin_discovery(const Installation& installation, Environment environment,
+                                         const std::filesystem::path& cache_folder) {
   attempt::CudaFront::take_out(environment);
   attempt::enable_probe(environment, installation.probe, "");
   return {{installation.survey, installation.probe.library}, std::move(environment), cache_folder};
@@ -25,15 +25,14 @@ Machine::Machine(process::EventLoop& loop, const Installation& installation, con
   if (request.role == Role::kCompile) return;
   // A driver may have failed when its listing was kept, and then tests would be skipped until the next boot.
   const bool may_skip_tests = request.limits.on_each_gpu || std::ranges::any_of(request.tests, &Test::asks_of_gpus);
-  stocktaking_.emplace(
-      begin_stocktaking(installation, request.environment, may_skip_tests ? "" : request.state_folder));
+  discovery_.emplace(begin_discovery(installation, request.environment, may_skip_tests ? "" : request.state_folder));
 }
 
 std::set<Gauge> Machine::discover() {
-  if (!stocktaking_) return {};
+  if (!discovery_) return {};
   if (request_.limits.probes_cuda && request_.role != Role::kStep) set_up_cuda_probe();
-  devices::Inventory inventory = std::move(*stocktaking_).finish(host_.device());
-  stocktaking_.reset();
+  devices::Inventory inventory = std::move(*discovery_).finish(host_.device());
+  discovery_.reset();
   if (cuda_front_) {
     inventory.list.note_cuda_probe();
     inventory.probe_loaded[Gauge::kCuda] = true;
@@ -62,7 +61,7 @@ void Machine::set_up_cuda_probe() {
 void Machine::warn_of_what_cannot_work(const devices::Inventory& inventory) const {
   const auto& warn_once = links_.watch.warn_once;
   for (const std::string& problem : inventory.problems) {
-    links_.emit(SurveyFailed{problem});
+    links_.emit(DiscoveryFailed{problem});
     warn_once(problem, problem + "; its GPUs are measured only where a probe sees a test open one");
   }
   for (const auto& [api, is_loaded] : inventory.probe_loaded) {
@@ -131,7 +130,7 @@ std::vector<PoolSeen> Machine::changes(const std::vector<Peer>& peers) {
   std::vector<PoolSeen> changes;
   for (PoolSeen& told : told_) {
     const Device& device = list_.all()[told.pool];
-    const Stake::Share theirs = total_in(peers, told.pool);
+    const PublishedLease::Share theirs = total_in(peers, told.pool);
     PoolSeen seen{told.pool, told.pool == kHost ? host_used_outside_ : 0, theirs.reserved, theirs.used};
     if (told.pool != kHost && gpus_) gpus_->describe(seen);
     // The host's figure never rests, and its headroom covers more than this.
@@ -155,7 +154,7 @@ std::function<bool()> Machine::check_of(DeviceId device) const {
   }
   return [checks] {
     return std::ranges::all_of(checks, [](const os::Command& check) {
-      return os::run_and_capture(check, devices::Survey::kPatience).value_or(os::Captured()).succeeded;
+      return os::run_and_capture(check, devices::DriverHelper::kPatience).value_or(os::Captured()).succeeded;
     });
   };
 }

@@ -9,17 +9,17 @@
 #include <vector>
 
 #include "attempt/cuda_front.h"
-#include "core/stake.h"
 #include "devices/host_memory.h"
 #include "devices/outside_use.h"
+#include "model/peer.h"
 #include "run/gpu_watch.h"
 #include "run/installation.h"
 #include "run/request.h"
 
 namespace testberth::run {
 
-devices::Stocktaking begin_stocktaking(const Installation& installation, Environment environment,
-                                       const std::filesystem::path& cache_folder);
+devices::DeviceDiscovery begin_discovery(const Installation& installation, Environment environment,
+                                         const std::filesystem::path& cache_folder);
 
 // The machine's devices, and how much of each others hold: programs that the driver or the kernel counts, and other
 // runs in the ledger.
@@ -70,7 +70,7 @@ class Machine {
   devices::HostMemory host_;
   Bytes host_used_outside_ = 0;
   devices::DeviceList list_;
-  std::optional<devices::Stocktaking> stocktaking_;
+  std::optional<devices::DeviceDiscovery> discovery_;
   std::optional<attempt::CudaFront> cuda_front_;
   std::optional<GpuWatch> gpus_;
   std::vector<PoolSeen> told_;

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "core/event.h"
-#include "core/overloaded.h"
-#include "core/stake.h"
+#include "base/overloaded.h"
+#include "model/event.h"
+#include "model/peer.h"
 
 namespace testberth::run {
 

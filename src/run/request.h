@@ -5,13 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "core/environment.h"
-#include "core/event.h"
-#include "core/run_record.h"
-#include "core/test.h"
+#include "base/environment.h"
+#include "explain/cause_rules.h"
 #include "history/history.h"
-#include "judge/cause_rules.h"
-#include "suite/build_tree.h"
+#include "model/event.h"
+#include "model/run_record.h"
+#include "model/test.h"
+#include "sources/ctest/build_tree.h"
 
 namespace testberth::run {
 
@@ -53,7 +53,7 @@ struct Timeline {
 
 // What to run, and how.
 struct Request {
-  const suite::BuildTree& tree;
+  const ctest::BuildTree& tree;
   const std::vector<Test>& tests;
   Limits limits;
   Environment environment;  // for the tests
@@ -63,7 +63,7 @@ struct Request {
   std::filesystem::path state_folder;  // empty: none
   Membership membership;
   std::string journal_copy;  // empty: none
-  judge::CauseRules rules;
+  explain::CauseRules rules;
   Role role = Role::kTest;  // of all its tests
   Timeline timeline;
   std::optional<Shard> shard;
@@ -73,7 +73,7 @@ struct Request {
 };
 
 inline RunBegan beginning_of(const Request& request, std::vector<ListedTest> tests) {
-  const suite::BuildTree& tree = request.tree;
+  const ctest::BuildTree& tree = request.tree;
   const Timeline& timeline = request.timeline;
   return {tree.directory, tree.cmake_version, request.limits.jobs, std::move(tests), std::time(nullptr),
           tree.site,      tree.build_name,    tree.subprojects,    request.role,     timeline.job,

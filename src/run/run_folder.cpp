@@ -5,7 +5,7 @@
 
 #include <set>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 #include "os/scratch_folder.h"
 
@@ -79,7 +79,7 @@ std::string RunFolder::log(const Test& test, size_t attempt_number) const {
     if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '-') c = '_';
   }
   return fmt::format("{}/{}{}-{}{}.log", path_.native(), test.number,
-                     test.gtest_case.number > 0 ? fmt::format(".{}", test.gtest_case.number) : "", name,
+                     test.split_case.number > 0 ? fmt::format(".{}", test.split_case.number) : "", name,
                      attempt_number > 1 ? fmt::format(".{}", attempt_number) : "");
 }
 

@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <string>
 
-#include "core/environment.h"
-#include "core/event.h"
+#include "base/environment.h"
+#include "model/event.h"
 #include "os/descriptor.h"
 
 namespace testberth::run {

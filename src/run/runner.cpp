@@ -5,18 +5,18 @@
 #include <deque>
 
 #include "attempt/attempts.h"
-#include "core/overloaded.h"
-#include "core/text.h"
+#include "base/overloaded.h"
+#include "base/text.h"
 #include "os/clock.h"
 #include "os/signals.h"
-#include "plan/planner.h"
-#include "plan/stakes.h"
 #include "report/notices.h"
-#include "run/archive.h"
-#include "run/commons.h"
+#include "run/ledger_client.h"
 #include "run/machine.h"
 #include "run/postponed.h"
+#include "run/recorder.h"
 #include "run/throttle.h"
+#include "schedule/peers.h"
+#include "schedule/scheduler.h"
 
 namespace testberth::run {
 namespace {
@@ -25,7 +25,7 @@ constexpr Seconds kSamplePeriod = 0.05;
 constexpr Seconds kCompilerSamplePeriod = 0.025;  // its growth is all that holds it
 constexpr Seconds kPollPeriod = 0.01;             // of the ledger, while we wait for other runs
 
-plan::Settings settings_for(const Request& request, const std::string& run_id, Seconds epoch) {
+schedule::Settings settings_for(const Request& request, const std::string& run_id, Seconds epoch) {
   const Limits& limits = request.limits;
   return {limits.jobs,
           limits.hold,
@@ -49,31 +49,31 @@ class Runner final : public attempt::Run {
          report::Console& console)
       : request_(request),
         console_(console),
-        commons_(request, [this](const std::string& message) { warn_once("ledger", message); }),
-        planner_(request.tests, settings_for(request, commons_.id(), os::monotonic_now() - loop_.now())),
+        ledger_(request, [this](const std::string& message) { warn_once("ledger", message); }),
+        scheduler_(request.tests, settings_for(request, ledger_.id(), os::monotonic_now() - loop_.now())),
         throttle_(std::move(jobserver), request.limits.load > 0 ? request.limits.load : request.tree.test_load),
         machine_(loop_, installation, request, machine_links()),
-        archive_(request, warner()),
-        shepherds_(loop_, installation.shepherd, commons_.fd(), request.role != Role::kTest),
+        recorder_(request, warner()),
+        shepherds_(loop_, installation.shepherd, ledger_.fd(), request.role != Role::kTest),
         probe_server_(loop_),
-        site_{.run = *this,
-              .loop = loop_,
-              .shepherds = shepherds_,
-              .probe_server = probe_server_,
-              .probe_files = installation.probe,
-              .environment = request.environment,
-              .configuration = request.tree.configuration,
-              .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout,
-              .tests = request.tests,
-              .hold_limit = request.limits.hold,
-              .rules = request.rules,
-              .run_id = commons_.id(),
-              .log_limit = request.limits.log,
-              .validates = request.limits.validates,
-              .allows_reruns = request.limits.allows_reruns} {}
+        context_{.run = *this,
+                 .loop = loop_,
+                 .shepherds = shepherds_,
+                 .probe_server = probe_server_,
+                 .probe_files = installation.probe,
+                 .environment = request.environment,
+                 .configuration = request.tree.configuration,
+                 .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout,
+                 .tests = request.tests,
+                 .hold_limit = request.limits.hold,
+                 .rules = request.rules,
+                 .run_id = ledger_.id(),
+                 .log_limit = request.limits.log,
+                 .validates = request.limits.validates,
+                 .allows_reruns = request.limits.allows_reruns} {}
 
   RunRecord run() && {
-    emit(beginning_of(request_, archive_.list(request_.tests)));
+    emit(beginning_of(request_, recorder_.list(request_.tests)));
     machine_.announce_host();
     handle_events();  // so that a run which is killed while a driver hangs can be reported
     if (request_.resources) emit(ResourcesOffered{*request_.resources});
@@ -83,18 +83,18 @@ class Runner final : public attempt::Run {
       warn_once(
           "orphans",
           "this kernel or sandbox has no subreapers, so a daemon that a test starts is neither measured nor ended");
-    site_.working_probes = machine_.discover();
-    if (!listening) site_.working_probes.clear();
-    if (listening) site_.cuda_front = machine_.cuda_front();
+    context_.working_probes = machine_.discover();
+    if (!listening) context_.working_probes.clear();
+    if (listening) context_.cuda_front = machine_.cuda_front();
     const std::vector<int> ending = request_.role == Role::kTest ? os::ending_signals() : os::relayed_signals();
     process::Subscription signals = loop_.on_signals(ending, [this](int signal) { interrupt(signal); });
 
     const std::vector<process::Subscription> alarms = set_alarms();
     tick();
-    for (handle_events(); !planner_.finished(); handle_events()) loop_.run_one();
+    for (handle_events(); !scheduler_.finished(); handle_events()) loop_.run_one();
     if (request_.check_budgets) note(request_.check_budgets(record_));
     note(RunEnded{});
-    archive_.flush_journal();
+    recorder_.flush_journal();
     os::outlast_signals(ending, [&] { signals.reset(); });
     return std::move(record_);
   }
@@ -115,7 +115,7 @@ class Runner final : public attempt::Run {
     if (warned_.emplace(topic).second) console_.warn(message);
   }
 
-  Archive::Warn warner() {
+  Recorder::Warn warner() {
     return [this](std::string_view topic, const std::string& message) { warn_once(topic, message); };
   }
 
@@ -129,7 +129,7 @@ class Runner final : public attempt::Run {
                       .charge =
                           [this](DeviceId device, AttemptId id, const devices::Charge& charge, Gauge gauge) {
                             if (attempt::Attempt* attempt = attempts_.find(id))
-                              attempt->lease().charge(device, charge, gauge);
+                              attempt->probes().charge(device, charge, gauge);
                           },
                       .after_reading = [this] { attempts_.each(&attempt::Attempt::follow_reading); }}};
   }
@@ -172,16 +172,17 @@ class Runner final : public attempt::Run {
         handle_events();
       }
     });
-    if (planner_.runnable() > shepherds_.most_tests())
+    if (scheduler_.runnable() > shepherds_.most_tests())
       warn_once("files", fmt::format("the limit on open files leaves room for {} at a time; raise it with ulimit -n",
                                      count_of(static_cast<size_t>(shepherds_.most_tests()), "test")));
     const int allowed =
-        std::min(throttle_.allow(loop_.now(), planner_.running(), planner_.runnable()), shepherds_.most_tests());
+        std::min(throttle_.allow(loop_.now(), scheduler_.running(), scheduler_.runnable()), shepherds_.most_tests());
     emit(Tick{allowed});
     handle_events();
     // Tokens that memory kept from being used go back to make.
-    const int kept =
-        events_.empty() ? throttle_.allow(loop_.now(), planner_.running(), std::max(planner_.running(), 1)) : allowed;
+    const int kept = events_.empty()
+                         ? throttle_.allow(loop_.now(), scheduler_.running(), std::max(scheduler_.running(), 1))
+                         : allowed;
     if (kept < allowed) emit(Tick{kept});
     next_tick_ =
         loop_.after(request_.role == Role::kCompile ? kCompilerSamplePeriod : kSamplePeriod, [this] { tick(); });
@@ -191,46 +192,46 @@ class Runner final : public attempt::Run {
   // Room that another run frees should not lie idle until the next tick. With many runs, looks get rarer.
   void poll_ledger() {
     next_poll_.reset();
-    if (commons_.peers().empty() || !planner_.is_waiting()) return;
-    next_poll_ = loop_.after(kPollPeriod * std::max(1.0, static_cast<double>(commons_.peers().size()) / 4), [this] {
-      if (look_at_peers()) emit(Tick{planner_.most_running()});
+    if (ledger_.peers().empty() || !scheduler_.is_waiting()) return;
+    next_poll_ = loop_.after(kPollPeriod * std::max(1.0, static_cast<double>(ledger_.peers().size()) / 4), [this] {
+      if (look_at_peers()) emit(Tick{scheduler_.most_running()});
       poll_ledger();
     });
   }
 
   bool look_at_peers() {
-    next_look_ = loop_.now() + kSamplePeriod * (static_cast<double>(commons_.peers().size()) / 8 - 1);
-    if (!commons_.look(machine_.devices().all())) return false;
-    planner_.see(commons_.peers());
+    next_look_ = loop_.now() + kSamplePeriod * (static_cast<double>(ledger_.peers().size()) / 8 - 1);
+    if (!ledger_.look(machine_.devices().all())) return false;
+    scheduler_.see(ledger_.peers());
     return true;
   }
 
   // Only a step that may reserve needs a turn in the ledger.
-  [[nodiscard]] bool needs_turn(const Event& event) const {
-    return plan::calls_for_decisions(event) && (!std::holds_alternative<Tick>(event) || planner_.is_waiting());
+  [[nodiscard]] bool needs_lock(const Event& event) const {
+    return schedule::calls_for_decisions(event) && (!std::holds_alternative<Tick>(event) || scheduler_.is_waiting());
   }
 
   // While another run has the turn, events wait and the loop goes on.
   void handle_events() {
     for (; !events_.empty(); events_.pop_front()) {
-      const bool is_turn = needs_turn(events_.front());
-      if (is_turn && !commons_.try_turn()) {
-        next_try_ = loop_.after(commons_.pause_before_next_try(), [] {});
+      const bool is_locked = needs_lock(events_.front());
+      if (is_locked && !ledger_.try_lock()) {
+        next_try_ = loop_.after(ledger_.pause_before_next_try(), [] {});
         break;
       }
-      handle(events_.front(), is_turn);
+      handle(events_.front(), is_locked);
     }
-    archive_.flush_journal();
+    recorder_.flush_journal();
   }
 
-  void handle(const Event& event, bool is_turn) {
+  void handle(const Event& event, bool is_locked) {
     const std::vector<Action> actions =
-        plan::calls_for_decisions(event) ? decide(event, is_turn) : planner_.step(loop_.now(), event);
+        schedule::calls_for_decisions(event) ? decide(event, is_locked) : scheduler_.step(loop_.now(), event);
     note(event);
     std::visit(Overloaded{[this](const Ended& ended) {
                             if (!ended.keeps_lease()) attempts_.erase(ended.attempt);
                           },
-                          [this](const LeftoversEnded& ended) { attempts_.erase(ended.attempt); },
+                          [this](const BackgroundEnded& ended) { attempts_.erase(ended.attempt); },
                           [](const auto& /*other*/) {}},
                event);
     for (const Action& action : actions) {
@@ -239,14 +240,14 @@ class Runner final : public attempt::Run {
     }
   }
 
-  std::vector<Action> decide(const Event& event, bool is_turn) {
-    if (is_turn || loop_.now() >= next_look_) look_at_peers();
-    const std::vector<PoolSeen> changes = machine_.changes(commons_.peers());
-    for (const PoolSeen& seen : changes) planner_.step(loop_.now(), seen);
-    std::vector<Action> actions = planner_.step(loop_.now(), event);
-    commons_.publish(planner_.stakes(), machine_.devices().all());
-    if (is_turn && !commons_.end_turn() && !actions.empty()) {
-      postponed_.begin(commons_.peers(), loop_.now() + request_.limits.hold);
+  std::vector<Action> decide(const Event& event, bool is_locked) {
+    if (is_locked || loop_.now() >= next_look_) look_at_peers();
+    const std::vector<PoolSeen> changes = machine_.changes(ledger_.peers());
+    for (const PoolSeen& seen : changes) scheduler_.step(loop_.now(), seen);
+    std::vector<Action> actions = scheduler_.step(loop_.now(), event);
+    ledger_.publish(scheduler_.leases(), machine_.devices().all());
+    if (is_locked && !ledger_.unlock() && !actions.empty()) {
+      postponed_.begin(ledger_.peers(), loop_.now() + request_.limits.hold);
       next_resumption_ = loop_.after(0, [this] { resume_if_there_is_room(); });
     }
     for (const PoolSeen& seen : changes) note(seen);
@@ -261,8 +262,8 @@ class Runner final : public attempt::Run {
 
   void resume_if_there_is_room() {
     look_at_peers();
-    if (!postponed_.is_overdue(loop_.now()) &&
-        plan::is_overbooked(planner_.stakes(), postponed_.counted_on(), commons_.peers(), machine_.devices().all())) {
+    if (!postponed_.is_overdue(loop_.now()) && schedule::is_overbooked(scheduler_.leases(), postponed_.counted_on(),
+                                                                       ledger_.peers(), machine_.devices().all())) {
       next_resumption_ = loop_.after(kPollPeriod, [this] { resume_if_there_is_room(); });
       return;
     }
@@ -271,16 +272,16 @@ class Runner final : public attempt::Run {
 
   void note(const Event& event) {
     record_.apply(loop_.now(), event);
-    archive_.store(record_, event);
+    recorder_.store(record_, event);
     console_.show(record_, event);
     for (const std::string& notice : notices_.due(record_, event)) console_.warn(notice);
   }
 
   void perform(const Start& start) {
-    archive_.flush_journal();  // the verdict that made room for it must survive whatever this test does to us
+    recorder_.flush_journal();  // the verdict that made room for it must survive whatever this test does to us
     const Test& test = request_.tests[start.test];
     auto attempt =
-        attempt::Attempt::launch(site_, test, start, archive_.log(test, record_.tests[start.test].attempts.size()));
+        attempt::Attempt::launch(context_, test, start, recorder_.log(test, record_.tests[start.test].attempts.size()));
     if (attempt) attempts_.add(start.attempt, std::move(attempt));
   }
 
@@ -317,14 +318,14 @@ class Runner final : public attempt::Run {
   RunRecord record_;
   report::Notices notices_;
   process::EventLoop loop_;
-  Commons commons_;
-  plan::Planner planner_;
+  LedgerClient ledger_;
+  schedule::Scheduler scheduler_;
   Throttle throttle_;
   Machine machine_;
-  Archive archive_;
+  Recorder recorder_;
   process::Shepherds shepherds_;
   attempt::ProbeServer probe_server_;
-  attempt::Site site_;
+  attempt::Context context_;
   attempt::Attempts attempts_;
   process::Subscription next_tick_;
   process::Subscription next_poll_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/run_record.h"
+#include "model/run_record.h"
 #include "report/console.h"
 #include "run/request.h"
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace testberth::run {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "core/environment.h"
-#include "core/units.h"
+#include "base/environment.h"
+#include "base/units.h"
 #include "os/descriptor.h"
 
 namespace testberth::run {

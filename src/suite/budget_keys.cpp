@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "suite/test_keys.h"
 
 namespace testberth::suite {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::suite {
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "os/files.h"
 
 namespace testberth::suite {

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/test.h"
+#include "model/test.h"
 
 namespace testberth::suite {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 
-#include "core/regex_matcher.h"
-#include "core/text.h"
+#include "base/regex_matcher.h"
+#include "base/text.h"
 
 namespace testberth::suite {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/test.h"
+#include "model/test.h"
 
 namespace testberth::suite {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <tuple>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "suite/input_file.h"
 
 namespace testberth::suite {

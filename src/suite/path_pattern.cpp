@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::suite {
 namespace {

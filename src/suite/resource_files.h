@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/error.h"
-#include "core/resources.h"
+#include "base/error.h"
+#include "model/resources.h"
 
 namespace testberth::suite {
 

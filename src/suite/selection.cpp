@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/regex_matcher.h"
+#include "base/regex_matcher.h"
 #include "suite/dependencies.h"
 #include "suite/index_filter.h"
 #include "suite/input_file.h"

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/budget.h"
+#include "model/budget.h"
 #include "suite/expression.h"
 
 namespace testberth::suite {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/outcome.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "model/outcome.h"
 #include "suite/cmake_values.h"
 
 namespace testberth::suite {

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/test.h"
+#include "model/test.h"
 
 namespace testberth::suite {
 

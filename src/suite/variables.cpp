@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 
-#include "core/text.h"
+#include "base/text.h"
 
 namespace testberth::suite {
 namespace {

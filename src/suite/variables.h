@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/environment.h"
-#include "core/test.h"
+#include "base/environment.h"
+#include "model/test.h"
 
 namespace testberth::suite {
 

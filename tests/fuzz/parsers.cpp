@@ -2,11 +2,11 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "core/regex_captures.h"
-#include "core/regex_matcher.h"
-#include "judge/cases.h"
+#include "base/regex_captures.h"
+#include "base/regex_matcher.h"
+#include "cases/gtest_reader.h"
+#include "sources/ctest/condition.h"
 #include "suite/cmake_values.h"
-#include "suite/condition.h"
 #include "suite/expression.h"
 #include "suite/resource_files.h"
 
@@ -14,9 +14,9 @@ namespace testberth {
 namespace {
 
 void read_script(std::string_view text) {
-  const suite::Variables variables{{"A", "x;y"}, {"B", ""}};
-  for (const suite::Invocation& command : suite::parse_script(text).value_or(std::vector<suite::Invocation>())) {
-    if (const auto words = suite::expand(command.arguments, variables)) suite::evaluate_condition(*words, variables);
+  const ctest::Variables variables{{"A", "x;y"}, {"B", ""}};
+  for (const ctest::Invocation& command : ctest::parse_script(text).value_or(std::vector<ctest::Invocation>())) {
+    if (const auto words = ctest::expand(command.arguments, variables)) ctest::evaluate_condition(*words, variables);
   }
 }
 
@@ -41,9 +41,9 @@ void read_values(std::string_view text) {
 }
 
 void follow_cases(std::string_view text) {
-  judge::CaseReader reader;
+  cases::CaseReader reader;
   reader.feed(text);
-  if (reader.results({{.gtest_case = {1, "A.b"}}}, {0}, {{Status::kFailed}, 1}).size() != 1) std::abort();
+  if (reader.results({{.split_case = {1, "A.b"}}}, {0}, {{Status::kFailed}, 1}).size() != 1) std::abort();
 }
 
 }  // namespace

@@ -94,7 +94,7 @@ TEST_F(Watch, ProcessesThatGoTogetherAreNobodys) {
   read({});
   EXPECT_EQ(peak(1), std::nullopt);
   EXPECT_EQ(peak(2), std::nullopt);
-  EXPECT_FALSE(charges[1].is_doubtful);
+  EXPECT_FALSE(charges[1].needs_solo_measurement);
 }
 
 // Each test has one process, which comes some readings after its start and goes up to one before its end.
@@ -181,7 +181,7 @@ TEST_F(Watch, ManagedMemoryBesideANeighbourCallsForTheCardAlone) {
   for (const Bytes managed : {0, 20000, 20000}) read({{10, 500}, {20, 400}}, managed);
   end(1);
   read({{20, 400}});
-  EXPECT_TRUE(charges[1].is_unclear && charges[1].is_doubtful);
+  EXPECT_TRUE(charges[1].is_unclear && charges[1].needs_solo_measurement);
 }
 
 TEST_F(Watch, AnotherRunsMemoryIsNoTestsFigure) {

@@ -25,12 +25,12 @@ TEST(HistoryText, AnyNameComesBackFromOneLine) {
                         rc::gen::container<std::string>(rc::gen::elementOf(std::string("|\" \\x=\r\n<"))));
     Profile profile = profile_of(pick(0, 9000));
     profile.device_kind = name;
-    profile.habits = {{kMiB, 0}, name, one_in(2), one_in(2), one_in(2), one_in(2), kGiB};
+    profile.traits = {{kMiB, 0}, name, one_in(2), one_in(2), one_in(2), one_in(2), kGiB};
     const LineKey key{"debug", "test", {name, pick(0, 2)}};
     const std::string text = history_text({{key, {{profile}, {{Measure::kTime, 1.25}, {Measure::kOutput, 1001}}}}});
     RC_ASSERT(std::ranges::count(text, '\n') == 2);
     const HistoryFile read = parse_history(text, "h").value();
-    RC_ASSERT(read.at(key).profiles.at(0).habits.own_device == name);
+    RC_ASSERT(read.at(key).profiles.at(0).traits.own_device == name);
     RC_ASSERT(history_text(read) == text);
   });
 }
@@ -70,7 +70,7 @@ TEST(HistoryText, AnAttemptCutShortCanOnlyRaiseALine) {
 
 TEST(HistoryText, ARunThatMissesASampledPeakDoesNotLowerTheLine) {
   Profile sampled = profile_of(4096);
-  sampled.habits.is_sampled = true;
+  sampled.traits.is_sampled = true;
   Line line;
   revise(line, {sampled});
   sampled.gpu = 512 * kMiB;

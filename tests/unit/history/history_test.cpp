@@ -44,7 +44,7 @@ TEST(Profile, HasTheLargestRecentPeakAndTheMedianTime) {
 TEST(Profile, KeepsASampledPeakThatLaterRunsMissed) {
   std::vector<Sample> samples(15, passed(10));
   samples.back().gpu = 500;
-  for (Sample& sample : samples) sample.habits.is_sampled = true;
+  for (Sample& sample : samples) sample.traits.is_sampled = true;
   EXPECT_EQ(profiles_from(samples).at(0).gpu, 500);
   samples.insert(samples.begin(), samples.front());
   EXPECT_EQ(profiles_from(samples).at(0).gpu, 10);

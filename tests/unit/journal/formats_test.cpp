@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "core/text.h"
+#include "base/text.h"
 #include "journal/codec.h"
-#include "ledger/page.h"
+#include "ledger/entry.h"
 #include "os/files.h"
 
 namespace testberth {
@@ -53,24 +53,24 @@ TEST(Formats, AStepOfFormat1KeepsItsMembers) {
 TEST(Formats, ALedgerPageOfFormat1IsRead) {
   const std::string text = stored_sample("ledger-1.txt");
   const ledger::Envelope envelope = ledger::unseal(text).value();
-  const ledger::Page page = ledger::page_in(envelope.body).value();
-  const Stake stake{.id = "7:0",
-                    .parent = "5:2",
-                    .name = "resnet",
-                    .born = 1.5,
-                    .serial = 3,
-                    .since = 2.5,
-                    .waiting_since = 3.5,
-                    .idle_since = 4.5,
-                    .shares = {{300, 200, 400, 1, true}},
-                    .locks = {"database"},
-                    .cores = 1.5,
-                    .is_server = true,
-                    .is_evictable = true};
+  const ledger::RunEntry page = ledger::entry_in(envelope.body).value();
+  const PublishedLease lease{.id = "7:0",
+                             .parent = "5:2",
+                             .name = "resnet",
+                             .born = 1.5,
+                             .serial = 3,
+                             .since = 2.5,
+                             .waiting_since = 3.5,
+                             .idle_since = 4.5,
+                             .shares = {{300, 200, 400, 1, true}},
+                             .locks = {"database"},
+                             .cores = 1.5,
+                             .is_server = true,
+                             .is_evictable = true};
   EXPECT_EQ(envelope.heartbeat, 9.5);
   EXPECT_EQ(page.pools, std::vector<std::string>{"GPU-0"});
   EXPECT_EQ(page.run,
-            (Peer{.label = "job 8841 in /builds/a", .family = "8841", .wants_cores = true, .stakes = {stake}}));
+            (Peer{.label = "job 8841 in /builds/a", .family = "8841", .wants_cores = true, .leases = {lease}}));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ const std::string kLack = "CUDA error: out of memory\n";
 
 // Each piece comes a second after the last.
 Evidence evidence_in(const std::vector<std::string>& pieces, Signs signs = {}) {
-  static CauseRules rules;
+  static explain::CauseRules rules;
   std::string output;
   Seconds age = 0;
   for (const std::string& piece : pieces) {
@@ -84,7 +84,7 @@ TEST(OwnLimit, IsKnownByItsExitOrItsLastWords) {
 }
 
 TEST(LackBehindPass, IsGivenUpForOnlyWithWordsOfThatCloseBy) {
-  CauseRules rules;
+  explain::CauseRules rules;
   const auto found = [&](const std::string& output) {
     const Evidence evidence = lack_behind_pass(output, rules);
     return std::string(name_of(evidence.cause)) + (evidence.gave_up ? " gave up" : "");

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "judge/cause_rules.h"
+#include "explain/cause_rules.h"
 #include "judge/evidence.h"
 #include "judge/verdict.h"
 
@@ -39,7 +39,7 @@ TEST(Verdict, IsUndecidedWhileOutputCouldChangeIt) {
 }
 
 TEST(Evidence, IsAnApisOwnMessageAndNotATestsName) {
-  CauseRules scanner;
+  explain::CauseRules scanner;
   const std::vector<std::pair<const char*, Cause>> outputs{
       {"vkAllocateMemory: VK_ERROR_OUT_OF_DEVICE_MEMORY", Cause::kDeviceOom},
       {"  what():  std::bad_alloc\nCUDA error: out of memory", Cause::kDeviceOom},

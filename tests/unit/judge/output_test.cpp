@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
 #include "judge/activity.h"
-#include "judge/complaints.h"
 #include "judge/log_keeper.h"
+#include "judge/validation_messages.h"
 #include "property.h"
 
 namespace testberth::judge {
@@ -56,12 +56,12 @@ TEST(LogKeeper, TellsSilenceFromBuffering) {
   EXPECT_TRUE(buffered.facts(3).was_buffered);
 }
 
-TEST(Complaints, AreCountedAndQuotedOncePerKind) {
-  ComplaintReader reader;
+TEST(ValidationMessages, AreCountedAndQuotedOncePerKind) {
+  ValidationReader reader;
   reader.feed("fine\nX(ERROR): Validation Error: [ SYNC-HAZARD ] Object 0 | MessageID = 0x1 | vkCmdFill");
   reader.feed("Buffer: hazard\nValidation Error: [ SYNC-HAZARD ] again\n");
-  EXPECT_EQ(reader.complaints().value().count, 2U);
-  EXPECT_THAT(reader.complaints().value().first, ElementsAre("SYNC-HAZARD: vkCmdFillBuffer: hazard"));
+  EXPECT_EQ(reader.validation().value().count, 2U);
+  EXPECT_THAT(reader.validation().value().first, ElementsAre("SYNC-HAZARD: vkCmdFillBuffer: hazard"));
 }
 
 TEST(Activity, ASpinInADriversWaitIsNoComputing) {

@@ -14,9 +14,9 @@
 namespace testberth::ledger {
 namespace {
 
-Page page_with(Bytes reserved, const std::string& name = "a") {
+RunEntry page_with(Bytes reserved, const std::string& name = "a") {
   return {{.label = "someone",
-           .stakes = {{.id = "1:0",
+           .leases = {{.id = "1:0",
                        .name = name,
                        .born = 2.5,
                        .waiting_since = 3,
@@ -29,7 +29,7 @@ Page page_with(Bytes reserved, const std::string& name = "a") {
 Bytes seen_by(Ledger& ledger) {
   ledger.look();
   Bytes total = 0;
-  for (const Page* page : ledger.others()) total += page->run.stakes.at(0).in(0).reserved;
+  for (const RunEntry* entry : ledger.others()) total += entry->run.leases.at(0).in(0).reserved;
   return total;
 }
 
@@ -43,7 +43,7 @@ TEST(Ledger, ShowsThePagesOfOtherRunsUntilTheyAreGone) {
     EXPECT_EQ(seen_by(run), 0);
     ASSERT_TRUE(run.publish(page_with(150)));
     EXPECT_EQ(seen_by(observer), 150);
-    EXPECT_EQ(observer.others().at(0)->run.stakes, page_with(150).run.stakes);
+    EXPECT_EQ(observer.others().at(0)->run.leases, page_with(150).run.leases);
   }
   EXPECT_EQ(seen_by(observer), 0);
   EXPECT_TRUE(std::filesystem::is_empty(folder.path() / "ledger"));
@@ -62,9 +62,9 @@ TEST(Ledger, ATurnThatIsNeverEndedLapsesAndItsOwnerIsTold) {
   const Folder folder;
   Ledger stopped = Ledger::open(folder.path()).value();
   Ledger run = Ledger::open(folder.path()).value();
-  EXPECT_TRUE(stopped.try_turn());
-  while (!run.try_turn()) std::this_thread::sleep_for(std::chrono::duration<double>(run.pause_before_next_try()));
-  EXPECT_FALSE(stopped.end_turn());
+  EXPECT_TRUE(stopped.try_lock());
+  while (!run.try_lock()) std::this_thread::sleep_for(std::chrono::duration<double>(run.pause_before_next_try()));
+  EXPECT_FALSE(stopped.unlock());
 }
 
 TEST(Ledger, ItsFolderIsNeverClosedToOtherUsers) {
@@ -90,9 +90,9 @@ TEST(Ledger, RefusesASymbolicLink) {
 }
 
 TEST(LedgerPage, NamesCannotAddFields) {
-  const auto page = page_in(body_of(page_with(5, "a\t1\t\nshare\t9\t9\t9\t9\t0\t")));
-  ASSERT_TRUE(page);
-  EXPECT_EQ(page->run.stakes.at(0).shares, page_with(5).run.stakes[0].shares);
+  const auto entry = entry_in(body_of(page_with(5, "a\t1\t\nshare\t9\t9\t9\t9\t0\t")));
+  ASSERT_TRUE(entry);
+  EXPECT_EQ(entry->run.leases.at(0).shares, page_with(5).run.leases[0].shares);
 }
 
 TEST(LedgerPage, AnyDamageToTheBodyIsNoticedAndNoneBreaksTheReader) {
@@ -103,7 +103,8 @@ TEST(LedgerPage, AnyDamageToTheBodyIsNoticedAndNoneBreaksTheReader) {
     body[place] = static_cast<char>(body[place] + pick(1, 255));
     text.replace(text.size() - body.size(), body.size(), body);
     RC_ASSERT(!unseal(text));
-    for (const Stake& stake : page_in(body).value_or(Page()).run.stakes) RC_ASSERT(stake.in(0).reserved >= 0);
+    for (const PublishedLease& lease : entry_in(body).value_or(RunEntry()).run.leases)
+      RC_ASSERT(lease.in(0).reserved >= 0);
   });
   EXPECT_FALSE(unseal("testberth-ledger-2" + sealed({1, ""}).substr(18)));
 }

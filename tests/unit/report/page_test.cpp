@@ -3,9 +3,9 @@
 #include <gmock/gmock.h>
 
 #include "folder.h"
-#include "report/answer.h"
 #include "report/github.h"
 #include "report/log_excerpt.h"
+#include "report/summary.h"
 
 namespace testberth::report {
 namespace {
@@ -42,35 +42,35 @@ RunRecord finished_run(const std::vector<Status>& statuses, const std::string& l
   return run;
 }
 
-TEST(Answer, IsGoodOnlyIfSomethingPassedAndNothingIsWrong) {
+TEST(Summary, IsGoodOnlyIfSomethingPassedAndNothingIsWrong) {
   RunRecord run = finished_run({Status::kPassed, Status::kSkipped});
-  EXPECT_EQ(answer_of(run, {}).headline, "1 test passed");
-  EXPECT_EQ(answer_of(run, {{.kind = FindingKind::kGrew}}).tone, Tone::kGood);
-  EXPECT_EQ(answer_of(run, {{.kind = FindingKind::kOverBudget, .fails_the_run = true}}).tone, Tone::kBad);
+  EXPECT_EQ(summary_of(run, {}).headline, "1 test passed");
+  EXPECT_EQ(summary_of(run, {{.kind = FindingKind::kGrew}}).tone, Tone::kGood);
+  EXPECT_EQ(summary_of(run, {{.kind = FindingKind::kOverBudget, .fails_the_run = true}}).tone, Tone::kBad);
   run.ended = false;
-  EXPECT_EQ(answer_of(run, {}).tone, Tone::kBad);
-  EXPECT_EQ(answer_of(finished_run({Status::kPassed, Status::kNotRun}), {}).headline, "1 of 2 tests did not run");
-  EXPECT_EQ(answer_of(finished_run({Status::kSkipped}), {}).tone, Tone::kNeutral);
+  EXPECT_EQ(summary_of(run, {}).tone, Tone::kBad);
+  EXPECT_EQ(summary_of(finished_run({Status::kPassed, Status::kNotRun}), {}).headline, "1 of 2 tests did not run");
+  EXPECT_EQ(summary_of(finished_run({Status::kSkipped}), {}).tone, Tone::kNeutral);
 }
 
-TEST(Answer, TakesAdviceOnlyFromAFindingThatExplainsTheFailure) {
+TEST(Summary, TakesAdviceOnlyFromAFindingThatExplainsTheFailure) {
   RunRecord run = finished_run({Status::kFailed, Status::kFailed});
   const std::string name = run.tests[0].listed.name;
   const std::vector<Finding> findings{{FindingKind::kGrew, name, "It grew.", "Look."},
                                       {FindingKind::kTooBig, name, "It is too big.", "Shrink it."}};
-  const std::vector<Problem> problems = answer_of(run, findings).problems;
+  const std::vector<Problem> problems = summary_of(run, findings).problems;
   ASSERT_EQ(problems.size(), 3);
   EXPECT_EQ(problems[0].advice, "Shrink it.");
   EXPECT_EQ(problems[2].kind, "grew");
 
   run.tests[1].listed.name = name;  // now nothing says which of the two is meant
-  EXPECT_EQ(answer_of(run, findings).problems.size(), 4);
+  EXPECT_EQ(summary_of(run, findings).problems.size(), 4);
 }
 
-TEST(Answer, PutsTheCulpritBeforeItsVictims) {
+TEST(Summary, PutsTheCulpritBeforeItsVictims) {
   RunRecord run = finished_run({Status::kFailed});
   run.interrupted = true;
-  EXPECT_EQ(answer_of(run, {{FindingKind::kCulprit, "build"}}).problems.front().subject, "build");
+  EXPECT_EQ(summary_of(run, {{FindingKind::kCulprit, "build"}}).problems.front().subject, "build");
 }
 
 TEST(LogExcerpt, KeepsWholeLinesFromBothEndsAndCountsTheRest) {

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+
+#include "attempt/context.h"
+#include "attempt/device_account.h"
+#include "attempt/gpu_view.h"
+#include "attempt/watched_use.h"
+#include "process/tree_sampler.h"
+
+namespace testberth::attempt {
+
+// An attempt's memory: what it has reserved, what it uses, and the allocations that wait for more. It answers the
+// attempt's probes.
+class ProbeSession {
+ public:
+  // `on_question` hears of each question that a probe asks first. If it says false, nothing comes of that one.
+  using OnQuestion = std::function<bool(const probe::Question&, os::Descriptor& connection)>;
+
+  ProbeSession(Context& context, const Test& test, const Start& start, OnQuestion on_question);
+  ProbeSession(const ProbeSession&) = delete;
+  ProbeSession& operator=(const ProbeSession&) = delete;
+  ~ProbeSession();
+
+  [[nodiscard]] const std::string& token() const { return token_; }
+
+  [[nodiscard]] bool is_new() const { return is_new_; }
+  [[nodiscard]] const GpuView& view() const { return view_; }
+
+  void apply(const Grant& grant);
+  void apply(const Hold& hold);
+  void apply(const Shrink& shrink);
+
+  // Emits what has changed. `resident` is the host memory of the attempt's processes.
+  void sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle, bool has_failed);
+  [[nodiscard]] Bytes reserved(PoolId pool) const { return in_pool(reserved_, pool); }
+  bool is_waiting_on_gpu();
+  [[nodiscard]] Bytes resident() const { return resident_; }
+
+  // What the watch over a device needs to know, and what it then finds.
+  devices::Occupant occupant(DeviceId device, bool has_ended);
+  void charge(DeviceId device, const devices::Charge& charge, Gauge gauge);
+
+  // Once its last process is gone: whether its figures want one more reading, and whether its memory is still there.
+  [[nodiscard]] bool awaits_reading() const;
+  [[nodiscard]] bool lingers() const;
+  [[nodiscard]] bool has_heard(Gauge probe) const { return heard_probes_.contains(probe); }
+
+  [[nodiscard]] bool is_held() const { return !held_in_.empty(); }
+  [[nodiscard]] Seconds held_seconds() const;
+
+  // Fills in all that concerns GPUs.
+  void measure(Measurement& measured) const;
+
+ private:
+  struct Waiter {
+    DeviceId device;
+    Bytes size;
+    os::Descriptor connection;
+    process::Subscription hangup;
+  };
+
+  // Only the first is put to the planner. Once it is answered, the others try again.
+  struct Line {
+    std::deque<Waiter> waiters;
+    Bytes used_when_asked = 0;
+  };
+
+  void hear(const probe::Question& question, os::Descriptor connection);
+  void attach(const probe::DeviceFacts& facts, int connection);
+  [[nodiscard]] Bytes allowance_for(Gauge api, DeviceId device) const;
+  [[nodiscard]] bool has_cuda_account() const;
+  void request(PoolId pool);
+  void abandon(PoolId pool);
+  void release_line(PoolId pool, bool let_first_through);
+  void set_reserved(PoolId pool, Bytes reserved);
+  void apply_limit(PoolId pool);
+  void tell_use();
+  [[nodiscard]] bool covers_all_that_is_loaded(bool is_watched) const;
+  [[nodiscard]] Bytes unprobed_in(PoolId pool) const;
+  Bytes on_devices(PoolId pool);
+  [[nodiscard]] bool is_software_only() const;
+  [[nodiscard]] Bytes used_in(PoolId pool, Bytes on_devices) const;
+
+  Context& context_;
+  AttemptId attempt_;
+  OnQuestion on_question_;
+  GpuView view_;
+  bool is_new_;
+  Bytes usual_driver_share_;
+  std::string token_;
+  std::vector<Bytes> reserved_;
+  std::map<DeviceId, DeviceAccount> accounts_;
+  WatchedUse watched_;
+  std::vector<DeviceId> watched_devices_;  // those whose driver tells of each process, or did
+  struct FirstMoment {
+    Seconds began = 0;
+    Bytes peak = 0;
+  };
+  std::map<DeviceId, FirstMoment> first_moments_;
+  process::GpuLibraries loaded_;
+  std::map<PoolId, Line> lines_;
+  Bytes resident_ = 0;
+  Sampled last_sample_;
+  std::set<PoolId> held_in_;
+  Seconds held_since_ = 0;
+  Seconds held_before_ = 0;
+  std::set<Gauge> heard_probes_;
+  bool missed_a_device_ = false;
+  bool is_idle_ = false;
+  bool has_failed_ = false;
+};
+
+}  // namespace testberth::attempt

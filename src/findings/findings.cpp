@@ -1,0 +1,250 @@
+#include "findings/findings.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "findings/blame.h"
+#include "findings/gpu_findings.h"
+#include "findings/rerun_findings.h"
+
+namespace testberth::findings {
+namespace {
+
+// Two sizes that must not read the same.
+std::pair<std::string, std::string> distinct_sizes(Bytes first, Bytes second) {
+  if (format_size(first) != format_size(second)) return {format_size(first), format_size(second)};
+  return {fmt::format("{} MiB", (first + kMiB - 1) / kMiB), fmt::format("{} MiB", second / kMiB)};
+}
+
+class TestExaminer {
+ public:
+  TestExaminer(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings)
+      : run_(run),
+        test_(test),
+        findings_(findings),
+        verdict_(run.verdict_of(test)),
+        measured_(run.measurement_of(test)) {}
+
+  void examine() {
+    // What a batch of cases took is told once, of its first.
+    const auto is_own = [this](AttemptId id) { return &run_.tests[run_.attempts[id].test] == &test_; };
+    if (!test_.decided || !is_own(test_.decisive())) return;
+    const AttemptRecord& last = run_.attempts[test_.decisive()];
+    if (run_.began.role == Role::kCompile) return examine_compile(last);
+    for (const DeviceUse& use : measured_.devices) examine_device(last, use);
+    examine_preallocation();
+    examine_host();
+    if (test_.listed.case_number == 0) examine_growth();
+    examine_leftovers(last);
+    examine_repeats();
+    if (last.end && last.end->output) examine_output(*last.end->output);
+  }
+
+ private:
+  void add(FindingKind kind, std::string what, std::string advice) {
+    findings_.push_back({kind, test_.listed.source.empty() ? test_.listed.name : test_.listed.source, std::move(what),
+                         std::move(advice)});
+  }
+
+  // A refusal in a batch is one case's, which may since have run again.
+  [[nodiscard]] bool is_told_by_a_ruling(const AttemptRecord& attempt) const {
+    const auto id = static_cast<AttemptId>(&attempt - run_.attempts.data());
+    return std::ranges::any_of(run_.tests_of(id), [&](TestId test) {
+      const Grounds& grounds = run_.grounds_of(run_.tests[test], id);
+      return run_.fate_of(run_.tests[test], id) == Fate::kCrowdedOut ||
+             (grounds.was_denied_a_rerun() && grounds.obstacle != Obstacle::kRerunAlready);
+    });
+  }
+
+  void examine_device(const AttemptRecord& attempt, const DeviceUse& use) {
+    const DeviceRecord& gpu = run_.devices[use.device];
+    const std::string& name = gpu.device.name;
+    const Bytes unseen = use.overhead || gpu.device.shares_host_memory ? 0 : std::max(use.allowance, kDriverAllowance);
+    if (!use.smallest_refusal) {
+      const Bytes took = use.peak + use.overhead.value_or(0);
+      if (gpu.device.shares_host_memory || took <= gpu.limit) return;
+      const auto [needs, has] = distinct_sizes(took, gpu.limit);
+      add(FindingKind::kTooBig, fmt::format("It took {} of {}, and this run may reserve {} there.", needs, name, has),
+          "It had the device to itself meanwhile. Make it smaller, or give the run more.");
+    } else if (use.smallest_refusal->total + unseen > gpu.device.capacity() && verdict_.status != Status::kPassed) {
+      const Bytes total = use.smallest_refusal->total;
+      const auto [needs, has] =
+          distinct_sizes(total > gpu.device.capacity() ? total : total + unseen, gpu.device.capacity());
+      add(FindingKind::kTooBig,
+          fmt::format("It needs at least {}, and {} has {}, so it cannot fit even alone.", needs, name, has),
+          "Make it smaller, run it on a larger GPU, or leave it out here with -E.");
+    } else if (!is_told_by_a_ruling(attempt)) {
+      std::string what = fmt::format("{} refused it {}.", name, use.smallest_refusal->amount());
+      if (attempt.held_outside > 0) {
+        what += fmt::format(" Programs outside this run held {} there, and kept it while the test waited.",
+                            format_size(attempt.held_outside));
+      }
+      if (!attempt.outside_holders.empty()) what += " Among them: " + attempt.outside_holders + ".";
+      const char* advice = attempt.held_outside > 0
+                               ? "Close them, or wait longer for them with --hold-limit."
+                               : "See what else was on the GPU: another program, or a fixture's server.";
+      add(FindingKind::kRefused, what,
+          verdict_.status == Status::kPassed
+              ? "It passed all the same: check that it, or a server that it started, did its work."
+              : advice);
+    }
+  }
+
+  // Of what was free, give or take a context.
+  [[nodiscard]] bool took_half(const DeviceUse& use) const {
+    const Bytes capacity = run_.devices[use.device].device.capacity();
+    return !is_probe(use.gauge) && capacity >= 4 * kGiB &&
+           std::abs(use.early_peak - capacity / 2) < std::min(400 * kMiB, capacity / 32);
+  }
+
+  // Pools that are only sampled take half of what their neighbours have left, which differs from run to run.
+  [[nodiscard]] bool may_be_one_of_several_pools() const {
+    if (measured_.devices.empty() || is_probe(measured_.devices.front().gauge)) return false;
+    return measured_.devices.front().early_peak == measured_.gpu() &&
+           std::ranges::any_of(run_.attempts, [this](const AttemptRecord& attempt) {
+             return attempt.end && !attempt.end->measurement.devices.empty() &&
+                    took_half(attempt.end->measurement.devices.front());
+           });
+  }
+
+  void examine_pool(const DeviceUse& use, const Device& gpu) {
+    if (run_.attempts[test_.decisive()].offered > 0 || run_.began.role != Role::kTest) return;
+    add(FindingKind::kPreallocates,
+        fmt::format("It sized an allocation by the free memory of {}, and took {}.", gpu.name, format_size(use.peak)),
+        "From its next run it is shown a share of that, so that others fit beside it. To choose what it is shown, set "
+        "its gpu-memory.");
+  }
+
+  void examine_preallocation() {
+    if (measured_.devices.empty() || test_.listed.is_sized) return;
+    const DeviceUse& use = measured_.devices.front();
+    const Device& gpu = run_.devices[use.device].device;
+    if (use.sized_by_free_memory) return examine_pool(use, gpu);
+    if (took_half(use)) {
+      return add(
+          FindingKind::kPreallocates,
+          fmt::format("In its first moment it took {}, which is half of {}, as a pool that sizes itself by the "
+                      "free memory does.",
+                      format_size(use.early_peak), gpu.name),
+          "If it needs less, give its pool a fixed size, or run with --cuda-probe on. If it needs that much, set "
+          "its gpu-memory.");
+    }
+    // The frameworks that preallocate take three quarters or more, and none of them through Vulkan or OpenCL.
+    const bool may_be_a_framework = !is_probe(use.gauge) || use.gauge == Gauge::kCuda;
+    if (gpu.is_software || use.early_peak < gpu.capacity() / 100 * (may_be_a_framework ? 74 : 90)) return;
+    add(FindingKind::kPreallocates,
+        fmt::format("In its first moment it took {}, which is {}% of {}.", format_size(use.early_peak),
+                    100 * use.early_peak / gpu.capacity(), gpu.name),
+        fmt::format(
+            "If it sizes itself by the GPU and needs less, {}set a variable of its own to {{gpu_fraction}}. If it "
+            "needs that much, set its gpu-memory.",
+            may_be_a_framework ? "let its framework grow on demand (TF_FORCE_GPU_ALLOW_GROWTH=true, "
+                                 "XLA_PYTHON_CLIENT_PREALLOCATE=false, FLAGS_allocator_strategy=auto_growth), or "
+                               : ""));
+  }
+
+  void examine_host() {
+    const DeviceRecord& host = run_.devices[kHost];
+    const auto [needs, has] = distinct_sizes(measured_.host.value_or(0), host.limit);
+    if (measured_.host > host.limit) {
+      add(FindingKind::kTooBig, fmt::format("It took {} of host memory, and this run may reserve {}.", needs, has),
+          "No test could start beside it. Make it smaller, or give the run more.");
+    } else if (verdict_.cause == Cause::kHostOom && verdict_.signal != 0 && measured_.host > host.device.bytes / 2) {
+      add(FindingKind::kTooBig,
+          fmt::format("It ran out of host memory on its own, having taken {} of the {} that there is.", needs,
+                      format_size(host.device.bytes)),
+          "Make it smaller, give the machine or container more memory, or leave it out here with -E.");
+    }
+  }
+
+  void examine_growth() {
+    const DeviceId used = measured_.devices.empty() ? kHost : measured_.devices.front().device;
+    const Profile* before = profile_for(test_.listed.profiles, {run_.devices[used].device});
+    if (before == nullptr || before->lower_bound) return;
+    const auto report = [&](std::string_view memory, Bytes was, Bytes is) {
+      add(FindingKind::kGrew,
+          fmt::format("Its {} memory grew from {} to {}.", memory, format_size(was), format_size(is)),
+          "If that was not meant, see what changed in it. From now on it reserves the new figure.");
+    };
+    // Allocations repeat to the byte. Resident memory moves with caches, threads and the moment of sampling.
+    const Bytes gpu = measured_.gpu().value_or(0);
+    if (before->gpu && gpu > *before->gpu + std::max(*before->gpu / 10, 16 * kMiB) && !before->traits.has_pool &&
+        !may_be_one_of_several_pools()) {
+      report("GPU", *before->gpu, gpu);
+    } else if (measured_.host > before->host + std::max(before->host / 2, 64 * kMiB)) {
+      report("host", before->host, measured_.host.value_or(0));
+    }
+  }
+
+  void examine_compile(const AttemptRecord& attempt) {
+    if (verdict_.cause != Cause::kHostOom || !attempt.end) return examine_host();
+    const Obstacle obstacle = attempt.grounds.obstacle;
+    if (attempt.grounds.was_denied_a_rerun() && obstacle != Obstacle::kRerunAlready) return;  // it was not tried alone
+    add(FindingKind::kTooBig,
+        fmt::format("It ran out of memory even alone, having taken {}: {}.", format_size(measured_.host.value_or(0)),
+                    attempt.end->evidence.text),
+        "Split the file, instantiate fewer templates in it, or give it a 64-bit compiler and more memory.");
+  }
+
+  void examine_repeats() {
+    const size_t failures = run_.failed_repeats_of(test_);
+    if (verdict_.status != Status::kPassed || failures == 0) return;
+    const Profile before = test_.listed.profiles.empty() ? Profile() : test_.listed.profiles.front();
+    add(FindingKind::kFlaky,
+        fmt::format("It passed only when it was repeated, after {}. That is so for {} of its last {} passing runs.",
+                    count_of(failures, "failure"), before.flaky_passes + 1, before.passes + 1),
+        "Compare the logs of its attempts, beginning with " + run_.attempts[test_.attempts.front()].log);
+  }
+
+  void examine_output(const OutputFacts& output) {
+    constexpr size_t kManyLines = 1000;
+    if (output.left_out < kMiB && output.folded_lines < kManyLines && (output.left_out == 0 || output.folded_lines > 0))
+      return;
+    add(FindingKind::kFlood,
+        fmt::format("It printed {}, of which {} is not in its log{}.", format_size(measured_.output_bytes.value_or(0)),
+                    format_size(output.left_out),
+                    output.folded_lines > 0
+                        ? fmt::format(" ({} of progress folded)", count_of(output.folded_lines, "line"))
+                        : ""),
+        "Make it print less when it has no terminal, or raise --log-limit. Its patterns saw everything.");
+  }
+
+  void examine_leftovers(const AttemptRecord& attempt) {
+    if (measured_.left_gpu_memory) {
+      add(FindingKind::kLeak, "Its GPU memory had not come back some seconds after its last process ended.",
+          "Look for a process that is stuck in the driver, as with nvidia-smi. The GPU may need a reset.");
+    }
+    if (!attempt.end || attempt.end->left_running.empty() || test_.listed.sets_up_fixture) return;
+    add(FindingKind::kLeak,
+        fmt::format("It left {} running. {}", some_of(attempt.end->left_running),
+                    attempt.stop == StopReason::kBackgroundHoldsGpu
+                        ? "That held GPU memory which another test needed, so it was ended."
+                    : attempt.stop ? "That was ended with the run."
+                                   : "That ended by itself later."),
+        "Have the test wait for what it starts. If it is a server for other tests, make the test a FIXTURES_SETUP.");
+  }
+
+  const RunRecord& run_;
+  const TestRecord& test_;
+  std::vector<Finding>& findings_;
+  Verdict verdict_;
+  const Measurement& measured_;
+};
+
+}  // namespace
+
+std::vector<Finding> findings_of(const RunRecord& run) {
+  std::vector<Finding> findings = run.budgets.findings;
+  for (const TestRecord& test : run.tests) {
+    examine_rulings(run, test, findings);
+    TestExaminer(run, test, findings).examine();
+    examine_gpu_use(run, test, findings);
+  }
+  examine_splits(run, findings);
+  examine_lost_devices(run, findings);
+  blame_for_time(run, findings);
+  std::ranges::stable_sort(findings, {}, &Finding::kind);
+  return findings;
+}
+
+}  // namespace testberth::findings

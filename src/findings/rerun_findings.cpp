@@ -1,0 +1,289 @@
+#include "findings/rerun_findings.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+
+namespace testberth::findings {
+namespace {
+
+constexpr const char* kCudaProbeAdvice =
+    "With --cuda-probe on, a CUDA test waits for memory instead. Without it, keep the history between runs.";
+
+std::string sentence(const std::string& text) {
+  return text.empty() ? text : to_upper(text.substr(0, 1)) + text.substr(1) + ". ";
+}
+
+std::string why_not_again(Obstacle obstacle, const Evidence& evidence) {
+  switch (obstacle) {
+    case Obstacle::kFailedBefore: {
+      const std::string& line = !evidence.failure_before_hold.empty()                 ? evidence.failure_before_hold
+                                : evidence.earlier_failure.empty() && evidence.expiry ? evidence.expiry->earlier_failure
+                                                                                      : evidence.earlier_failure;
+      return fmt::format("it had failed before that: \"{}\"", line);
+    }
+    case Obstacle::kHuntingFlake:
+      return "under --repeat until-fail a test's own word is not enough";
+    case Obstacle::kNotRestartable:
+      return "it is not restartable";
+    case Obstacle::kRerunsOff:
+      return "of --reruns never";
+    default:
+      return "this was its rerun already";
+  }
+}
+
+const char* how_to_prevent(Disturbance disturbance) {
+  switch (disturbance) {
+    case Disturbance::kHold:
+      return "If it keeps a time limit of its own, set its gpu-memory, so that it waits before it starts. Its next run "
+             "has the GPU to itself.";
+    case Disturbance::kServerHold:
+      return "Set gpu-memory for the test that starts the server, so that the wait comes before it. The next run "
+             "reserves what the server took.";
+    case Disturbance::kEviction:
+      return "If it cannot be started twice, clear what it left, and set restartable = false. Its next run has the "
+             "room to itself.";
+    case Disturbance::kHiddenGpu:
+      return "If it needs more than one, set gpus = \"all\" or their number. Its next runs get them all.";
+    case Disturbance::kEndedServer:
+      return "If it uses that server, say so with FIXTURES_SETUP and FIXTURES_REQUIRED, or with DEPENDS.";
+    case Disturbance::kSplit:
+      return "If its cases share files or rely on their order, set split = false, or try --split=scratch. The next "
+             "runs keep the program in one process.";
+    case Disturbance::kSmallPool:
+      return "If it needs a larger pool, set its gpu-memory. Its next runs are shown all that is free.";
+    default:
+      return "Run it by itself.";
+  }
+}
+
+class RulingExaminer {
+ public:
+  RulingExaminer(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings)
+      : run_(run), test_(test), findings_(findings) {}
+
+  void examine(const AttemptRecord& attempt, const Ended& end) {
+    const Fate fate = attempt.fate.value_or(Fate::kEvicted);
+    if (fate == Fate::kTimedOutSharing || fate == Fate::kCrowdedOut || fate == Fate::kFailedAfterHold ||
+        fate == Fate::kLackedRoom)
+      return examine_void(attempt, end);
+    if (fate == Fate::kLackedGpus) return examine_lack_of_gpus(attempt, end);
+    if (fate != Fate::kStands) return;
+    // A compile that is too big and a refusal in a rerun have findings of their own.
+    const bool was_refused = end.evidence.cause == Cause::kDeviceOom && end.evidence.is_observed;
+    if (attempt.grounds.obstacle == Obstacle::kRerunAlready && (was_refused || run_.began.role == Role::kCompile))
+      return;
+    if (attempt.grounds.was_denied_a_rerun()) return examine_denial(attempt, end);
+    if (!end.evidence.is_observed) examine_words(attempt, end);
+    if (attempt.grounds.disturbance == Disturbance::kNone) return;
+    add(FindingKind::kDisturbed,
+        fmt::format("It failed, and that may be testberth's doing: {}. The failure stands.",
+                    attempt.grounds.what_was_done),
+        how_to_prevent(attempt.grounds.disturbance));
+  }
+
+ private:
+  void add(FindingKind kind, const std::string& what, std::string advice) {
+    findings_.push_back({kind, test_.listed.source.empty() ? test_.listed.name : test_.listed.source,
+                         std::string(trim(what)), std::move(advice)});
+  }
+
+  // The neighbours that took more than they had reserved at their start, and else all of them.
+  [[nodiscard]] std::string blame(const AttemptRecord& attempt, bool on_host) const {
+    std::vector<std::pair<Bytes, std::string>> outgrown;
+    std::vector<std::string> names;
+    for (const AttemptId id : attempt.neighbours) {
+      const AttemptRecord& other = run_.attempts[id];
+      names.push_back(run_.name_of(other));
+      if (!other.end || attempt.fate == Fate::kTimedOutSharing) continue;
+      const Measurement& took = other.end->measurement;
+      const PoolId pool = on_host || took.devices.empty() ? kHost : took.devices.front().device;
+      const Bytes peak = (on_host ? took.host : took.gpu()).value_or(0);
+      const Bytes reserved = in_pool(other.first_reserved, pool);
+      if (peak <= reserved) continue;
+      outgrown.emplace_back(peak - reserved,
+                            fmt::format("{} (took {}, {})", names.back(), format_size(peak),
+                                        reserved > 0 ? "had reserved " + format_size(reserved) : "unforeseen"));
+    }
+    std::string peer_neighbours =
+        attempt.peer_neighbours.empty() ? "" : "Other jobs ran " + some_of(attempt.peer_neighbours) + " beside it.";
+    if (names.empty()) return peer_neighbours;
+    if (outgrown.empty())
+      return "It ran beside " + some_of(names) + "." + (peer_neighbours.empty() ? "" : " " + peer_neighbours);
+    std::ranges::sort(outgrown, std::greater());
+    names.clear();
+    for (const auto& [excess, text] : outgrown) names.push_back(text);
+    return "These outgrew their reservations beside it: " + some_of(names) + "." +
+           (peer_neighbours.empty() ? "" : " " + peer_neighbours);
+  }
+
+  [[nodiscard]] bool could_have_been_held(const AttemptRecord& attempt, const Ended& end) const {
+    if (end.evidence.cause != Cause::kDeviceOom || end.evidence.is_observed || attempt.gpus.empty()) return false;
+    const Device& gpu = run_.devices[attempt.gpus.front()].device;
+    return !gpu.property("cuda.version").empty() && gpu.property(kCudaProbeProperty).empty();
+  }
+
+  // The same again, with no neighbour, was the test's own doing.
+  [[nodiscard]] bool went_the_same_way_alone(const Ended& end) const {
+    if (!test_.decided) return false;
+    const std::optional<Ended> last = run_.attempt_for(test_, test_.decisive()).end;
+    return last && last->verdict.status == end.verdict.status && last->verdict.cause == end.verdict.cause &&
+           last->evidence.cause == end.evidence.cause;
+  }
+
+  void examine_void(const AttemptRecord& attempt, const Ended& end) {
+    if (went_the_same_way_alone(end)) return;
+    examine_fit(attempt, end);
+    const Status status = run_.verdict_of(test_).status;
+    const std::string rerun =
+        test_.decided
+            ? fmt::format("Run {}, it {}.", run_.attempts[test_.decisive()].alone ? "alone" : "again with room",
+                          status == Status::kSkipped ? "was skipped" : name_of(status))
+            : "The run ended before it could run again.";
+    const std::string& sign = attempt.grounds.sign.empty() ? end.evidence.text : attempt.grounds.sign;
+    const std::string course = fmt::format("{}{} {}", sentence(attempt.grounds.lack),
+                                           blame(attempt, end.evidence.cause == Cause::kHostOom), rerun);
+    if (attempt.fate == Fate::kTimedOutSharing) {
+      add(FindingKind::kContention, "It ran out of time. " + course,
+          "From now on it runs by itself. To let it share again, raise its TIMEOUT or give it PROCESSORS, and have the "
+          "history forget it.");
+    } else if (attempt.fate == Fate::kLackedRoom) {
+      add(FindingKind::kCrowdedOut,
+          fmt::format(
+              "It lacked memory on the GPU or within the size that it was given: {}. {}It was run again with more.",
+              sign, sentence(attempt.grounds.lack)),
+          "Its size is known now. To say so beforehand, set its gpu-memory.");
+    } else if (attempt.fate == Fate::kFailedAfterHold) {
+      add(FindingKind::kCrowdedOut, "It went wrong while waiting for memory. " + sentence(sign) + course,
+          "Its size is known now, so it should not wait again. To say so beforehand, set its gpu-memory.");
+    } else {
+      const bool is_unmeasured =
+          end.evidence.cause == Cause::kDeviceOom && test_.decided && run_.measurement_of(test_).gpu().value_or(0) == 0;
+      add(FindingKind::kCrowdedOut, fmt::format("It lacked memory: {}. {}", sign, course),
+          could_have_been_held(attempt, end) ? kCudaProbeAdvice
+          : status == Status::kFailed
+              ? "If the first attempt left files that failed the second, clear them and set restartable = false."
+          : is_unmeasured ? "Its GPU memory cannot be measured here, so it runs alone from now on. `testberth devices` "
+                            "shows what was found."
+                          : "Keep the history between runs. If it happens again, something takes memory that testberth "
+                            "cannot hold back: leave more free with --gpu-limit or --host-limit.");
+    }
+  }
+
+  void examine_lack_of_gpus(const AttemptRecord& attempt, const Ended& end) {
+    if (end.verdict.status != Status::kFailed || run_.verdict_of(test_).status != Status::kPassed) return;
+    add(FindingKind::kDisturbed,
+        fmt::format("It failed: {}. {}With all of them, it passed.", end.evidence.text, sentence(attempt.grounds.lack)),
+        how_to_prevent(Disturbance::kHiddenGpu));
+  }
+
+  // Sampling misses a spike, so this is no proof that the failure was its own.
+  void examine_fit(const AttemptRecord& attempt, const Ended& end) {
+    const Measurement& alone = run_.measurement_of(test_);
+    if (end.evidence.cause != Cause::kDeviceOom || end.evidence.is_observed || alone.devices.empty() ||
+        end.verdict.status != Status::kFailed || run_.verdict_of(test_).status != Status::kPassed)
+      return;
+    const DeviceUse& use = alone.devices.front();
+    const Bytes free = run_.devices[use.device].device.capacity() - attempt.grounds.others_held;
+    if (attempt.grounds.others_held == 0 || use.peak > free / 2) return;
+    add(FindingKind::kFlaky,
+        fmt::format("It said that it ran out of GPU memory when {} was free, and then passed alone with {}.",
+                    format_size(free), format_size(use.peak)),
+        "Either it takes much more for a moment, or it sometimes asks for a wrong size. Try it with --repeat "
+        "until-fail:20.");
+  }
+
+  void examine_denial(const AttemptRecord& attempt, const Ended& end) {
+    const Grounds& grounds = attempt.grounds;
+    const bool is_of_time = end.evidence.expiry && end.evidence.expiry->text == grounds.sign;
+    const bool is_of_gpus = grounds.disturbance == Disturbance::kHiddenGpu;
+    add(is_of_gpus   ? FindingKind::kDisturbed
+        : is_of_time ? FindingKind::kContention
+                     : FindingKind::kCrowdedOut,
+        fmt::format("{}{}It was not run again, because {}. {}", sentence(grounds.sign), sentence(grounds.lack),
+                    why_not_again(grounds.obstacle, end.evidence),
+                    is_of_gpus ? "" : blame(attempt, end.evidence.cause == Cause::kHostOom)),
+        is_of_gpus ? how_to_prevent(Disturbance::kHiddenGpu)
+        : could_have_been_held(attempt, end)
+            ? kCudaProbeAdvice
+            : "Its result stands, and its next run has the room to itself. To say what it needs beforehand, set "
+              "its gpu-memory, host-memory or PROCESSORS.");
+  }
+
+  // It says that it lacked memory, and no neighbour is known to have had that.
+  void examine_words(const AttemptRecord& attempt, const Ended& end) {
+    const Evidence& evidence = end.evidence;
+    const Grounds& grounds = attempt.grounds;
+    const bool is_of_gpu = evidence.cause == Cause::kDeviceOom;
+    const std::string facts = fmt::format("{}. {}", evidence.text, sentence(grounds.lack));
+    if (grounds.obstacle == Obstacle::kUnmeasured) {
+      add(FindingKind::kDisturbed,
+          fmt::format("Its neighbours may have had the GPU: {}That alone is no ground for a rerun. {}", facts,
+                      blame(attempt, false)),
+          "Its next runs are alone. To make that last, give it RUN_SERIAL. `testberth devices` shows what was found.");
+    } else if (evidence.gave_up &&
+               (is_of_gpu || evidence.cause == Cause::kHostOom || evidence.cause == Cause::kDeviceBusy)) {
+      add(FindingKind::kRefused, "It skipped or fell back for want of memory: " + facts,
+          "It has not tested all that it should. Make it smaller, or run it where there is more.");
+    } else if (end.verdict.cause == Cause::kDeviceOom && grounds.obstacle == Obstacle::kLackStays) {
+      add(FindingKind::kRefused, "It ran out of GPU memory: " + facts + "They would be there for a rerun too.",
+          "See what else was on the GPU: another program, or a fixture's server.");
+    } else if (end.verdict.cause == Cause::kDeviceOom && grounds.obstacle == Obstacle::kNoLack &&
+               is_watched(attempt, end)) {
+      add(FindingKind::kTooBig, "It ran out of memory with the GPU all but to itself: " + facts,
+          "Make it smaller, run it on a larger GPU, or leave it out here with -E. If it should be small, it asked for "
+          "a wrong size.");
+    }
+  }
+
+  // Where a probe counts, a test that is too big is refused an allocation, and that has a finding of its own.
+  [[nodiscard]] bool is_watched(const AttemptRecord& attempt, const Ended& end) const {
+    const std::vector<DeviceUse>& used = end.measurement.devices;
+    if (!used.empty()) return !is_probe(used.front().gauge);
+    return !attempt.gpus.empty() && run_.devices[attempt.gpus.front()].outside.accounting != AccountingLevel::kNone;
+  }
+
+  const RunRecord& run_;
+  const TestRecord& test_;
+  std::vector<Finding>& findings_;
+};
+
+}  // namespace
+
+void examine_rulings(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings) {
+  const bool is_plain_pass = test.attempts.size() == 1 && test.decided &&
+                             run.verdict_of(test).status == Status::kPassed &&
+                             run.grounds_of(test, test.attempts.front()) == Grounds();
+  if (is_plain_pass) return;
+  for (const AttemptId id : test.attempts) {
+    const AttemptRecord attempt = run.attempt_for(test, id);
+    if (attempt.end) RulingExaminer(run, test, findings).examine(attempt, *attempt.end);
+  }
+}
+
+void examine_splits(const RunRecord& run, std::vector<Finding>& findings) {
+  struct Program {
+    bool ran_whole = false;
+    std::map<std::string, std::vector<std::string>> cases_by_reason;
+  };
+  std::map<std::string, Program> programs;
+  for (const AttemptRecord& attempt : run.attempts) {
+    if (attempt.fate == Fate::kUnsplit) programs[run.tests[attempt.test].listed.whole_name].ran_whole = true;
+  }
+  for (const TestRecord& test : run.tests) {
+    const CaseResult* result = test.own_result();
+    if (result != nullptr && result->is_by_exit_code)
+      programs[test.listed.whole_name].cases_by_reason[result->verdict.reason].push_back(test.listed.name);
+  }
+  for (const auto& [name, program] : programs) {
+    std::string what = program.ran_whole ? "Its cases' results could not be told, so the program was run whole." : "";
+    for (const auto& [reason, cases] : program.cases_by_reason)
+      what = appended(what, " ", fmt::format("{}: {}", some_of(cases), reason));
+    findings.push_back({FindingKind::kUnsplit, name, what,
+                        "Its exit code decides, as it does without --split. To keep it whole, set split = false."});
+  }
+}
+
+}  // namespace testberth::findings

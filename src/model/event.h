@@ -1,0 +1,316 @@
+// Everything that happens in a run. The planner turns facts into actions, the journal stores both, and every report
+// is computed from them.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "model/budget.h"
+#include "model/outcome.h"
+#include "model/probed_api.h"
+#include "model/profile.h"
+#include "model/ruling.h"
+#include "model/shard.h"
+#include "model/test.h"
+#include "model/timeline.h"
+
+namespace testberth {
+
+using AttemptId = size_t;  // counts from 0 in the order of starting
+
+struct ListedTest {
+  int number = 0;
+  int occurrence = 0;
+  std::string name;
+  std::vector<std::string> labels;
+  int processors = 1;
+  bool sets_up_fixture = false;
+  std::vector<Profile> profiles;
+  int case_number = 0;     // of a test that is split
+  std::string whole_name;  // likewise
+  Repeat repeat;
+  bool is_sized = false;  // it declares its GPU memory, or is exclusive
+  std::string source;     // of a compile
+
+  [[nodiscard]] const std::string& ctest_name() const { return case_number > 0 ? whole_name : name; }
+  [[nodiscard]] std::string id() const {
+    return std::to_string(number) + (case_number > 0 ? "." + std::to_string(case_number) : "");
+  }
+};
+
+struct Deadline {
+  Seconds at = 0;      // from the run's start
+  Seconds length = 0;  // as it was given
+
+  // Tests are told to stop in time for their fixtures' cleanups, and all is killed in time for the reports.
+  [[nodiscard]] Seconds margin() const { return std::min(std::clamp(length / 20, 1.0, 30.0), length / 3); }
+  [[nodiscard]] Seconds stop_at() const { return at - margin(); }
+  [[nodiscard]] Seconds kill_at() const { return at - margin() / 3; }
+};
+
+// ---- Facts ----
+
+struct RunBegan {
+  std::string directory;
+  std::string cmake_version;  // of the CMake that configured the tree; empty if none did
+  int jobs = 1;
+  std::vector<ListedTest> tests;
+  std::int64_t unix_time = 0;
+  std::string site;  // these three from DartConfiguration.tcl
+  std::string build_name;
+  std::vector<std::string> subprojects;
+  Role role = Role::kTest;  // of all its tests
+  std::string job;          // the CI job's id, if there is one
+  std::vector<Step> steps;  // of that job, so far
+  std::optional<Deadline> deadline;
+  std::string configuration;  // that its history is filed under
+  std::optional<Shard> shard;
+  int machines = 1;  // whose hosts share the host's pool, in a run that is merged from several
+};
+
+// From a resource spec file. Until there is one, RESOURCE_GROUPS means nothing.
+struct ResourcesOffered {
+  ResourceSpec spec;
+};
+
+struct DeviceFound {
+  Device device;
+  Bytes limit = 0;  // the most that this run may reserve on it
+};
+
+// A back end could not be asked, so the machine may have devices that were not found.
+struct DiscoveryFailed {
+  std::string message;
+};
+
+// What a driver shows of the memory that no probe counts.
+enum class AccountingLevel { kNone, kByProcess, kByTotal };
+
+// How much of a pool is taken by others than this run.
+struct PoolSeen {
+  PoolId pool = 0;
+  Bytes used_outside = 0;  // by any other process, as far as the driver or the kernel tells
+  Bytes peers_reserved = 0;
+  Bytes peers_used = 0;  // other testberth runs, by the ledger
+  AccountingLevel accounting = AccountingLevel::kNone;
+  bool is_gone = false;
+
+  bool operator==(const PoolSeen&) const = default;
+};
+
+// The attempt's process is running.
+struct Launched {
+  AttemptId attempt = 0;
+  std::string executable;
+  std::optional<Seconds> timeout;
+  std::string log;  // empty if there is no place for it
+};
+
+// The empty file, beside the logs, that is the log of every attempt which printed nothing.
+constexpr std::string_view kSilentLog = "no-output.log";
+
+struct Sampled {
+  AttemptId attempt = 0;
+  std::vector<Bytes> used;  // by pool
+  bool has_gpu_open = false;
+  bool is_unprobed = false;   // a part of its GPU memory can only be watched
+  bool may_open_gpu = false;  // it has loaded a library that no probe covers
+  bool is_idle = false;       // it neither computes nor prints
+  bool has_failed = false;    // by what it has printed, so an eviction could hide a bug
+};
+
+// An allocation waits, for the attempt would then use `wanted` in the pool. Until it is answered, the attempt
+// allocates nothing else there. It replaces the attempt's earlier request in that pool.
+struct Requested {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+  Bytes used = 0;
+  Bytes wanted = 0;
+  bool can_never_fit = false;
+};
+
+// The process that waited is gone.
+struct RequestDropped {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+};
+
+struct CaseResult {
+  TestId test = 0;
+  Verdict verdict;
+  Seconds seconds = 0;
+  size_t log_begin = 0;
+  size_t log_end = 0;
+  Evidence evidence;
+  std::string output_end;        // as in Ended
+  bool is_by_exit_code = false;  // the program told no result for it, or a failure, and exited with 0
+};
+
+struct Ended {
+  AttemptId attempt = 0;
+  Verdict verdict;
+  Evidence evidence;
+  Measurement measurement;
+  bool stopped = false;                   // by a Stop, so its verdict says nothing about the test
+  std::vector<std::string> left_running;  // names of processes; they keep the lease until BackgroundEnded
+  bool has_output = false;
+  std::vector<std::string> labels;  // that its output gave it, like `details`
+  std::string details;
+  std::vector<CaseResult> cases;  // of a batch, in place of `verdict`; those that are missing did not get their turn
+  bool memory_lingers = false;    // on a GPU, which keeps the lease likewise
+  std::optional<OutputFacts> output;  // none if it was silent and brief
+  std::optional<Hang> hang;
+  std::optional<ValidationMessages> validation;
+  bool is_cache_hit = false;  // a compile that says nothing of what compiling takes
+  std::string output_end;     // of one that went wrong, for when its log is cut short or on another machine
+  Bytes log_bytes = 0;        // how long its log is if nothing of it was lost
+  std::string probe_trouble;  // how the CUDA probe changed its course, so that it is to run again without
+
+  [[nodiscard]] bool keeps_lease() const { return memory_lingers || !left_running.empty(); }
+};
+
+struct BackgroundEnded {
+  AttemptId attempt = 0;
+  Measurement measurement;  // of the attempt with all that it left running
+};
+
+// The first stops the tests and lets fixtures be cleaned up. The second stops that too.
+struct Interrupted {
+  int signal = 0;  // 0 for --stop-time and --deadline
+};
+
+// The answer to a Check.
+struct Checked {
+  DeviceId device = 0;
+  bool works = false;
+};
+
+// Time has passed. The journal has one only after a second of silence, to tell how long a killed run lasted.
+struct Tick {
+  int most_running = std::numeric_limits<int>::max();  // by make's jobserver and --test-load
+};
+
+struct RunEnded {};
+
+// ---- Actions ----
+
+struct Start {  // NOLINT(clang-analyzer-optin.performance.Padding): it is grouped by topic
+  AttemptId attempt = 0;
+  TestId test = 0;
+  std::vector<Bytes> reserved;  // by pool
+  std::vector<TestId> failed_setups;
+  bool alone = false;
+  std::optional<std::vector<ResourceGroup>> resources;  // if there is a spec
+  bool lacks_resources = false;                         // and always will
+  std::vector<TestId> companions;                       // further cases for the same process
+  std::vector<DeviceId> gpus;                           // that it is given, in the order that it sees them
+  bool sees_all = false;                                // the others are not hidden: it chooses for itself
+  bool gets_all = false;                                // since it did not do with fewer
+  bool is_new = false;                                  // what it takes of a GPU is not known
+  Bytes offered = 0;                                    // for the variables that size it
+  std::string unmet;                                    // what no device has, for which it is skipped
+  bool with_barriers = false;                           // the probe puts one after each dispatch and transfer
+  std::string machine;                                  // in a merged run
+  bool could_have_more = false;                         // GPUs, were it to ask for them
+  bool is_whole = false;        // a split program runs with no filter, for all its cases that are left
+  bool has_gpus_alone = false;  // while it shares the rest of the machine
+  Bytes room = 0;               // on its first GPU, were no other test there
+  Bytes driver_share = 0;       // as it was measured before; 0: it was not
+};
+
+// Sets the attempt's reservation, and lets its waiting allocations try again.
+struct Grant {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+  Bytes reserved = 0;
+  bool let_through = false;  // the request goes to the driver even if the reservation does not cover it
+  Bytes held_outside = 0;    // if it goes because waiting for others to free this much was in vain
+  std::string holders;       // those of them that are other jobs
+};
+
+// The request waits. Meanwhile the attempt keeps only `reserved`.
+struct Hold {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+  Bytes reserved = 0;
+  Bytes wanted = 0;
+};
+
+// Lowers a reservation that was a guess, or that was made for a test which has ended.
+struct Shrink {
+  AttemptId attempt = 0;
+  PoolId pool = 0;
+  Bytes reserved = 0;
+};
+
+enum class StopReason { kEvicted, kInterrupted, kBackgroundHoldsGpu, kBackgroundUnneeded, kOther };
+
+struct Stop {
+  AttemptId attempt = 0;
+  StopReason reason = StopReason::kEvicted;
+};
+
+struct CaseRuling {
+  TestId test = 0;
+  Fate fate = Fate::kStands;
+  Grounds grounds;
+};
+
+// A batch that has results stands, and each of its cases has a fate of its own.
+struct Settle {
+  AttemptId attempt = 0;
+  Fate fate = Fate::kStands;
+  std::vector<std::string> peer_neighbours;  // its neighbours from other jobs
+  std::optional<AttemptId> decided_by;       // if that is an earlier attempt
+  Grounds grounds;
+  std::vector<CaseRuling> cases;  // those that do not simply stand
+};
+
+// The test is next, and other jobs are in its way.
+struct Wait {
+  TestId test = 0;
+  std::string behind;
+};
+
+// A test lost the device. Nothing starts there until it is found to work.
+struct Check {
+  DeviceId device = 0;
+};
+
+// It never was.
+struct Retire {
+  DeviceId device = 0;
+};
+
+constexpr auto names_of(StopReason /*type*/) {
+  return std::to_array<std::string_view>(
+      {"evicted", "interrupted", "leftovers-hold-gpu", "leftovers-unneeded", "other"});
+}
+constexpr auto names_of(AccountingLevel /*type*/) {
+  return std::to_array<std::string_view>({"none", "by-process", "by-total"});
+}
+
+using Action = std::variant<Start, Grant, Hold, Shrink, Stop, Settle, Wait, Check, Retire>;
+
+using Event = std::variant<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, Requested, RequestDropped, Ended,
+                           BackgroundEnded, Interrupted, Tick, RunEnded, Start, Grant, Hold, Shrink, Stop, Settle,
+                           ResourcesOffered, DiscoveryFailed, Wait, Check, Checked, Retire, BudgetsChecked>;
+
+inline Event as_event(const Action& action) {
+  return std::visit([](const auto& chosen) { return Event(chosen); }, action);
+}
+
+// The entry for `pool` in a list by pool, which may be older than the pool.
+inline Bytes in_pool(const std::vector<Bytes>& by_pool, PoolId pool) {
+  return pool < by_pool.size() ? by_pool[pool] : 0;
+}
+
+inline void set_in_pool(std::vector<Bytes>& by_pool, PoolId pool, Bytes bytes) {
+  if (by_pool.size() <= pool) by_pool.resize(pool + 1);
+  by_pool[pool] = bytes;
+}
+
+}  // namespace testberth

@@ -1,0 +1,291 @@
+#include "model/run_record.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+namespace testberth {
+namespace {
+
+struct Recorder {
+  RunRecord& run;
+
+  [[nodiscard]] AttemptRecord& attempt(AttemptId id) const { return run.attempts.at(id); }
+
+  void check_devices(const Measurement& measurement) const {
+    for (const DeviceUse& use : measurement.devices) static_cast<void>(run.devices.at(use.device));
+    if (measurement.doubtful_on) static_cast<void>(run.devices.at(*measurement.doubtful_on));
+  }
+
+  void reserve(AttemptId id, PoolId pool, Bytes bytes) const {
+    static_cast<void>(run.devices.at(pool));
+    set_in_pool(attempt(id).reserved, pool, bytes);
+  }
+
+  void release(AttemptRecord& held, PoolId pool) const {
+    if (held.held_for.erase(pool) > 0 && held.held_for.empty()) held.holds.back().end = run.seconds;
+  }
+
+  void operator()(const RunBegan& began) const {
+    run.began = began;
+    for (ListedTest& test : std::exchange(run.began.tests, {})) run.tests.push_back({.listed = std::move(test)});
+  }
+
+  void operator()(const DeviceFound& found) const { run.devices.push_back({found.device, found.limit, {}}); }
+  void operator()(const PoolSeen& seen) const {
+    DeviceRecord& device = run.devices.at(seen.pool);
+    device.outside = seen;
+    device.is_retired |= seen.is_gone;
+    if (seen.is_gone && !device.lost_at) device.lost_at = run.seconds;
+  }
+
+  void operator()(const Start& start) const {
+    for (const TestId setup : start.failed_setups) static_cast<void>(run.tests.at(setup));
+    for (const DeviceId gpu : start.gpus) static_cast<void>(run.devices.at(gpu));
+    run.tests.at(start.test).attempts.push_back(run.attempts.size());
+    for (const TestId companion : start.companions) run.tests.at(companion).attempts.push_back(run.attempts.size());
+    run.leases.insert(run.attempts.size());
+    run.attempts.push_back({.test = start.test,
+                            .start = run.seconds,
+                            .alone = start.alone,
+                            .has_gpus_alone = start.has_gpus_alone,
+                            .companions = start.companions,
+                            .gpus = start.gpus,
+                            .sees_all = start.sees_all,
+                            .gets_all = start.gets_all,
+                            .offered = start.offered,
+                            .with_barriers = start.with_barriers,
+                            .machine = start.machine,
+                            .first_reserved = start.reserved,
+                            .reserved = start.reserved});
+  }
+
+  void operator()(const Launched& launched) const {
+    AttemptRecord& newcomer = attempt(launched.attempt);
+    for (const AttemptId id : run.leases) {
+      AttemptRecord& other = attempt(id);
+      if (!other.launched || other.end || other.machine != newcomer.machine) continue;
+      other.neighbours.push_back(launched.attempt);
+      newcomer.neighbours.push_back(id);
+    }
+    newcomer.launched = true;
+    newcomer.executable = launched.executable;
+    newcomer.log = launched.log;
+  }
+
+  void operator()(const Sampled& sampled) const {
+    AttemptRecord& record = attempt(sampled.attempt);
+    record.used = sampled.used;
+    Bytes gpu = 0;
+    for (PoolId pool = kHost + 1; pool < sampled.used.size(); ++pool) gpu = std::max(gpu, sampled.used[pool]);
+    record.curve.push_back({run.seconds, in_pool(sampled.used, kHost), gpu});
+  }
+  void operator()(const Requested& /*request*/) const {}
+  void operator()(const RequestDropped& dropped) const { release(attempt(dropped.attempt), dropped.pool); }
+
+  void operator()(const Grant& grant) const {
+    reserve(grant.attempt, grant.pool, grant.reserved);
+    AttemptRecord& granted = attempt(grant.attempt);
+    release(granted, grant.pool);
+    if (!grant.holders.empty()) granted.outside_holders = grant.holders;
+    granted.held_outside = std::max(granted.held_outside, grant.held_outside);
+  }
+
+  void operator()(const Hold& hold) const {
+    reserve(hold.attempt, hold.pool, hold.reserved);
+    AttemptRecord& held = attempt(hold.attempt);
+    if (held.held_for.empty()) held.holds.push_back({run.seconds});
+    held.held_for[hold.pool] = hold.wanted;
+  }
+
+  void operator()(const Shrink& shrink) const { reserve(shrink.attempt, shrink.pool, shrink.reserved); }
+  void operator()(const Stop& stop) const { attempt(stop.attempt).stop = stop.reason; }
+
+  void operator()(const Ended& ended) const {
+    check_devices(ended.measurement);
+    AttemptRecord& record = attempt(ended.attempt);
+    for (CaseResult& result : std::exchange(record.end.emplace(ended).cases, {})) {
+      TestRecord& test = run.tests.at(result.test);
+      if (test.attempts.empty()) throw std::out_of_range("a case has a result and no attempt");
+      record.cases.push_back(result.test);
+      test.parts[ended.attempt] = {std::move(result)};
+    }
+    std::string& log = record.log;
+    if (!log.empty() && !ended.has_output && ended.left_running.empty())
+      log = log.substr(0, log.rfind('/') + 1).append(kSilentLog);
+    std::vector<std::string>& labels = run.tests[record.test].listed.labels;
+    for (const std::string& label : ended.labels) {
+      if (!std::ranges::binary_search(labels, label)) labels.insert(std::ranges::lower_bound(labels, label), label);
+    }
+    if (!ended.keeps_lease()) run.leases.erase(ended.attempt);
+  }
+
+  void operator()(const Settle& settle) const {
+    AttemptRecord& settled = attempt(settle.attempt);
+    if (!settled.end) throw std::out_of_range("an attempt is settled before it has ended");
+    settled.fate = settle.fate;
+    settled.peer_neighbours = settle.peer_neighbours;
+    if (settle.decided_by && (attempt(*settle.decided_by).test != settled.test || !attempt(*settle.decided_by).end))
+      throw std::out_of_range("a test is decided by an attempt that cannot");
+    run.tests[settled.test].decided_by = settle.decided_by;
+    settled.grounds = settle.grounds;
+    for (const TestId id : settled.cases) run.tests[id].parts.at(settle.attempt).fate = settle.fate;
+    for (const CaseRuling& ruling : settle.cases) {
+      CaseRecord& part = run.tests.at(ruling.test).parts.at(settle.attempt);
+      part.fate = ruling.fate;
+      part.grounds = ruling.grounds;
+    }
+    for (const TestId id : run.tests_of(settle.attempt)) {
+      if (run.fate_of(run.tests[id], settle.attempt) != Fate::kStands) continue;
+      run.tests[id].decided = true;
+      ++run.decided;
+    }
+    // A case that did not get its turn was not attempted.
+    for (const TestId id : settle.fate == Fate::kLost ? std::vector<TestId>() : settled.companions) {
+      if (!run.tests[id].parts.contains(settle.attempt)) std::erase(run.tests[id].attempts, settle.attempt);
+    }
+  }
+
+  void operator()(const ResourcesOffered& /*offered*/) const {}
+  void operator()(const DiscoveryFailed& /*failed*/) const {}
+  void operator()(const Wait& wait) const { static_cast<void>(run.tests.at(wait.test)); }
+  void operator()(const Checked& checked) const { static_cast<void>(run.devices.at(checked.device)); }
+  void operator()(const Retire& retire) const { run.devices.at(retire.device).is_retired = true; }
+
+  void operator()(const Check& check) const {
+    std::optional<Seconds>& lost_at = run.devices.at(check.device).lost_at;
+    if (!lost_at) lost_at = run.seconds;
+  }
+
+  void operator()(const BackgroundEnded& ended) const {
+    check_devices(ended.measurement);
+    run.leases.erase(ended.attempt);
+    std::optional<Ended>& end = attempt(ended.attempt).end;
+    if (!end || !ended.measurement.host) return;
+    const Seconds held_seconds = end->measurement.held_seconds;  // a server's later wait is not the test's
+    end->measurement = ended.measurement;
+    end->measurement.held_seconds = held_seconds;
+  }
+
+  void operator()(const Interrupted& interrupted) const {
+    run.interrupted = true;
+    if (run.interrupt_signal == 0) run.interrupt_signal = interrupted.signal;
+  }
+
+  // Each shard checks the files.
+  void operator()(const BudgetsChecked& checked) const {
+    std::set<std::pair<std::string, std::string>> known;
+    for (const Finding& finding : run.budgets.findings) known.emplace(finding.subject, finding.what);
+    std::ranges::copy_if(checked.findings, std::back_inserter(run.budgets.findings), [&](const Finding& finding) {
+      return !known.contains({finding.subject, finding.what});
+    });
+    run.budgets.baselines.insert(run.budgets.baselines.end(), checked.baselines.begin(), checked.baselines.end());
+  }
+
+  void operator()(const Tick& /*tick*/) const {}
+  void operator()(const RunEnded& /*ended*/) const { run.ended = true; }
+};
+
+}  // namespace
+
+void RunRecord::apply(Seconds time, const Event& event) {
+  seconds = time;
+  std::visit(Recorder{*this}, event);
+}
+
+bool RunRecord::failed() const {
+  return std::ranges::any_of(tests, [this](const TestRecord& test) { return fails_the_run(verdict_of(test).status); });
+}
+
+std::vector<Device> RunRecord::all_devices() const {
+  std::vector<Device> all;
+  all.reserve(devices.size());
+  for (const DeviceRecord& record : devices) all.push_back(record.device);
+  return all;
+}
+
+std::vector<const Device*> RunRecord::gpus() const {
+  std::set<DeviceId> used;
+  for (const AttemptRecord& attempt : attempts) {
+    used.insert(attempt.gpus.begin(), attempt.gpus.end());
+    if (!attempt.end) continue;
+    for (const DeviceUse& use : attempt.end->measurement.devices) used.insert(use.device);
+  }
+  std::vector<const Device*> named;
+  for (DeviceId id = kHost + 1; id < devices.size(); ++id) {
+    if (!devices[id].device.is_software || used.contains(id)) named.push_back(&devices[id].device);
+  }
+  return named;
+}
+
+std::set<TestId> RunRecord::neighbours_of(const AttemptRecord& attempt) const {
+  std::set<TestId> neighbours;
+  for (const AttemptId id : attempt.neighbours) neighbours.insert(attempts[id].test);
+  return neighbours;
+}
+
+std::vector<TestId> RunRecord::tests_of(AttemptId attempt) const {
+  return attempts[attempt].cases.empty() ? std::vector{attempts[attempt].test} : attempts[attempt].cases;
+}
+
+AttemptRecord RunRecord::attempt_for(const TestRecord& test, AttemptId id) const {
+  AttemptRecord attempt = attempts[id];
+  attempt.test = static_cast<TestId>(&test - tests.data());
+  const auto part = test.parts.find(id);
+  if (part == test.parts.end() || !attempt.end) return attempt;
+  const CaseResult& result = part->second.result;
+  attempt.end->verdict = result.verdict;
+  attempt.end->evidence = result.evidence;
+  attempt.end->output_end = result.output_end;
+  attempt.end->measurement.seconds = result.seconds;
+  attempt.log_begin = result.log_begin;
+  attempt.log_end = result.log_end;
+  attempt.fate = part->second.fate;
+  attempt.grounds = part->second.grounds;
+  return attempt;
+}
+
+std::optional<Fate> RunRecord::fate_of(const TestRecord& test, AttemptId id) const {
+  const auto part = test.parts.find(id);
+  return part == test.parts.end() ? attempts[id].fate : part->second.fate;
+}
+
+const Grounds& RunRecord::grounds_of(const TestRecord& test, AttemptId id) const {
+  const auto part = test.parts.find(id);
+  return part == test.parts.end() ? attempts[id].grounds : part->second.grounds;
+}
+
+Verdict RunRecord::verdict_of(const TestRecord& test) const {
+  if (const CaseResult* result = test.own_result()) return result->verdict;
+  if (test.attempts.empty()) return {.status = Status::kNotRun, .cause = Cause::kInterrupted};
+  const AttemptRecord& last = attempts[test.decisive()];
+  // A run that ends between two repeats leaves the last one standing.
+  // So it does a trial that failed.
+  const bool has_failed_trial = test.decided_by && last.end && fails_the_run(last.end->verdict.status);
+  if ((test.decided || last.fate == Fate::kRepeated || has_failed_trial) && last.end) return last.end->verdict;
+  return {.status = Status::kFailed, .cause = Cause::kInterrupted};
+}
+
+const Measurement& RunRecord::measurement_of(const TestRecord& test) const {
+  static const Measurement kNothing;
+  if (test.attempts.empty()) return kNothing;
+  const AttemptRecord& last = attempts[test.decisive()];
+  return last.end ? last.end->measurement : kNothing;
+}
+
+std::optional<Seconds> RunRecord::usual_seconds_of(const TestRecord& test) const {
+  if (test.listed.profiles.empty()) return std::nullopt;
+  const Profile* profile =
+      test.listed.profiles.size() == 1 ? nullptr : profile_for(test.listed.profiles, all_devices());
+  if (profile == nullptr) profile = &test.listed.profiles.front();
+  return profile->lower_bound ? std::nullopt : std::optional(profile->seconds);
+}
+
+size_t RunRecord::failed_repeats_of(const TestRecord& test) const {
+  return static_cast<size_t>(std::ranges::count_if(test.attempts, [this](AttemptId id) {
+    const AttemptRecord& attempt = attempts[id];
+    return attempt.fate == Fate::kRepeated && attempt.end && attempt.end->verdict.status == Status::kFailed;
+  }));
+}
+
+}  // namespace testberth

@@ -1,0 +1,33 @@
+// Fair turns between the runs on one machine.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "schedule/state.h"
+
+namespace testberth::schedule {
+
+// By the machine's clock. It survives the queue, and a nested run has its parent's.
+Seconds born_at(const State& state, const Task& task);
+
+// How many cores the test keeps busy, as far as is known.
+double cores_of(const State& state, const Task& task);
+
+// Apart from room: no other run has its lock, has a request held in its pools, is ahead of it in line, or is owed the
+// cores.
+bool is_fair_to_start(const State& state, const Task& task, const Demand& demand);
+
+// Makes a test that could not start this run's ticket, if other runs are in its way.
+void claim_place_in_queue(State& state, TestId id, const Demand& demand, const FreeCapacity& free);
+
+// With nothing of ours running: whether what it lacks will come as other runs finish.
+bool waits_for_peers(const State& state, const Task& task, const Demand& demand);
+
+// What older requests of other runs are about to take of the pool's room.
+Bytes owed_to_older_peers(const State& state, const Task& task, PoolId pool);
+
+// "a (its job), b (its job)": the stakes of other runs that pass `filter`.
+std::string titles_of(const State& state, const std::function<bool(const PeerLease&)>& filter);
+
+}  // namespace testberth::schedule

@@ -1,0 +1,533 @@
+// The planner's rules, one at a time. Sizes are in MiB, on a GPU and a host of 1000 each.
+#include "schedule/scheduler.h"
+
+#include <gmock/gmock.h>
+
+#include "base/overloaded.h"
+#include "base/text.h"
+#include "suite/dependencies.h"
+
+namespace testberth::schedule {
+namespace {
+
+using testing::HasSubstr;
+using testing::StartsWith;
+using Spec = testberth::Test;
+
+constexpr PoolId kGpu = 1;
+const Verdict kPass{Status::kPassed};
+const Verdict kFail{Status::kFailed, Cause::kTest};
+
+struct Known {
+  Bytes gpu = 0;
+  Seconds seconds = 1;
+  Bytes host = 1;
+};
+
+// Tells the planner what tests do, by name, and gives its answers in words.
+class Dialogue {
+ public:
+  Dialogue(std::vector<Spec> tests, int jobs, const std::map<std::string, Known>& history = {}, Settings settings = {})
+      : tests_(resolved(std::move(tests))), scheduler_(tests_, with_jobs(std::move(settings), jobs)) {
+    RunBegan began;
+    for (const Spec& test : tests_) {
+      began.tests.emplace_back();
+      if (const auto known = history.find(test.name); known != history.end()) {
+        const auto [gpu, seconds, host] = known->second;
+        began.tests.back().profiles = {{gpu > 0 ? "gpu" : "", gpu * kMiB, 0, host * kMiB, seconds}};
+      }
+    }
+    tell(began);
+    tell(DeviceFound{{.bytes = 1000 * kMiB}, 1000 * kMiB});
+    tell(DeviceFound{{.kind = "gpu", .bytes = 1000 * kMiB}, 1000 * kMiB});
+  }
+
+  std::string wait(Seconds seconds = 0) {
+    now_ += seconds;
+    return tell(Tick{});
+  }
+
+  // One other run, with these stakes.
+  std::string sees(std::vector<PublishedLease> leases, Peer peer = {}) {
+    peer.leases = std::move(leases);
+    scheduler_.see({std::move(peer)});
+    return wait();
+  }
+
+  std::string uses(const std::string& test, Bytes host, Bytes gpu = 0) {
+    tell(Sampled{attempts_.at(test), {host * kMiB, gpu * kMiB}, gpu > 0});
+    return wait();
+  }
+
+  std::string asks(const std::string& test, Bytes used, Bytes wanted) {
+    return tell(Requested{attempts_.at(test), kGpu, used * kMiB, wanted * kMiB, wanted > 1000});
+  }
+
+  std::string ends(const std::string& test, Ended ended = {.verdict = kPass}) {
+    ended.attempt = attempts_.at(test);
+    return tell(ended);
+  }
+
+  std::string dies(const std::string& test) { return ends(test, {.verdict = kFail, .stopped = true}); }
+  std::string leaves_server(const std::string& test) {
+    return ends(test, {.verdict = kPass, .left_running = {"server"}});
+  }
+  std::string server_dies(const std::string& test) { return tell(BackgroundEnded{attempts_.at(test)}); }
+  [[nodiscard]] Bytes reserved(const std::string& test) const {
+    const std::vector<PublishedLease> leases = scheduler_.leases().leases;
+    const auto own = std::ranges::find_if(
+        leases, [&](const PublishedLease& stake) { return stake.name == test && !stake.is_queue_claim; });
+    return own == leases.end() ? -1 : own->in(kGpu).reserved / kMiB;
+  }
+  [[nodiscard]] bool finished() const { return scheduler_.finished(); }
+
+  std::string tell(const Event& event) {
+    std::vector<std::string> words;
+    for (const Action& action : scheduler_.step(now_, event)) {
+      if (std::string word = describe(action); !word.empty()) words.push_back(word);
+    }
+    return join(words, ", ");
+  }
+
+ private:
+  static Settings with_jobs(Settings settings, int jobs) {
+    settings.jobs = jobs;
+    settings.run = "us";
+    return settings;
+  }
+
+  static std::vector<Spec> resolved(std::vector<Spec> tests) {
+    EXPECT_TRUE(suite::resolve_dependencies(tests));
+    return tests;
+  }
+
+  std::string describe(const Action& action) {
+    return std::visit(
+        Overloaded{
+            [&](const Start& start) {
+              const std::string& name = names_[start.attempt] = tests_[start.test].name;
+              scheduler_.step(now_, Launched{attempts_[name] = start.attempt});
+              return "start " + name + (start.alone ? " alone" : "") + (start.failed_setups.empty() ? "" : " in vain");
+            },
+            [&](const Grant& grant) { return (grant.let_through ? "let through " : "grant ") + names_[grant.attempt]; },
+            [&](const Hold& hold) { return "hold " + names_[hold.attempt]; },
+            [&](const Stop& stop) { return fmt::format("{} {}", name_of(stop.reason), names_[stop.attempt]); },
+            [](const Wait& wait) { return fmt::format("wait {}", wait.test); },
+            [](const Check& check) { return fmt::format("check {}", check.device); },
+            [](const Retire& retire) { return fmt::format("retire {}", retire.device); },
+            [&](const Settle& settle) {
+              const bool is_news = settle.fate != Fate::kStands && settle.fate != Fate::kEvicted;
+              return is_news ? fmt::format("{} {}", name_of(settle.fate), names_[settle.attempt]) : "";
+            },
+            [](const Shrink& /*shrink*/) { return std::string(); }},
+        action);
+  }
+
+  std::vector<Spec> tests_;
+  Scheduler scheduler_;
+  Seconds now_ = 0;
+  std::map<std::string, AttemptId> attempts_;
+  std::map<AttemptId, std::string> names_;
+};
+
+std::vector<Spec> named(std::string_view names) {
+  std::vector<Spec> tests;
+  for (const std::string_view name : split(names, ' ')) tests.push_back({.name = std::string(name)});
+  return tests;
+}
+
+// Two tests that each hold 400 and want 800.
+std::string deadlock(Dialogue& run) {
+  run.asks("a", 0, 400);
+  run.asks("b", 0, 400);
+  EXPECT_EQ(run.asks("a", 400, 800), "hold a");
+  return run.asks("b", 400, 800);
+}
+
+TEST(Reserve, ASerialRunHasCtestsOrder) {
+  Dialogue run({{.name = "a"}, {.name = "b"}, {.name = "c", .depends = {"b"}, .cost = 5}}, 1, {{"a", {900, 50}}});
+  EXPECT_EQ(run.wait(), "start b");
+  EXPECT_EQ(run.ends("b"), "start c");
+  EXPECT_EQ(run.ends("c"), "start a");
+}
+
+TEST(Reserve, WithAmpleMemoryTheLongestGoFirst) {
+  Dialogue run(named("a b c"), 2, {{"a", {0, 1}}, {"b", {0, 9}}, {"c", {0, 5}}});
+  EXPECT_EQ(run.wait(), "start b, start c");
+}
+
+TEST(Reserve, ATestThatWaitsForMemoryTakesNoSlot) {
+  Dialogue run(named("a b cpu"), 2, {{"a", {900}}, {"b", {900}}, {"cpu", {0}}});
+  EXPECT_EQ(run.wait(), "start a, start cpu");
+  EXPECT_EQ(run.ends("cpu"), "");
+  EXPECT_EQ(run.ends("a"), "start b");
+}
+
+PublishedLease their_lease(Bytes reserved, Seconds born = -1, Bytes wanted = 0) {
+  return {.id = "them:0",
+          .born = born,
+          .since = born,
+          .waiting_since = wanted > 0 ? std::optional(born) : std::nullopt,
+          .shares = {{}, {reserved * kMiB, 0, wanted * kMiB}},
+          .is_evictable = true};
+}
+
+TEST(Peers, WhatALiveOneHasReservedIsWaitedForHoweverLong) {
+  Dialogue run(named("a"), 2, {{"a", {500}}});
+  EXPECT_EQ(run.sees({their_lease(600)}), "wait 0");
+  EXPECT_EQ(run.wait(3600), "");
+  EXPECT_EQ(run.sees({}), "start a");
+}
+
+TEST(Peers, AStoppedOrIdleOneIsWaitedForUntilTheHoldLimit) {
+  for (const bool is_stopped : {true, false}) {
+    Dialogue run(named("a"), 2, {{"a", {500}}});
+    PublishedLease lease = their_lease(600);
+    if (!is_stopped) lease.idle_since = -10;
+    EXPECT_EQ(run.sees({lease}, {.is_stopped = is_stopped}), "wait 0");
+    EXPECT_EQ(run.wait(29), "");
+    EXPECT_EQ(run.wait(1), "start a");
+  }
+}
+
+TEST(Peers, AnOlderTicketIsPassedOnlyByWhatItLeavesRoomFor) {
+  Dialogue run(named("a b c"), 8, {{"a", {500}}, {"b", {200}}, {"c", {200}}});
+  const PublishedLease ticket{.since = -1, .shares = {{}, {.wanted = 700 * kMiB}}, .is_queue_claim = true};
+  EXPECT_EQ(run.sees({ticket, their_lease(400, -2)}), "wait 0, start b");
+}
+
+TEST(Peers, NothingStartsInAPoolWhileTheirRequestIsHeld) {
+  Dialogue run(named("a cpu"), 2, {{"a", {100}}, {"cpu", {0}}});
+  EXPECT_EQ(run.sees({their_lease(500), their_lease(100, -1, 800)}), "wait 0, start cpu");
+}
+
+TEST(Peers, ABareJobCountLeavesThemTheirPartOfTheCores) {
+  Dialogue run(named("a b c d"), 4, {{"a", {}}, {"b", {}}, {"c", {}}, {"d", {}}}, {.shared_cores = 4});
+  EXPECT_EQ(run.sees({}, {.wants_cores = true}), "start a, start b");
+  EXPECT_EQ(run.sees({{.id = "them:0", .cores = 1}}), "start c");
+}
+
+TEST(Reserve, AGuessedHostShareLapses) {
+  Dialogue run(named("a b c d e"), 8);
+  EXPECT_EQ(run.wait(), "start a, start b, start c, start d");
+  EXPECT_EQ(run.wait(1), "start e");
+}
+
+TEST(Reserve, AFailedSetupIsNamedToItsUsers) {
+  Dialogue run({{.name = "setup", .fixtures_setup = {"f"}}, {.name = "user", .fixtures_required = {"f"}}}, 2);
+  run.wait();
+  EXPECT_EQ(run.ends("setup", {.verdict = kFail}), "start user in vain");
+}
+
+TEST(Hold, NothingNewStartsOnTheGpuMeanwhile) {
+  Dialogue run({{.name = "a"},
+                {.name = "b"},
+                {.name = "gate"},
+                {.name = "new", .depends = {"gate"}},
+                {.name = "cpu", .depends = {"gate"}}},
+               8, {{"cpu", {0}}});
+  run.wait();
+  EXPECT_EQ(run.asks("a", 0, 600), "grant a");
+  EXPECT_EQ(run.asks("b", 0, 600), "hold b");
+  EXPECT_EQ(run.ends("gate"), "start cpu");
+  EXPECT_EQ(run.ends("a"), "grant b, start new");
+}
+
+TEST(Hold, ARequestThatCanNeverFitGoesToTheDriverAtOnce) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  run.asks("a", 0, 600);
+  EXPECT_EQ(run.asks("b", 0, 5000), "let through b");
+  EXPECT_EQ(run.reserved("b"), 0);
+}
+
+TEST(Hold, UnusedReservationIsGivenBackBeforeAnyoneIsEvicted) {
+  Dialogue run(named("a b"), 2, {{"a", {450}}, {"b", {450}}});
+  run.wait();
+  EXPECT_EQ(run.asks("a", 0, 700), "hold a");
+  EXPECT_EQ(run.asks("b", 0, 1000), "grant b");
+}
+
+TEST(Hold, AWaitForAnOutsiderEndsAndIsNotRepeated) {
+  Dialogue run(named("a b"), 1);
+  run.tell(PoolSeen{kGpu, 700 * kMiB});
+  run.wait();
+  EXPECT_EQ(run.asks("a", 0, 500), "hold a");
+  EXPECT_EQ(run.wait(29), "");
+  EXPECT_EQ(run.wait(1), "let through a");
+  run.ends("a");
+  EXPECT_EQ(run.asks("b", 0, 500), "hold b, let through b");
+}
+
+TEST(Hold, ADriversOwnSlackIsNotWaitedFor) {
+  Dialogue run(named("a"), 1);
+  run.tell(PoolSeen{kGpu, 80 * kMiB});
+  run.wait();
+  EXPECT_EQ(run.asks("a", 0, 950), "hold a, let through a");
+}
+
+TEST(Evict, TheYoungestLeavesAndComesBackWithTwiceItsNeed) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  EXPECT_EQ(deadlock(run), "hold b, evicted b");
+  EXPECT_EQ(run.dies("b"), "grant a");
+  EXPECT_EQ(run.ends("a"), "start b");
+  EXPECT_EQ(run.reserved("b"), 800);
+}
+
+TEST(Evict, ATestWithALockGoesLast) {
+  Dialogue run({{.name = "a"}, {.name = "b", .resource_locks = {"x"}}}, 2);
+  run.wait();
+  EXPECT_EQ(deadlock(run), "hold b, evicted a");
+}
+
+TEST(Evict, TwoSetupsGoToTheDriverInstead) {
+  Dialogue run({{.name = "a", .fixtures_setup = {"f"}}, {.name = "b", .fixtures_setup = {"g"}}}, 2);
+  run.wait();
+  EXPECT_EQ(deadlock(run), "hold b, let through a");
+}
+
+TEST(Evict, AHolderWhoseMemoryWouldNotHelpStays) {
+  Dialogue run(named("a b tiny"), 3);
+  run.wait();
+  run.asks("a", 0, 400);
+  run.asks("b", 0, 400);
+  run.asks("tiny", 0, 10);
+  run.asks("tiny", 10, 900);
+  run.asks("a", 400, 800);
+  EXPECT_EQ(run.asks("b", 400, 800), "hold b, evicted b");
+}
+
+TEST(Evict, AnOverdrawnHostLosesItsYoungestLargeTest) {
+  Dialogue run(named("a b small"), 3);
+  run.wait();
+  run.uses("small", 2);
+  EXPECT_EQ(run.uses("a", 600), "");
+  EXPECT_EQ(run.uses("b", 600), "evicted b");
+  EXPECT_EQ(run.uses("a", 1500), "");
+}
+
+struct RerunCase {
+  const char* name;
+  Ended ended;
+  const char* answer;
+};
+
+TEST(Rerun, NeedsEvidenceAndANeighbour) {
+  const Evidence oom{Cause::kDeviceOom};
+  const std::vector<RerunCase> cases{
+      {"failed for memory", {.verdict = kFail, .evidence = oom}, "crowded-out a"},
+      {"skipped for memory", {.verdict = {Status::kSkipped}, .evidence = oom}, "crowded-out a"},
+      {"passed by WILL_FAIL",
+       {.verdict = {.status = Status::kPassed, .inverted = true}, .evidence = oom},
+       "crowded-out a"},
+      {"fell back", {.verdict = kPass, .evidence = oom}, "crowded-out a"},
+      {"passed", {.verdict = kPass}, ""},
+      {"too big", {.verdict = kFail, .evidence = {Cause::kDeviceOom, "", true}}, ""},
+      {"failed", {.verdict = kFail}, ""},
+      {"timed out with no GPU", {.verdict = {Status::kFailed, Cause::kTimeout}}, ""},
+  };
+  for (const RerunCase& one : cases) {
+    Dialogue crowded(named("a b"), 2);
+    crowded.wait();
+    crowded.uses("b", 1, 600);
+    EXPECT_EQ(crowded.ends("a", one.ended), one.answer) << one.name;
+    Dialogue serial(named("a b"), 1);
+    serial.wait();
+    EXPECT_EQ(serial.ends("a", one.ended), "start b") << one.name;
+  }
+}
+
+TEST(Rerun, FollowsOnlyAHoldDuringWhichItsTimeRanOut) {
+  const Ended late{.verdict = kFail, .evidence = {.expiry = Expiry{"124", true}}, .measurement = {.seconds = 2}};
+  Ended wrong = late;
+  wrong.evidence = {};
+  for (const auto& [ended, answer] : {std::pair(late, "failed-after-hold a"), std::pair(wrong, "")}) {
+    Dialogue run(named("a b"), 2);
+    run.wait();
+    run.asks("b", 0, 600);
+    run.asks("a", 0, 600);
+    run.wait(2);
+    EXPECT_EQ(run.ends("a", ended), answer);
+  }
+}
+
+TEST(Rerun, FollowsATimeoutOnASharedGpu) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  run.uses("a", 1, 10);
+  run.uses("b", 1, 10);
+  const Evidence waiting{.expiry = Expiry{.activity = Activity::kWaitingOnGpu}};
+  EXPECT_EQ(run.ends("a", {.verdict = {Status::kFailed, Cause::kTimeout}, .evidence = waiting}), "timed-out-sharing a");
+}
+
+TEST(Rerun, ComesBeforeTheFixturesCleanup) {
+  Dialogue run(
+      {{.name = "a", .fixtures_required = {"f"}}, {.name = "b"}, {.name = "cleanup", .fixtures_cleanup = {"f"}}}, 3);
+  run.wait();
+  run.uses("b", 600);
+  run.ends("a", {.verdict = kFail, .evidence = {Cause::kHostOom}});
+  EXPECT_EQ(run.ends("b"), "start a alone");
+  EXPECT_EQ(run.ends("a"), "start cleanup");
+}
+
+TEST(Leftovers, OnAGpuStayUntilAnotherTestNeedsTheRoom) {
+  Dialogue run(named("a small large"), 1, {{"small", {100}}, {"large", {800}}});
+  run.wait();
+  run.uses("a", 1, 500);
+  EXPECT_EQ(run.leaves_server("a"), "start small");
+  EXPECT_EQ(run.ends("small"), "leftovers-hold-gpu a");
+}
+
+TEST(Stall, AReservationWhoseOwnerSleepsGivesWay) {
+  for (const bool is_asleep : {true, false}) {
+    Dialogue run(named("old new"), 2, {{"old", {600, 100}}});
+    run.wait();
+    EXPECT_EQ(run.asks("new", 0, 600), "hold new");
+    run.tell(Sampled{.attempt = 0, .used = {kMiB, 0}, .is_idle = is_asleep});
+    EXPECT_EQ(run.wait(5), is_asleep ? "grant new" : "");
+  }
+}
+
+TEST(Stall, ARequestGivesWayToASleeperThatUsesItsMemory) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  run.asks("a", 0, 600);
+  run.tell(Sampled{.attempt = 0, .used = {kMiB, 600 * kMiB}, .has_gpu_open = true, .is_idle = true});
+  EXPECT_EQ(run.asks("b", 0, 600), "hold b");
+  EXPECT_EQ(run.wait(10) + run.wait(19), "");
+  EXPECT_EQ(run.wait(1), "evicted b");
+}
+
+TEST(Stall, ARequestThatCannotBeEvictedDoesNotWaitForEverForOneThatSpins) {
+  for (const Bytes wanted : {100, 950}) {
+    Dialogue run(named("a b"), 2, {}, {.allows_reruns = false});
+    run.wait();
+    run.asks("a", 0, 100);
+    run.uses("a", 1, 100);
+    EXPECT_EQ(run.asks("b", 0, wanted), "hold b");
+    EXPECT_EQ(run.wait(280) + run.wait(19), "");
+    EXPECT_EQ(run.wait(1), wanted == 100 ? "let through b" : "");
+    EXPECT_EQ(run.wait(2700), wanted == 100 ? "" : "let through b");
+  }
+}
+
+TEST(Evict, ATestThatHasPrintedAFailureStays) {
+  Dialogue run(named("a b"), 2);
+  run.wait();
+  run.tell(Sampled{.attempt = 1, .used = {kMiB, 0}, .has_failed = true});
+  EXPECT_EQ(deadlock(run), "hold b, evicted a");
+}
+
+TEST(Leftovers, OfAFixtureKeepTheirLeaseUntilItsCleanup) {
+  Dialogue run({{.name = "setup", .fixtures_setup = {"f"}},
+                {.name = "user", .fixtures_required = {"f"}},
+                {.name = "cleanup", .fixtures_cleanup = {"f"}},
+                {.name = "large", .depends = {"setup"}}},
+               4, {{"large", {800}}});
+  run.wait();
+  run.uses("setup", 1, 500);
+  EXPECT_EQ(run.leaves_server("setup"), "start user");
+  EXPECT_EQ(run.ends("user"), "start cleanup");
+  EXPECT_EQ(run.ends("cleanup"), "leftovers-unneeded setup");
+  EXPECT_EQ(run.server_dies("setup"), "start large");
+}
+
+TEST(Leftovers, ATestThatCannotFitBesideAServerComesBackAfterIt) {
+  Dialogue run(
+      {{.name = "setup", .fixtures_setup = {"f"}}, {.name = "user", .fixtures_required = {"f"}}, {.name = "large"}}, 2);
+  run.wait();
+  run.asks("setup", 0, 500);
+  run.uses("setup", 1, 500);
+  EXPECT_EQ(run.asks("large", 0, 800), "hold large");
+  EXPECT_EQ(run.leaves_server("setup"), "start user, evicted large");
+  EXPECT_EQ(run.dies("large"), "");
+  EXPECT_THAT(run.ends("user"), HasSubstr("leftovers-hold-gpu setup"));
+  EXPECT_EQ(run.server_dies("setup"), "start large");
+}
+
+std::vector<Spec> fixture(const std::string& name) {
+  return {{.name = "up" + name, .fixtures_setup = {name}},
+          {.name = "use" + name, .fixtures_required = {name}},
+          {.name = "down" + name, .fixtures_cleanup = {name}}};
+}
+
+std::vector<Spec> operator+(std::vector<Spec> first, const std::vector<Spec>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+TEST(Leftovers, AServerOrSetupWaitsUntilAnotherFixtureIsCleanedUp) {
+  for (const bool is_server : {true, false}) {
+    Dialogue run(fixture("A") + fixture("B"), 4);
+    run.wait();
+    run.asks("upA", 0, 600);
+    run.uses("upA", 1, 600);
+    EXPECT_EQ(run.asks("upB", 0, 600), "hold upB");
+    EXPECT_EQ(is_server ? run.leaves_server("upB") : "", "");
+    EXPECT_EQ(run.leaves_server("upA"), "start useA");
+    EXPECT_EQ(run.wait(1000), "");
+    EXPECT_EQ(run.ends("useA"), "start downA");
+    EXPECT_EQ(run.ends("downA"), "leftovers-unneeded upA");
+    EXPECT_THAT(run.server_dies("upA"), StartsWith("grant upB"));
+  }
+}
+
+TEST(Leftovers, StayWhileAnyOfTheirFixturesHasAUser) {
+  std::vector<Spec> tests = fixture("A") + std::vector<Spec>{{.name = "useB", .fixtures_required = {"B"}}};
+  tests.front().fixtures_setup = {"A", "B"};
+  Dialogue run(tests, 1);
+  run.wait();
+  run.leaves_server("upA");
+  run.ends("useA");
+  EXPECT_EQ(run.ends("downA"), "start useB");
+  EXPECT_EQ(run.ends("useB"), "leftovers-unneeded upA");
+}
+
+TEST(Leftovers, AClientThatTimesOutWhileItsServerIsHeldRunsAgain) {
+  Dialogue run(fixture("A") + named("hog"), 4);
+  run.wait();
+  run.asks("hog", 0, 600);
+  run.leaves_server("upA");
+  EXPECT_EQ(run.asks("upA", 0, 600), "hold upA");
+  run.wait(2);
+  const Ended late{.verdict = {Status::kFailed, Cause::kTimeout}, .evidence = {.expiry = Expiry()}, .measurement = {2}};
+  EXPECT_EQ(run.ends("useA", late), "failed-after-hold useA");
+}
+
+TEST(Evict, OfTwoRunsThatBlockEachOtherTheYoungerGivesWay) {
+  for (const bool they_are_older : {true, false}) {
+    Dialogue run(named("a"), 1);
+    run.wait();
+    run.asks("a", 0, 400);
+    run.sees({their_lease(400, they_are_older ? -1 : 1, 800)});
+    EXPECT_EQ(run.asks("a", 400, 800), they_are_older ? "hold a, evicted a" : "hold a");
+    if (!they_are_older) {
+      EXPECT_THAT(run.wait(30), testing::HasSubstr(" a"));  // it does not wait for ever for them to give way
+    }
+  }
+}
+
+TEST(LostDevice, IsPausedCheckedAndRetiredIfItStaysDead) {
+  Dialogue run(named("a b c"), 2);
+  run.wait();
+  run.uses("a", 1, 10);
+  run.uses("b", 1, 10);
+  const Ended lost{.verdict = kFail, .evidence = {Cause::kDeviceLost}};
+  EXPECT_EQ(run.ends("a", lost), "lost-device a");
+  EXPECT_EQ(run.ends("b", lost), "lost-device b, check 1");
+  EXPECT_EQ(run.tell(Checked{kGpu, false}), "");
+  EXPECT_EQ(run.wait(30), "check 1");
+  EXPECT_THAT(run.tell(Checked{kGpu, false}), StartsWith("retire 1, start c"));
+}
+
+TEST(Interrupt, StopsEverythingAndStartsNothing) {
+  Dialogue run(named("a b c"), 2);
+  run.wait();
+  EXPECT_EQ(run.tell(Interrupted{2}), "interrupted a, interrupted b");
+  EXPECT_EQ(run.dies("a") + run.dies("b"), "");
+  EXPECT_TRUE(run.finished());
+}
+
+}  // namespace
+}  // namespace testberth::schedule
