@@ -1,4 +1,4 @@
-// Simulates shards and Slurm workers with the real splitter, dispatcher and planner, and times the submitter's own
+// Simulates shards and Slurm workers with the real splitter, dispatcher and scheduler, and times the submitter's own
 // work.
 #include <sys/resource.h>
 
@@ -11,6 +11,7 @@
 #include "shards/merger.h"
 #include "shards/shards.h"
 #include "slurm/dispatcher.h"
+#include "tests/unit/events.h"
 #include "tests/unit/shards/long_tail.h"
 
 namespace testberth::shards {
@@ -107,11 +108,14 @@ void time_submitter() {
   merger.note(0, RunBegan{.tests = std::vector<ListedTest>(kTests)});
   merger.note(0, DeviceFound{});
   std::vector<Part> parts(kNodes);
+  std::vector<journal::Decoder> decoders(kNodes);
   Seconds seconds = 0;
   const auto tell = [&](Part& part, const Event& event) {
     const std::string line = journal::encode(0, event);
     const std::clock_t before = std::clock();
-    merger.add(part, 0, journal::decode(line).value().value_or(journal::Entry()).event);
+    merger.add(
+        part, 0,
+        decoders[static_cast<size_t>(&part - parts.data())].decode(line).value().value_or(journal::Entry()).event);
     seconds += static_cast<Seconds>(std::clock() - before) / CLOCKS_PER_SEC;
   };
   for (size_t node = 0; node < kNodes; ++node) {
@@ -124,12 +128,12 @@ void time_submitter() {
     part.tests.push_back(id);
     std::vector<Bytes> figures{kGiB};
     set_in_pool(figures, 1 + own % kGpusOfNode, kGiB);
-    tell(part, Start{.attempt = own, .test = own, .reserved = figures});
+    tell(part, Start{.attempt = own, .tests = {part.attempts.size()}, .reserved = figures});
     tell(part, Launched{own});
     for (int sample = 0; sample < 4; ++sample) tell(part, Sampled{own, figures});
     if (own < kJobsOfNode) continue;
-    tell(part, Ended{own - kJobsOfNode, {Status::kPassed}});
-    tell(part, Settle{own - kJobsOfNode});
+    tell(part, end_of(own - kJobsOfNode, own - kJobsOfNode, Status::kPassed));
+    tell(part, settling(own - kJobsOfNode, own - kJobsOfNode));
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

@@ -1,8 +1,6 @@
 // One attempt's memory on one device. It is shared memory, so that it outlives SIGKILL and costs no system call.
 #pragma once
 
-#include <fcntl.h>
-
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -14,7 +12,7 @@ struct Account {
   static_assert(Counter::is_always_lock_free);
 
   // Each process counts in a slot of its own and totals are summed on reading, so a death at any moment leaves
-  // nothing half-counted. It owns slot i while it has the record lock on byte i of the account's file.
+  // nothing half-counted.
   struct Slot {
     Counter claimed;    // all that it has or is asking the driver for
     Counter allocated;  // by calls that succeeded
@@ -51,32 +49,10 @@ struct Account {
     }
   }
 
-  // Takes slot `index` if no living process has it, and empties it.
-  bool take_slot(int fd, size_t index) {
-    if (!set_lock(fd, index, F_WRLCK)) return false;
-    Slot& slot = slots[index];
-    slot.claimed = slot.allocated = slot.driver = slot.measured = slot.managed = slot.open_devices = slot.waits = 0;
-    return true;
-  }
-
-  // Empties the slots of dead processes. A process can always take its own lock, so it must name its own slot.
-  void sweep(int fd, const Slot* own = nullptr) {
-    for (size_t i = 0, used = used_slots(); i < used; ++i) {
-      const bool is_empty = slots[i].claimed == 0 && slots[i].open_devices == 0;
-      if (&slots[i] != own && !is_empty && take_slot(fd, i)) set_lock(fd, i, F_UNLCK);
-    }
-  }
-
- private:
   // Bounded, since a test may have scribbled over it.
   [[nodiscard]] size_t used_slots() const {
     const auto used = static_cast<size_t>(slots_used.load());
     return used < slots.size() ? used : slots.size();
-  }
-
-  static bool set_lock(int fd, size_t index, short type) {
-    const struct flock lock { .l_type = type, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(index), .l_len = 1 };
-    return fcntl(fd, F_SETLK, &lock) == 0;
   }
 };
 

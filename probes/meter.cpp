@@ -2,12 +2,17 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <ctime>
 #include <optional>
+#include <string_view>
 
-#include "os/message.h"
+#include "platform/linux/message.h"
 #include "probes/runtime.h"
+#include "probes/slot_locks.h"
+#include "probes/socket_address.h"
 
 namespace testberth::probe {
 namespace {
@@ -37,14 +42,14 @@ void remember(const Alias& alias) {
 }
 
 // False if the runner is gone. The program's errno is left as it was.
-bool ask(Question question, Answer& answer, os::Descriptor* attached = nullptr) {
+bool ask(Question question, Answer& answer, platform::Descriptor* attached = nullptr) {
   const int program_errno = errno;
   question.token = token;
   const SocketAddress runner(token.data());
-  const os::Descriptor connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  const platform::Descriptor connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
   const bool answered = TEMP_FAILURE_RETRY(connect(connection.get(), runner.get(), runner.length)) == 0 &&
-                        os::send_message(connection.get(), question) &&
-                        os::receive_message(connection.get(), answer, attached);
+                        platform::send_message(connection.get(), question) &&
+                        platform::receive_message(connection.get(), answer, attached);
   errno = program_errno;
   return answered;
 }
@@ -116,7 +121,7 @@ Placement placement_of(const DeviceFacts& facts) {
 Meter* Meter::for_device(const DeviceFacts& facts) {
   if (const auto known = recall(facts); known && known->meter != nullptr) return known->meter;
   Answer answer;
-  os::Descriptor file;
+  platform::Descriptor file;
   if (!ask({.topic = Topic::kAttach, .facts = facts}, answer, &file) || !file) return nullptr;
 
   // Closing any descriptor of a file drops all of the process's record locks on it, its slot's among them.
@@ -146,7 +151,7 @@ void Meter::start_over() {
 Slot& Meter::take_slot() {
   const Guard guard;
   for (size_t i = 0; slot_ == nullptr && i < account_->slots.size(); ++i) {
-    if (!account_->take_slot(account_fd_, i)) continue;
+    if (!try_slot(*account_, account_fd_, i)) continue;
     Account::raise(account_->slots_used, static_cast<std::int64_t>(i) + 1);
     slot_ = &account_->slots[i];
   }
@@ -177,7 +182,7 @@ bool Meter::claim_within_enforced(std::int64_t size) {
   if (placement_.enforced > 0 && !is_within()) {
     const Slot& own = slot();
     const Guard guard;
-    account_->sweep(account_fd_, &own);  // what is in the way may belong to a process that has died
+    sweep_slots(*account_, account_fd_, &own);  // what is in the way may belong to a process that has died
     if (!is_within()) return false;
   }
   claim(size);
@@ -254,7 +259,7 @@ void Meter::raise_peak(Account::Counter Account::*peak, Account::Counter Slot::*
   if (account_->slots_used > 1 && total != own.*counter) {
     // The others may have died a moment ago. Only a new peak shared with them is worth a system call to find out.
     const Guard guard;
-    account_->sweep(account_fd_, &own);
+    sweep_slots(*account_, account_fd_, &own);
   }
   Account::raise(account_->*peak, std::min(total, account_->total(counter)));
 }

@@ -1,6 +1,7 @@
 // The part that all probes share: counting one process's memory on one device, and waiting for room.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 

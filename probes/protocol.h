@@ -2,15 +2,9 @@
 // makes it safe across threads and fork, and tells each side when the other is gone.
 #pragma once
 
-#include <sys/socket.h>
-#include <sys/un.h>
-
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
-#include <string_view>
 
 namespace testberth::probe {
 
@@ -23,7 +17,7 @@ constexpr std::uint32_t kProtocolVersion = 2;
 using Token = std::array<char, 96>;
 
 using Uuid = std::array<std::uint8_t, 16>;  // zeros: not known
-using PciAddress = std::uint64_t;           // likewise
+using PciAddress = std::uint64_t;           // 0: not known
 
 constexpr PciAddress pci_address(std::uint64_t domain, std::uint64_t bus, std::uint64_t device,
                                  std::uint64_t function) {
@@ -88,20 +82,6 @@ struct Answer {
   bool ignore_limit = false;          // for kGrow; otherwise the limit has changed, so try again
   bool changes_view = false;          // for kLoaded: devices may be hidden, moved or made smaller
   Placement placement;                // for kPlace and kAttach; for kLoaded, whether any size is enforced
-};
-
-// In the abstract namespace: it needs no disk, and leaves nothing behind when the runner is killed.
-struct SocketAddress {
-  sockaddr_un address{.sun_family = AF_UNIX};
-  socklen_t length = 0;
-
-  explicit SocketAddress(std::string_view token) {
-    const size_t size = std::min({token.find(':'), token.size(), sizeof address.sun_path - 1});
-    std::memcpy(&address.sun_path[1], token.data(), size);
-    length = static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + size);
-  }
-
-  [[nodiscard]] const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&address); }
 };
 
 }  // namespace testberth::probe

@@ -10,8 +10,7 @@ link_libraries(Threads::Threads ${CMAKE_DL_LIBS})  # before glibc 2.34 these are
 
 room(base LIBRARIES lib::fmt tl::expected)
 room(model USES base)
-room(os USES base)
-room(process USES os model)
+room(platform USES base NATIVE linux)
 
 # These do no I/O and read no clock.
 room(schedule USES model)
@@ -20,28 +19,30 @@ room(judge USES explain)
 room(findings USES model)
 room(budgets USES model)
 
-room(suite USES model os LIBRARIES nlohmann_json::nlohmann_json lib::toml)
+room(suite USES model platform LIBRARIES nlohmann_json::nlohmann_json lib::toml)
 room(cases USES suite)
-room(devices USES model os LIBRARIES device_facts nlohmann_json::nlohmann_json)
-room(ledger USES model os)
-room(history USES model os LIBRARIES lib::sqlite)
-room(journal USES model os LIBRARIES nlohmann_json::nlohmann_json)
-room(report USES model os LIBRARIES nlohmann_json::nlohmann_json lib::xml)
+room(devices USES model platform NATIVE back_ends LIBRARIES device_facts nlohmann_json::nlohmann_json)
+room(ledger USES model platform)
+room(history USES model platform LIBRARIES lib::sqlite)
+room(journal USES model platform LIBRARIES nlohmann_json::nlohmann_json)
+room(report USES model platform LIBRARIES nlohmann_json::nlohmann_json lib::xml)
 
-room(sources USES suite)
-room(attempt USES cases devices judge process)
-room(run USES attempt history journal ledger report schedule sources)
+room(sources USES report suite)
+room(attempt USES cases devices judge)
+room(run USES attempt history journal ledger report schedule)
 room(shards USES journal suite)
-room(slurm USES run shards)
-room(cli USES budgets findings slurm)
+room(slurm USES run shards NATIVE .)
+room(app USES budgets findings slurm sources)
+room(cli USES app)
 
 target_include_directories(testberth_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 if(TESTBERTH_SANITIZE)
   target_compile_options(testberth_base PUBLIC -fsanitize=${TESTBERTH_SANITIZE} -fno-sanitize-recover=all)
   target_link_options(testberth_base PUBLIC -fsanitize=${TESTBERTH_SANITIZE})
 endif()
-target_include_directories(testberth_process SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-target_compile_definitions(testberth_cli PUBLIC TESTBERTH_VERSION="${PROJECT_VERSION}")
+target_include_directories(testberth_platform SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
+target_include_directories(testberth_platform PUBLIC ${PROJECT_SOURCE_DIR})  # for the protocol in probes/
+target_compile_definitions(testberth_sources PUBLIC TESTBERTH_VERSION="${PROJECT_VERSION}")
 
 embed(explain built_in_rules.h built_in_rules causes.rules)
 embed(report page_files.h page_template page/page.html)
@@ -52,11 +53,12 @@ configure_file(attempt/vk_layer_settings.txt ${TESTBERTH_LIB_DIR}/vulkan/vk_laye
 
 # From sources and not from the rooms, so that it is never sanitized: its children start on a stack of its own making,
 # and inherit its size as their least peak.
-add_executable(berth-shepherd process/shepherd_main.cpp os/files.cpp os/process_tree.cpp base/text.cpp)
+add_executable(berth-shepherd base/text.cpp platform/linux/descriptor.cpp platform/linux/files.cpp platform/linux/proc.cpp
+  platform/linux/shepherd_main.cpp)
 target_include_directories(berth-shepherd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(berth-shepherd PRIVATE lib::fmt tl::expected)
 
-add_executable(berth-survey devices/helper_main.cpp)
+add_executable(berth-survey devices/back_ends/helper_main.cpp)
 target_link_libraries(berth-survey PRIVATE testberth_devices)
 set_target_properties(berth-shepherd berth-survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_LIB_DIR})
 

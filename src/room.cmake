@@ -1,10 +1,10 @@
-# room(NAME [USES ROOM...] [LIBRARIES ...]) makes the library testberth_NAME from the folder NAME. A file that ends in
-# main.cpp is a program of its own, and is left out.
+# room(NAME [USES ROOM...] [NATIVE SUBFOLDER] [LIBRARIES ...]) makes the library testberth_NAME from the folder NAME.
+# A file that ends in main.cpp is a program of its own, and is left out.
 #
-# The room may include only itself, the rooms that it USES, and those that they may include. check_includes.cmake holds
-# it to that in every build.
+# The room may include only itself, the rooms that it USES, and those that they may include. Only the files in its NATIVE
+# subfolder may include the system's headers. check_includes.cmake holds it to that in every build.
 function(room name)
-  cmake_parse_arguments(PARSE_ARGV 1 room "" "" "USES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 room "" NATIVE "USES;LIBRARIES")
   file(GLOB_RECURSE files CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.h)
   set(visible ${name})
   foreach(used IN LISTS room_USES)
@@ -14,7 +14,7 @@ function(room name)
   list(REMOVE_DUPLICATES visible)
   add_custom_command(OUTPUT ${name}.checked DEPENDS ${files} check_includes.cmake
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DROOM=${name} "-DVISIBLE=${visible}"
-            -P ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake
+            -DNATIVE=${room_NATIVE} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake
     COMMAND ${CMAKE_COMMAND} -E touch ${name}.checked
     COMMENT "Checking what ${name} includes" VERBATIM)
 

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "devices/nvml_api.h"
+#include "devices/back_ends/nvml_api.h"
 
 namespace testberth::devices::nvml {
 namespace {

@@ -1,5 +1,7 @@
 #include "probes/cuda/cards.h"
 
+#include <algorithm>
+
 #include "probes/cuda/contexts.h"
 #include "probes/runtime.h"
 #include "probes/view.h"

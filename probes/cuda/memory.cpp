@@ -1,5 +1,6 @@
 #include "probes/cuda/memory.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "probes/cuda/contexts.h"
@@ -26,7 +27,7 @@ Address page_of(Address address) {
   return address / static_cast<Address>(kPage) + 1;
 }
 
-// These two return by how much the count changes. Use them under the Guard.
+// The next two functions return by how much the count changes, and need the Guard.
 std::int64_t remember(Address address, const Allocation& allocation) {
   allocations.insert(address, allocation);  // if it cannot, the memory stays counted
   if (allocation.kind != Kind::kSharesPage) return allocation.size;

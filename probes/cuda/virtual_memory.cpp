@@ -34,7 +34,7 @@ HandleTable<Block> blocks;
 HandleTable<Holding> holdings;
 HandleTable<Mapping> mappings;
 
-// These two under the Guard.
+// The next two functions need the Guard.
 void hold(Handle handle, Number number) {
   Block* block = blocks.find(number);
   if (block == nullptr) return;

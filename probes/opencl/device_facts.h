@@ -1,4 +1,4 @@
-// What OpenCL tells about its devices. The layer and the survey helper both ask through this.
+// What OpenCL tells about its devices. The layer and the driver helper both ask through this.
 #pragma once
 
 #include <array>

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstring>
+#include <string_view>
 
 #include "probes/runtime.h"
 #include "probes/vulkan/instance_view.h"

@@ -1,5 +1,6 @@
 #include "probes/vulkan/metered_device.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "probes/runtime.h"

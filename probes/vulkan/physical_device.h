@@ -1,4 +1,4 @@
-// What Vulkan tells about a device's memory. The layer and the survey helper both ask through this.
+// What Vulkan tells about a device's memory. The layer and the driver helper both ask through this.
 #pragma once
 
 #include <vulkan/vulkan_core.h>

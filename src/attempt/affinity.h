@@ -1,10 +1,10 @@
 #pragma once
 
-#include <sched.h>
-
 #include <algorithm>
 #include <map>
 #include <vector>
+
+#include "platform/this_process.h"
 
 namespace testberth::attempt {
 
@@ -12,11 +12,7 @@ namespace testberth::attempt {
 class CpuPins {
  public:
   CpuPins() {
-    cpu_set_t usable;
-    if (sched_getaffinity(0, sizeof usable, &usable) != 0) return;
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
-      if (CPU_ISSET(cpu, &usable)) pinned_[cpu] = 0;
-    }
+    for (const size_t cpu : platform::usable_cpus()) pinned_[cpu] = 0;
   }
 
   std::vector<size_t> take(int count) {

@@ -1,19 +1,10 @@
 #include "attempt/attempt.h"
 
-#include <sys/wait.h>
-
-#include <csignal>
-
-#include "attempt/launch.h"
+#include "base/signals.h"
 #include "base/text.h"
-#include "cases/batch.h"
 #include "judge/activity.h"
 #include "judge/cuda_errors.h"
-#include "os/files.h"
-#include "os/message.h"
-#include "os/process_tree.h"
-#include "os/spawn.h"
-#include "process/stacks.h"
+#include "platform/files.h"
 #include "suite/resource_files.h"
 
 namespace testberth::attempt {
@@ -26,10 +17,8 @@ constexpr Seconds kLingerPatience = 10;
 constexpr Seconds kStackPatience = 5;
 constexpr Seconds kKillPatience = 30;  // freeing much memory takes time; a process stuck in a driver takes for ever
 
-int signal_named(const std::string& name) {
-  static const std::map<std::string, int> kSignals{
-      {"SIGINT", SIGINT}, {"SIGQUIT", SIGQUIT}, {"SIGTERM", SIGTERM}, {"SIGUSR1", SIGUSR1}, {"SIGUSR2", SIGUSR2}};
-  return kSignals.at(name);
+OutputRoute route_of(const Test& test, const RunPolicy& policy) {
+  return test.capture == Capture::kPty ? OutputRoute::kOneTerminal : policy.output;
 }
 
 std::optional<Seconds> timeout_of(const Test& test, const Context& context) {
@@ -41,63 +30,59 @@ std::optional<Seconds> timeout_of(const Test& test, const Context& context) {
 
 std::unique_ptr<Attempt> Attempt::launch(Context& context, const Test& test, const Start& start, std::string log) {
   const auto give_up = [&](Verdict verdict) {
-    context.run.emit(Ended{.attempt = start.attempt, .verdict = std::move(verdict)});
+    context.run.emit(Ended{start.attempt, {{start.tests.front(), std::move(verdict)}}});
     return nullptr;
   };
   auto launch = prepare_launch(context, test, start, log);
   if (!launch) return give_up(launch.error());
-  auto outlets = Outlets::open_for(test);
-  if (!outlets) return give_up(bad_command(outlets.error().message));
-  auto shepherd = context.shepherds.take();
-  if (!shepherd) return give_up(bad_command(shepherd.error().message));
-
-  auto attempt = std::make_unique<Attempt>(context, test, start, std::move(*shepherd), *outlets, std::move(log));
-  Environment& environment = launch->environment;
-  if (test.role == Role::kCompile) {
-    attempt->compilation_.emplace(test, environment);
-  } else {
-    if (test.role != Role::kStep) attempt->probes_.view().set_variables(environment);
-    enable_probe(environment, context.probe_files, attempt->probes_.token());
-    attempt->add_cuda_probe(environment);
-  }
-  launch->command.environment = assignments_of(environment);
-  launch->command.stays_in_our_group = test.role != Role::kTest;
-  attempt->shepherd_->start(launch->command, attempt->cpus_, outlets->output.theirs.get(),
-                            outlets->errors.theirs.get());
-  context.run.emit(Launched{start.attempt, launch->executable, attempt->timeout_, attempt->output_.log()});
+  auto tree = context.launcher.prepare(route_of(test, context.policy));
+  if (!tree) return give_up(bad_command(tree.error().message));
+  auto attempt = std::make_unique<Attempt>(context, test, start, std::move(*tree), std::move(log));
+  attempt->start(std::move(*launch));
   return attempt;
 }
 
-Attempt::Attempt(Context& context, const Test& test, const Start& start, process::Shepherd shepherd, Outlets& outlets,
+Attempt::Attempt(Context& context, const Test& test, const Start& start, std::unique_ptr<platform::ProcessTree> tree,
                  std::string log)
     : context_(context),
       test_(test),
       id_(start.attempt),
-      test_id_(start.test),
-      batch_(test.split_case.number > 0 ? cases::batch_of(start) : std::vector<TestId>()),
+      tests_(start.tests),
       is_whole_(start.is_whole),
       cpus_(test.wants_affinity ? context.cpu_pins.take(test.processors) : std::vector<size_t>()),
       start_(context.loop.now()),
       timeout_(timeout_of(test, context)),
       oom_kills_before_(context.run.oom_kills(false)),
       could_have_more_gpus_(start.could_have_more),
+      tree_(std::move(tree)),
       delay_(start_),
       probes_(context, test, start, std::bind_front(&Attempt::hear_question, this)),
-      output_(context, id_, test, outlets, std::move(log), delay_, [this] { follow_output(); }),
-      sampler_(shepherd.pid()),
-      shepherd_(std::move(shepherd)),
-      news_watch_(context.loop.when_readable(shepherd_->fd(), [this] { hear_shepherd(); })) {
+      output_(context, id_, test, *tree_, std::move(log), delay_) {
   arm_timeout();
 }
 
+void Attempt::start(Launch launch) {
+  const RunPolicy& policy = context_.policy;
+  Environment& environment = launch.environment;
+  if (policy.makes_products) compilation_.emplace(test_, environment);
+  if (policy.is_probed && policy.reserves) probes_.view().set_variables(environment);
+  if (policy.is_probed) enable_probe(environment, context_.probe_files, probes_.token());
+  if (policy.is_probed && policy.reserves) add_cuda_probe(environment);
+  launch.command.environment = assignments_of(environment);
+  tree_->start(launch.command, cpus_,
+               {.on_output = std::bind_front(&Output::take, &output_),
+                .after_output = [this] { follow_output(); },
+                .on_exit = std::bind_front(&Attempt::hear_exit, this)});
+  context_.run.emit(Launched{id_, launch.executable, timeout_, output_.log()});
+}
+
 void Attempt::add_cuda_probe(Environment& environment) {
-  if (test_.role == Role::kStep) return;
   CudaFront::take_out(environment);
-  has_cuda_probe_ = context_.cuda_front != nullptr && !context_.cuda_front->spares(test_id_) &&
+  has_cuda_probe_ = context_.cuda_front != nullptr && !context_.cuda_front->spares(tests_.front()) &&
                     context_.cuda_front->put_in(environment);
 }
 
-bool Attempt::hear_question(const probe::Question& question, os::Descriptor& connection) {
+bool Attempt::hear_question(const probe::Question& question, ProbeSession::Call& call) {
   constexpr size_t kMostMoments = 10'000;
   delay_.note_waiting(context_.loop.now());
   std::vector<size_t>& refusals = moments_.refusals;
@@ -110,10 +95,10 @@ bool Attempt::hear_question(const probe::Question& question, os::Descriptor& con
     refusals.pop_back();
   }
   if (question.topic == probe::Topic::kInTheWay && has_cuda_probe_) {
-    output_.drain();
+    tree_->drain_output();
     const bool is_too_late = output_.failures().has_any() || phase_ != Phase::kRunning || ending_;
     if (!may_run_without_probe("it has a libcuda.so.1 of its own", is_too_late)) return false;
-    stalled_caller_ = std::move(connection);
+    stalled_call_ = std::move(call);
     ending_ = true;
     kill();
   }
@@ -121,13 +106,12 @@ bool Attempt::hear_question(const probe::Question& question, os::Descriptor& con
 }
 
 bool Attempt::may_run_without_probe(const std::string& trouble, bool is_too_late) {
-  const bool may =
-      test_.role == Role::kTest && test_.restartable && context_.allows_reruns && !is_too_late && !stopped_;
+  const bool may = context_.policy.reruns == Reruns::kForAnyLack && test_.restartable && context_.allows_reruns &&
+                   !is_too_late && !stopped_;
   context_.run.warn_once(test_.name + trouble,
                          fmt::format("the CUDA probe is in the way of {}: {}; {}", test_.name, trouble,
                                      may ? "it runs again without" : "set TESTBERTH_NO_CUDA_PROBE=1 for it"));
-  context_.cuda_front->spare(test_id_);
-  for (const TestId companion : batch_) context_.cuda_front->spare(companion);
+  for (const TestId test : tests_) context_.cuda_front->spare(test);
   if (may) probe_trouble_ = trouble;
   return may;
 }
@@ -154,11 +138,12 @@ void Attempt::look_for_probe_trouble(const Verdict& verdict) {
 
 void Attempt::sample() {
   delay_.note_look(context_.loop.now());
-  const Bytes resident = shepherd_ ? sampler_.sample(context_.loop.now() - start_) : 0;
+  const auto [resident, loaded_files] = tree_->sample(context_.loop.now() - start_, !loaded_.unprobed);
+  for (const std::string& files : loaded_files) loaded_.note(files);
   sampled_peak_ = std::max(sampled_peak_, resident);
-  cpu_.sample(context_.loop.now() - start_, sampler_.processes());
-  probes_.sample(resident, sampler_.loaded(), cpu_.is_idle(), output_.failures().has_any());
-  if (compilation_ && !ending_ && resident > probes_.reserved(kHost) && !std::exchange(asked_for_room_, true)) {
+  probes_.sample(resident, loaded_, tree_->cpu_use().is_idle, output_.failures().has_any());
+  if (context_.policy.is_held_by_suspending && !ending_ && resident > probes_.reserved(kHost) &&
+      !std::exchange(asked_for_room_, true)) {
     context_.run.emit(Requested{id_, kHost, resident, resident + std::max(resident / 16, 16 * kMiB)});
   }
 }
@@ -166,28 +151,28 @@ void Attempt::sample() {
 void Attempt::apply(const Grant& grant) {
   probes_.apply(grant);
   asked_for_room_ = false;
-  if (std::exchange(is_paused_, false) && shepherd_) shepherd_->signal_all(SIGCONT);
+  if (std::exchange(is_suspended_, false)) tree_->resume();
 }
 
 void Attempt::apply(const Hold& hold) {
   probes_.apply(hold);
   if (!moments_.first_hold) moments_.first_hold = output_.written();
-  is_paused_ = compilation_ && shepherd_ && !ending_;
-  if (is_paused_) shepherd_->signal_all(SIGSTOP);
+  is_suspended_ = context_.policy.is_held_by_suspending && !ending_;
+  if (is_suspended_) tree_->suspend();
 }
 
 bool Attempt::relay(int signal) {
-  if (phase_ == Phase::kRunning) shepherd_->relay(signal);
+  if (phase_ == Phase::kRunning) tree_->relay(signal);
   return phase_ == Phase::kRunning;
 }
 
 void Attempt::follow_reading() {
-  if (!shepherd_) advance();
+  if (!tree_->has_processes()) advance();
 }
 
 // What it had at its end, and whether that is back, shows only in a reading from after its end.
 bool Attempt::waits_for_reading() {
-  if (shepherd_ || !probes_.awaits_reading()) return false;
+  if (tree_->has_processes() || !probes_.awaits_reading()) return false;
   if (!std::exchange(asked_for_reading_, true)) context_.run.look_at_gpus();
   return true;
 }
@@ -204,42 +189,25 @@ void Attempt::end_lease() {
   context_.run.emit(BackgroundEnded{id_, measured});
 }
 
-void Attempt::hear_shepherd() {
-  if (!shepherd_ || !os::is_ready(shepherd_->fd(), POLLIN)) return;
-  const auto news = shepherd_->read_report();
-  if (!news) return lose_shepherd();
-  news_ = *news;
-  if (news_.all_ended) {
-    news_watch_.reset();
-    context_.shepherds.give_back(*std::exchange(shepherd_, std::nullopt));
+void Attempt::hear_exit(const platform::ExitReport& report) {
+  const bool is_first = phase_ == Phase::kRunning;
+  if (is_first) phase_ = Phase::kExiting;
+  if (report.was_lost) {
+    ending_ = true;
+    if (is_first) exit_ = {.signal = kKillSignal, .seconds = context_.loop.now() - start_, .was_lost = true};
+    return advance();
   }
-  if (phase_ == Phase::kRunning) {
-    phase_ = Phase::kExiting;
-    // If the runner was stopped or its output blocked, the timer could not fire in time.
-    output_.drain();
-    timed_out_ |= timeout_ && !ending_ && news_.seconds - uncharged() > *timeout_;
-    if (!ending_) moments_.signalled = output_.size();
-    if (timed_out_ && !ending_) return end_processes();
-
-    // A compiler or a step may start a daemon. One that was killed leaves its workers, which are ended.
-    if (shepherd_ && !ending_ && (compilation_ || test_.role == Role::kStep)) {
-      if (WIFSIGNALED(news_.wait_status)) return end_processes();
-      news_watch_.reset();
-      context_.shepherds.dismiss(*std::exchange(shepherd_, std::nullopt));
-    }
-  }
-  advance();
-}
-
-void Attempt::lose_shepherd() {
-  if (!shepherd_) return;
-  news_watch_.reset();
-  context_.shepherds.discard(*std::exchange(shepherd_, std::nullopt));
-  ending_ = true;
-  if (phase_ == Phase::kRunning) {
-    phase_ = Phase::kExiting;
-    shepherd_lost_ = true;
-    news_ = {.wait_status = SIGKILL, .seconds = context_.loop.now() - start_};
+  exit_ = report;
+  if (!is_first) return advance();
+  // If the runner was stopped or its output blocked, the timer could not fire in time.
+  tree_->drain_output();
+  if (ending_) return advance();
+  timed_out_ |= timeout_ && exit_.seconds - uncharged() > *timeout_;
+  moments_.signalled = output_.size();
+  if (timed_out_) return end_processes();
+  if (context_.policy.leaves_daemons && tree_->has_processes()) {
+    if (exit_.signal != 0) return end_processes();  // what a killed process leaves are its workers, and no daemons
+    tree_->detach();
   }
   advance();
 }
@@ -253,7 +221,7 @@ void Attempt::arm_timeout() {
 }
 
 void Attempt::check_timeout() {
-  hear_shepherd();  // it may have ended in time while the runner was stopped
+  tree_->poll_exit();  // it may have ended in time while the runner was stopped
   if (phase_ == Phase::kJudged || ending_) return;
   const Seconds now = context_.loop.now();
   delay_.note_look(now);
@@ -264,7 +232,7 @@ void Attempt::check_timeout() {
   if (phase_ != Phase::kRunning) return judge();  // only a process that it left behind is late
   timed_out_ = true;
   moments_.signalled = output_.written();
-  if (test_.role == Role::kStep) return end_processes();  // its job has no time left for stacks
+  if (!context_.policy.has_stacks_taken) return end_processes();
   take_stacks_and_end(kStackPatience);
 }
 
@@ -278,7 +246,7 @@ void Attempt::follow_output() {
 
 void Attempt::stop(StopReason reason, Seconds time_for_stacks) {
   // It may have ended by itself a moment ago, and a restart would lose that verdict.
-  if (reason == StopReason::kEvicted) hear_shepherd();
+  if (reason == StopReason::kEvicted) tree_->poll_exit();
   if (ending_) return;
   moments_.signalled = output_.written();
   stopped_ = phase_ == Phase::kRunning || (phase_ != Phase::kJudged && output_.may_change_verdict());
@@ -288,17 +256,16 @@ void Attempt::stop(StopReason reason, Seconds time_for_stacks) {
 
 void Attempt::take_stacks_and_end(Seconds patience) {
   ending_ = true;
-  const std::vector<pid_t> processes = os::descendants_of(shepherd_pid());
-  cpu_.sample(context_.loop.now() - start_, processes, true);
+  const auto take_stacks = tree_->prepare_stacks(context_.loop.now() - start_, patience);
   const bool is_in_probed_wait = probes_.is_waiting_on_gpu();
-  const auto stacks = std::make_shared<process::Stacks>();
+  const auto stacks = std::make_shared<platform::Stacks>();
   stack_taking_ = context_.loop.in_background(
-      [=] { *stacks = process::stacks_of(processes, patience); },
+      [=] { *stacks = take_stacks(); },
       [=, this] {
-        hang_ = {judge::activity_of(cpu_.demand(), is_in_probed_wait, stacks->text), "", stacks->problem};
+        hang_ = {judge::activity_of(tree_->cpu_use().demand, is_in_probed_wait, stacks->text), "", stacks->problem};
         const std::string file = output_.log() + ".stacks";
         if (!output_.log().empty() && (!stacks->frames.empty() || stacks->problem.empty()) &&
-            os::replace_file(file, stacks->text)) {
+            platform::replace_file(file, stacks->text)) {
           hang_ = {hang_->activity, file, join(stacks->frames, " < ")};
         }
         if (phase_ != Phase::kJudged) end_processes();
@@ -307,38 +274,39 @@ void Attempt::take_stacks_and_end(Seconds patience) {
 
 void Attempt::end_processes() {
   ending_ = true;
-  if (!shepherd_) return advance();
+  if (!tree_->has_processes()) return advance();
   const bool has_own_signal = timed_out_ && !test_.timeout_signal.empty();
   if (has_own_signal) {
-    shepherd_->signal_test(signal_named(test_.timeout_signal));
+    tree_->send_signal(test_.timeout_signal);
   } else {
-    shepherd_->signal_all(SIGTERM);
+    tree_->ask_to_stop();
   }
   kill_timer_ = context_.loop.after(test_.grace_period.value_or(has_own_signal ? kCtestsGracePeriod : kGracePeriod),
                                     [this] { kill(); });
 }
 
 void Attempt::kill() {
-  if (!shepherd_) return;
-  shepherd_->signal_all(SIGKILL);
+  if (!tree_->has_processes()) return;
+  tree_->kill();
   kill_timer_ = context_.loop.after(kKillPatience, [this] {
-    if (!shepherd_) return;
+    if (!tree_->has_processes()) return;
     context_.run.warn_once("unkillable",
                            fmt::format("a process of {} survives SIGKILL and is left behind", test_.name));
-    lose_shepherd();
+    tree_->abandon();
+    hear_exit({.was_lost = true});
   });
 }
 
 void Attempt::advance() {
   if (phase_ == Phase::kJudged) {
-    if (shepherd_ || waits_for_reading()) return;
+    if (tree_->has_processes() || waits_for_reading()) return;
     if (!probes_.lingers()) return end_lease();
     if (!linger_timer_)
       linger_timer_ = context_.loop.after(std::min(kLingerPatience, context_.hold_limit), [this] { end_lease(); });
     return;
   }
-  if (phase_ == Phase::kRunning || (ending_ && shepherd_)) return;
-  const bool all_is_said = !shepherd_ && (ending_ || !output_.is_open());
+  if (phase_ == Phase::kRunning || (ending_ && tree_->has_processes())) return;
+  const bool all_is_said = !tree_->has_processes() && (ending_ || !tree_->has_open_output());
   if (all_is_said || (phase_ == Phase::kListening && !output_.may_change_verdict())) return judge();
   if (exit_timer_) return;
   exit_timer_ = context_.loop.after(kExitPeriod, [this] {
@@ -351,35 +319,29 @@ void Attempt::advance() {
 void Attempt::judge() {
   if (waits_for_reading()) return;
   phase_ = Phase::kJudged;
-  output_.drain();
-  const int status = news_.wait_status;
-  const judge::Exit exit{.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                         .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-                         .timed_out = timed_out_};
+  tree_->drain_output();
+  const judge::Exit exit{.code = exit_.code, .signal = exit_.signal, .timed_out = timed_out_};
   context_.cpu_pins.give_back(cpus_);
   const judge::Matches matches = output_.finish();
-  Ended ended{.attempt = id_,
-              .verdict = judge::verdict_of(test_, exit, matches),
-              .stopped = stopped_,
-              .labels = matches.labels,
-              .details = matches.details,
-              .hang = hang_};
-  Verdict& verdict = ended.verdict;
-  if (news_.start_error != 0) {
-    verdict = bad_command(
-        fmt::format("Process not started: {}: {}", test_.command.front(), os::error_text(news_.start_error)));
-  } else {
+  Ended ended{.attempt = id_, .stopped = stopped_, .labels = matches.labels, .details = matches.details, .hang = hang_};
+  Verdict verdict = judge::verdict_of(test_, exit, matches);
+  const bool has_started = exit_.start_problem.empty();
+  if (has_started) {
     ended.measurement = measurement();
+  } else {
+    verdict = bad_command(fmt::format("Process not started: {}: {}", test_.command.front(), exit_.start_problem));
+    verdict.brief = "Process not started";
   }
   if (stopped_) verdict = {.status = Status::kFailed, .cause = Cause::kInterrupted};
-  if (shepherd_lost_ && !stopped_) verdict.reason = "its parent process was killed";
-  if (!batch_.empty() && news_.start_error == 0) {
+  if (exit_.was_lost && !stopped_) verdict.reason = "its parent process was killed";
+  if (test_.split_case.number > 0 && has_started) {
     const bool may_restart = context_.allows_reruns && test_.restartable;
-    ended.cases = output_.cases().results(context_.tests, batch_, {verdict, news_.seconds, is_whole_, may_restart});
+    ended.results = output_.cases().results(context_.tests, tests_, {verdict, exit_.seconds, is_whole_, may_restart});
   }
-  if (!shepherd_lost_) {
+  if (ended.results.empty()) ended.results.push_back({tests_.front(), verdict});
+  if (!exit_.was_lost) {
     diagnose(context_, test_,
-             {exit, moments_, last_activity(ended.measurement), oom_kills_before_, could_have_more_gpus_,
+             {exit, verdict, moments_, last_activity(ended.measurement), oom_kills_before_, could_have_more_gpus_,
               probes_.is_new(), is_evicted_},
              output_, ended);
   }
@@ -387,14 +349,15 @@ void Attempt::judge() {
   ended.probe_trouble = probe_trouble_;
   output_.describe(ended);
   if (compilation_) compilation_->conclude(ended);
-  if (!test_.generated_spec_file.empty() && verdict.status == Status::kPassed) offer_generated_resources(verdict);
-  if (shepherd_) {
+  if (!test_.generated_spec_file.empty() && verdict.status == Status::kPassed)
+    offer_generated_resources(ended.results.front().verdict);
+  if (tree_->has_processes()) {
     output_.open_log();
     sample();
-    ended.left_running = sampler_.names();
+    ended.left_running = tree_->process_names();
     if (ended.left_running.empty()) ended.left_running = {"a process"};
   }
-  ended.memory_lingers = !shepherd_ && probes_.lingers();
+  ended.memory_lingers = !tree_->has_processes() && probes_.lingers();
   keeps_lease_ = ended.keeps_lease();
   context_.run.emit(std::move(ended));
 }
@@ -402,16 +365,17 @@ void Attempt::judge() {
 // A test that ends itself has no stacks taken, but its probe has timed its waits.
 Activity Attempt::last_activity(const Measurement& measured) const {
   if (hang_) return hang_->activity;
-  return judge::activity_of(cpu_.demand(), measured.longest_gpu_wait > std::min(measured.seconds / 4, 1.0), "");
+  return judge::activity_of(tree_->cpu_use().demand, measured.longest_gpu_wait > std::min(measured.seconds / 4, 1.0),
+                            "");
 }
 
 Measurement Attempt::measurement() const {
-  Measurement measured{.seconds = news_.seconds,
-                       .held_seconds = std::min(probes_.held_seconds(), news_.seconds),
-                       .host = std::max(sampled_peak_, news_.largest_process_bytes)};
+  Measurement measured{.seconds = exit_.seconds,
+                       .held_seconds = std::min(probes_.held_seconds(), exit_.seconds),
+                       .host = std::max(sampled_peak_, exit_.largest_process)};
   if (measured.host == 0) measured.host.reset();
-  measured.cpu_seconds = news_.cpu_seconds;
-  if (const auto part = cpu_.waiting_part()) measured.cpu_wait_seconds = *part * measured.seconds;
+  measured.cpu_seconds = exit_.cpu_seconds;
+  if (const auto part = tree_->cpu_use().waiting_part) measured.cpu_wait_seconds = *part * measured.seconds;
   measured.output_bytes = output_.bytes();
   probes_.measure(measured);
   return measured;

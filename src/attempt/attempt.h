@@ -6,21 +6,20 @@
 #include "attempt/compile.h"
 #include "attempt/context.h"
 #include "attempt/diagnosis.h"
+#include "attempt/launch.h"
 #include "attempt/output.h"
 #include "attempt/probe_session.h"
-#include "process/cpu_sampler.h"
-#include "process/tree_sampler.h"
 
 namespace testberth::attempt {
 
-// One execution of a test, from its start until its last process is gone. It emits Launched and Ended, and
-// BackgroundEnded if processes or their memory outlive the verdict. It may be destroyed after the last of these.
+// One process that runs a list of tests, from its start until its last process is gone. It emits Launched and Ended,
+// and BackgroundEnded if processes or their memory outlive the verdict. It may be destroyed after the last of these.
 class Attempt {
  public:
   // Null if the test cannot be started; Ended has been emitted then. `log` may be empty, for no log.
   static std::unique_ptr<Attempt> launch(Context& context, const Test& test, const Start& start, std::string log);
 
-  Attempt(Context& context, const Test& test, const Start& start, process::Shepherd shepherd, Outlets& outlets,
+  Attempt(Context& context, const Test& test, const Start& start, std::unique_ptr<platform::ProcessTree> tree,
           std::string log);
 
   ProbeSession& probes() { return probes_; }
@@ -31,11 +30,9 @@ class Attempt {
   // After each reading of the GPUs.
   void follow_reading();
 
-  [[nodiscard]] bool has_processes() const { return shepherd_.has_value(); }
-  [[nodiscard]] pid_t shepherd_pid() const { return shepherd_ ? shepherd_->pid() : 0; }
-  [[nodiscard]] const std::vector<pid_t>& processes() const { return sampler_.processes(); }
+  [[nodiscard]] const platform::ProcessTree& tree() const { return *tree_; }
 
-  // The changes of its lease. A compiler that is held is stopped.
+  // The changes of its lease.
   void apply(const Grant& grant);
   void apply(const Hold& hold);
   void apply(const Shrink& shrink) { probes_.apply(shrink); }
@@ -55,10 +52,10 @@ class Attempt {
     kJudged,
   };
 
-  void hear_shepherd();
-  void lose_shepherd();
+  void start(Launch launch);
+  void hear_exit(const platform::ExitReport& report);
   void add_cuda_probe(Environment& environment);
-  bool hear_question(const probe::Question& question, os::Descriptor& connection);
+  bool hear_question(const probe::Question& question, ProbeSession::Call& call);
   bool may_run_without_probe(const std::string& trouble, bool is_too_late);
   void look_for_probe_trouble(const Verdict& verdict);
   // What does not count toward its timeout.
@@ -79,35 +76,32 @@ class Attempt {
   Context& context_;
   const Test& test_;
   AttemptId id_;
-  TestId test_id_;
-  std::vector<TestId> batch_;  // empty for a whole test
-  bool is_whole_;              // as in Start
+  std::vector<TestId> tests_;
+  bool is_whole_;  // a split program runs with no filter
   std::vector<size_t> cpus_;
   Seconds start_;
   std::optional<Seconds> timeout_;
   std::int64_t oom_kills_before_;
   bool could_have_more_gpus_;
+  std::unique_ptr<platform::ProcessTree> tree_;
   RunnerDelay delay_;
   Moments moments_;
   ProbeSession probes_;
   Output output_;
-  process::TreeSampler sampler_;
-  process::CpuSampler cpu_;
+  GpuLibraries loaded_;
   std::optional<Compilation> compilation_;
   std::optional<Hang> hang_;
   bool has_cuda_probe_ = false;
   std::string probe_trouble_;
-  os::Descriptor stalled_caller_;              // a process that must not go on until it is killed
-  std::optional<process::Shepherd> shepherd_;  // until the last process is gone
-  process::Subscription news_watch_;
-  process::Subscription timeout_timer_;
-  process::Subscription exit_timer_;
-  process::Subscription kill_timer_;
-  process::Subscription linger_timer_;
-  process::Subscription stack_taking_;
+  ProbeSession::Call stalled_call_;  // of a process that must not go on until it is killed
+  platform::Subscription timeout_timer_;
+  platform::Subscription exit_timer_;
+  platform::Subscription kill_timer_;
+  platform::Subscription linger_timer_;
+  platform::Subscription stack_taking_;
 
   Phase phase_ = Phase::kRunning;
-  process::ExitReport news_;
+  platform::ExitReport exit_;
   Bytes sampled_peak_ = 0;
   bool ending_ = false;  // its processes have been signalled
   bool timeout_was_matched_ = false;
@@ -115,11 +109,10 @@ class Attempt {
   bool timed_out_ = false;
   bool stopped_ = false;
   bool is_evicted_ = false;
-  bool shepherd_lost_ = false;
   bool keeps_lease_ = false;
   bool asked_for_reading_ = false;
-  bool asked_for_room_ = false;  // these two of a compiler
-  bool is_paused_ = false;
+  bool asked_for_room_ = false;  // since it outgrew its host memory
+  bool is_suspended_ = false;
 };
 
 }  // namespace testberth::attempt

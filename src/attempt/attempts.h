@@ -21,7 +21,7 @@ class Attempts {
   devices::UseByAttempt host_use();
   devices::Occupants occupants(DeviceId device);
   [[nodiscard]] std::vector<std::int64_t> processes() const;
-  [[nodiscard]] devices::Owner owner_of(std::int64_t pid) const;
+  [[nodiscard]] devices::Owner owner_of(const platform::Lineage& lineage) const;
 
  private:
   std::map<AttemptId, std::unique_ptr<Attempt>> attempts_;

@@ -1,14 +1,9 @@
 #include "attempt/compile.h"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-
-#include <algorithm>
-#include <array>
 #include <filesystem>
 #include <utility>
 
-#include "os/files.h"
+#include "platform/files.h"
 
 namespace testberth::attempt {
 namespace {
@@ -38,23 +33,19 @@ void remove_with_drafts(const fs::path& product, fs::file_time_type before) {
 
 }  // namespace
 
-Compilation::Compilation(const Test& test, Environment& environment)
-    : test_(test), cache_log_(memfd_create("testberth-cache-log", MFD_CLOEXEC)) {
+Compilation::Compilation(const Test& test, Environment& environment) : test_(test) {
   for (const std::string& product : test.products) last_writes_[product] = last_write_of(product);
-  if (cache_log_)
-    users_cache_log_ =
-        std::exchange(environment["CCACHE_STATSLOG"], fmt::format("/proc/{}/fd/{}", getpid(), cache_log_.get()));
+  if (std::string log = cache_log_.path(); !log.empty())
+    users_cache_log_ = std::exchange(environment["CCACHE_STATSLOG"], std::move(log));
 }
 
 void Compilation::conclude(Ended& ended) const {
-  std::array<char, 8192> buffer{};
-  const std::string_view log(buffer.data(), static_cast<size_t>(std::max<ssize_t>(
-                                                pread(cache_log_.get(), buffer.data(), buffer.size(), 0), 0)));
-  ended.is_cache_hit = log.find("_cache_hit\n") != std::string_view::npos;
-  if (!users_cache_log_.empty() && !log.empty()) static_cast<void>(os::append_file(users_cache_log_, log));
+  const std::string log = cache_log_.read();
+  ended.is_cache_hit = log.find("_cache_hit\n") != std::string::npos;
+  if (!users_cache_log_.empty() && !log.empty()) static_cast<void>(platform::append_file(users_cache_log_, log));
   if (test_.products.empty()) return;
   std::error_code error;
-  if (ended.stopped || ended.verdict.signal != 0 || ended.evidence.cause == Cause::kHostOom) {
+  if (ended.stopped || ended.results.front().verdict.signal != 0 || ended.has_evidence_of(Cause::kHostOom)) {
     for (const auto& [product, before] : last_writes_) remove_with_drafts(product, before);
   } else if (const auto size = fs::file_size(test_.products.front(), error); !error) {
     ended.measurement.product_bytes = static_cast<Bytes>(size);

@@ -6,7 +6,7 @@
 
 #include "base/environment.h"
 #include "model/event.h"
-#include "os/descriptor.h"
+#include "platform/memory_file.h"
 
 namespace testberth::attempt {
 
@@ -21,7 +21,7 @@ class Compilation {
 
  private:
   const Test& test_;
-  os::Descriptor cache_log_;
+  platform::MemoryFile cache_log_;
   std::string users_cache_log_;
   std::map<std::string, std::filesystem::file_time_type> last_writes_;  // of its products, before it began
 };

@@ -14,8 +14,8 @@
 #include "devices/device_list.h"
 #include "explain/cause_rules.h"
 #include "model/event.h"
-#include "process/event_loop.h"
-#include "process/shepherds.h"
+#include "platform/event_loop.h"
+#include "platform/process_tree.h"
 
 namespace testberth::attempt {
 
@@ -42,8 +42,9 @@ class Run {
 
 struct Context {
   Run& run;
-  process::EventLoop& loop;
-  process::Shepherds& shepherds;
+  const RunPolicy& policy;
+  platform::EventLoop& loop;
+  platform::ProcessLauncher& launcher;
   ProbeServer& probe_server;
   ProbeFiles probe_files;
   std::set<Gauge> working_probes;  // seen to load, so a test that one never reports from did not use its API

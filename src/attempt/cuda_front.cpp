@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "devices/driver_helper.h"
-#include "os/capture.h"
+#include "platform/capture.h"
 #include "probes/cuda/api.h"
 
 namespace testberth::attempt {
@@ -28,8 +28,8 @@ bool has_cuda(const std::string& folder) {
 Result<devices::CudaDriver> ask_loader(const std::string& survey, const Environment& environment,
                                        CudaFront::Trial trial) {
   const char* task = trial == CudaFront::Trial::kStart ? devices::kStartCudaDriver : devices::kFindCudaDriver;
-  TRY_LET(told,
-          os::run_and_capture({{survey, task}, assignments_of(environment)}, devices::DriverHelper::kFirstPatience));
+  TRY_LET(told, platform::run_and_capture({{survey, task}, assignments_of(environment)},
+                                          devices::DriverHelper::kFirstPatience));
   // A driver may print a banner of its own.
   auto driver = devices::decode_cuda_driver(told.output.substr(told.output.rfind('\n') + 1));
   if (!driver) return fail("the CUDA driver crashed or hung when it was loaded");
@@ -48,7 +48,7 @@ Result<std::optional<CudaFront>> CudaFront::set_up(const ProbeFiles& probe, cons
   if (bare.is_fronted) return fail("{} is behind another copy of the probe already", bare.path);
   if (!bare.problem.empty()) return fail("{}", bare.problem);
 
-  TRY_LET(folder, os::ScratchFolder::create(environment));
+  TRY_LET(folder, platform::ScratchFolder::create(environment));
   if (folder.path().string().find_first_of(":;$") != std::string::npos)
     return fail("{} cannot be put on {}; set TMPDIR to a plainer folder", folder.path().string(), kLibraryPath);
   CudaFront front(std::move(folder), bare.path, std::ranges::any_of(library_folders(environment), has_cuda));

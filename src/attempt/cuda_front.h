@@ -5,8 +5,8 @@
 #include <string>
 
 #include "attempt/test_environment.h"
-#include "devices/cuda_driver.h"
-#include "os/scratch_folder.h"
+#include "devices/back_ends/cuda_driver.h"
+#include "platform/scratch_folder.h"
 
 namespace testberth::attempt {
 
@@ -31,12 +31,12 @@ class CudaFront {
   void spare_all() { spares_all_ = true; }
 
  private:
-  CudaFront(os::ScratchFolder folder, std::string driver, bool is_on_library_path)
+  CudaFront(platform::ScratchFolder folder, std::string driver, bool is_on_library_path)
       : folder_(std::move(folder)), driver_(std::move(driver)), is_on_library_path_(is_on_library_path) {}
 
   Result<> make_links(const ProbeFiles& probe, const devices::CudaDriver& driver) const;
 
-  os::ScratchFolder folder_;
+  platform::ScratchFolder folder_;
   std::filesystem::path driver_;
   bool is_on_library_path_;  // otherwise the loader finds it among the system's libraries
   std::set<TestId> spared_;

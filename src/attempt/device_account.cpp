@@ -1,11 +1,8 @@
 #include "attempt/device_account.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
-#include "os/clock.h"
-#include "os/files.h"
+#include "platform/clock.h"
 
 namespace testberth::attempt {
 namespace {
@@ -16,28 +13,15 @@ std::optional<Refusal> smaller_of(const std::optional<Refusal>& one, const std::
 
 }  // namespace
 
-Result<DeviceAccount> DeviceAccount::create(DeviceId device, PoolId pool, Gauge gauge) {
-  os::Descriptor file(memfd_create("testberth-account", MFD_CLOEXEC));
-  void* memory = file && ftruncate(file.get(), sizeof(probe::Account)) == 0
-                     ? mmap(nullptr, sizeof(probe::Account), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0)
-                     : MAP_FAILED;
-  if (memory == MAP_FAILED) return fail("cannot share memory with the probe: {}", os::error_text());
-  return DeviceAccount(device, pool, gauge, std::move(file), static_cast<probe::Account*>(memory));
-}
-
-void DeviceAccount::Unmap::operator()(probe::Account* account) const {
-  munmap(account, sizeof(probe::Account));
-}
-
 Bytes DeviceAccount::used(Bytes reserved) {
-  account_->sweep(fd());
+  shared_->sweep();
   const Bytes held = account_->total(&Slot::allocated) + account_->total(&Slot::driver);
   return last_used_ = std::max(held, std::min(account_->total(&Slot::claimed), reserved));
 }
 
 UseRange DeviceAccount::range() {
   const Bytes high = std::max(last_used_, account_->total(&Slot::claimed));
-  account_->sweep(fd());
+  shared_->sweep();
   return {measured_with(0), high};
 }
 
@@ -48,7 +32,7 @@ Bytes DeviceAccount::measured_with(Bytes size) const {
 bool DeviceAccount::note_wait() {
   if (account_->total(&Slot::waits) <= 0) return false;
   probe::Account::raise(account_->longest_wait,
-                        static_cast<std::int64_t>(os::monotonic_now() * 1e9) - account_->last_wait_began);
+                        static_cast<std::int64_t>(platform::monotonic_now() * 1e9) - account_->last_wait_began);
   return true;
 }
 
@@ -57,7 +41,7 @@ void DeviceAccount::note_api(Gauge gauge) {
 }
 
 void DeviceAccount::note_refusal(Bytes size) {
-  account_->sweep(fd());
+  shared_->sweep();
   smallest_refusal_ = smaller_of(smallest_refusal_, last_refusal_);
   last_refusal_ = {size, measured_with(size)};
 }

@@ -3,18 +3,18 @@
 #include <memory>
 
 #include "model/probed_api.h"
-#include "os/descriptor.h"
-#include "probes/account.h"
+#include "platform/probe_channel.h"
 
 namespace testberth::attempt {
 
 // The runner's side of the account in which an attempt's processes count their memory on one device.
 class DeviceAccount {
  public:
-  static Result<DeviceAccount> create(DeviceId device, PoolId pool, Gauge gauge);
+  DeviceAccount(DeviceId device, PoolId pool, Gauge gauge, std::unique_ptr<platform::SharedAccount> shared)
+      : device_(device), pool_(pool), gauge_(gauge), shared_(std::move(shared)), account_(&shared_->counters()) {}
 
   [[nodiscard]] PoolId pool() const { return pool_; }
-  [[nodiscard]] int fd() const { return file_.get(); }
+  [[nodiscard]] const platform::SharedAccount& shared() const { return *shared_; }
 
   void set_limit(Bytes limit) { account_->limit = limit; }
   void set_unseen(Bytes unseen) { account_->unseen = unseen; }
@@ -52,18 +52,12 @@ class DeviceAccount {
 
  private:
   using Slot = probe::Account::Slot;
-  struct Unmap {
-    void operator()(probe::Account* account) const;
-  };
-
-  DeviceAccount(DeviceId device, PoolId pool, Gauge gauge, os::Descriptor file, probe::Account* account)
-      : device_(device), pool_(pool), gauge_(gauge), file_(std::move(file)), account_(account) {}
 
   DeviceId device_;
   PoolId pool_;
   Gauge gauge_;
-  os::Descriptor file_;
-  std::unique_ptr<probe::Account, Unmap> account_;
+  std::unique_ptr<platform::SharedAccount> shared_;
+  probe::Account* account_;
   Bytes last_used_ = 0;
   std::optional<Refusal> smallest_refusal_;  // but for the last
   std::optional<Refusal> last_refusal_;

@@ -1,8 +1,8 @@
 #include "attempt/diagnosis.h"
 
 #include <algorithm>
-#include <csignal>
 
+#include "base/signals.h"
 #include "base/text.h"
 #include "judge/cuda_errors.h"
 #include "judge/evidence.h"
@@ -12,7 +12,7 @@ namespace {
 
 judge::Signs signs_of(Context& context, const Course& course, const Output& output, const Ended& ended) {
   const Moments& moments = course.moments;
-  const bool kernel_has_killed = ended.verdict.went_wrong() && context.run.oom_kills(true) > course.oom_kills_before;
+  const bool kernel_has_killed = course.verdict.went_wrong() && context.run.oom_kills(true) > course.oom_kills_before;
   return {.output = output.tail(),
           .output_offset = output.tail_offset(),
           .failures = output.failures(),
@@ -31,7 +31,7 @@ judge::Signs signs_of(Context& context, const Course& course, const Output& outp
 }
 
 // A case has what happened during its own part of the output. How the process ended is the last one's alone.
-judge::Signs signs_of_case(judge::Signs signs, const Moments& moments, const Output& output, const CaseResult& result) {
+judge::Signs signs_of_case(judge::Signs signs, const Moments& moments, const Output& output, const TestResult& result) {
   const bool is_last = result.log_end == output.size() && result.log_end > result.log_begin;
   signs.output = output.part(result.log_begin, result.log_end);
   signs.output_offset = result.log_end - signs.output.size();
@@ -55,7 +55,7 @@ judge::Signs signs_of_case(judge::Signs signs, const Moments& moments, const Out
   return signs;
 }
 
-void explain(Verdict& verdict, const Evidence& evidence, const Test& test, const judge::Exit& exit) {
+void name_cause(Verdict& verdict, const Evidence& evidence, const Test& test, const judge::Exit& exit) {
   const bool is_explained =
       verdict.status == Status::kFailed && !exit.timed_out && !(test.will_fail && exit.signal == 0);
   if (is_explained && evidence.cause != Cause::kNone) verdict.cause = evidence.cause;
@@ -71,43 +71,32 @@ void keep_printed_failure(const judge::Signs& signs, Verdict& verdict, Evidence&
 
 // Others than the kernel kill for memory too, and a compiler's driver tells of a kill of its worker.
 void note_killed_compiler(const judge::Exit& exit, Evidence& evidence) {
-  if (evidence.cause == Cause::kNone && exit.signal == SIGKILL) evidence = {Cause::kHostOom, "it got SIGKILL"};
+  if (evidence.cause == Cause::kNone && exit.signal == kKillSignal) evidence = {Cause::kHostOom, "it got SIGKILL"};
   const std::string words = to_lower(evidence.text);
   evidence.is_observed |= evidence.cause == Cause::kHostOom &&
                           (words.find("kill") != std::string::npos || words.find("signal 9") != std::string::npos);
 }
 
-void diagnose_cases(Context& context, const Test& test, const Course& course, const Output& output, Ended& ended) {
-  const judge::Signs of_all = signs_of(context, course, output, ended);
-  for (CaseResult& result : ended.cases) {
-    if (result.log_end == 0 && result.is_by_exit_code) continue;
-    const judge::Signs signs = signs_of_case(of_all, course.moments, output, result);
-    // What a program checks as it exits, such as a suite's teardown, has not been checked for the cases that passed.
-    if (course.was_evicted && result.verdict.status != Status::kFailed) result.verdict = ended.verdict;
-    if (result.verdict.cause != Cause::kInterrupted) {
-      result.evidence = judge::evidence_of(result.verdict, signs, context.rules);
-      explain(result.verdict, result.evidence, test, signs.exit);
-    } else if (course.was_evicted) {
-      keep_printed_failure(signs, result.verdict, result.evidence);
-    }
-    // A lost device and a lack of memory concern the run, whichever case met them.
-    if (ended.evidence.cause == Cause::kNone || result.evidence.cause == Cause::kDeviceLost)
-      ended.evidence = {result.evidence.cause, result.evidence.text};
-  }
-}
-
 }  // namespace
 
 void diagnose(Context& context, const Test& test, const Course& course, const Output& output, Ended& ended) {
-  if (!ended.cases.empty()) return diagnose_cases(context, test, course, output, ended);
-  const bool is_test = test.role == Role::kTest;
-  if (!ended.verdict.went_wrong() && !is_test) return;
-  const judge::Signs signs = signs_of(context, course, output, ended);
-  if (course.was_evicted && is_test) keep_printed_failure(signs, ended.verdict, ended.evidence);
-  if (ended.stopped) return;
-  ended.evidence = judge::evidence_of(ended.verdict, signs, context.rules);
-  if (test.role == Role::kCompile) note_killed_compiler(course.exit, ended.evidence);
-  explain(ended.verdict, ended.evidence, test, course.exit);
+  // Only where a rerun could decide does a pass need a look, or a failure that was printed before an eviction.
+  const bool may_rerun = context.policy.reruns == Reruns::kForAnyLack;
+  if (!course.verdict.went_wrong() && !may_rerun) return;
+  const judge::Signs of_process = signs_of(context, course, output, ended);
+  for (TestResult& result : ended.results) {
+    if (result.log_end == 0 && result.is_by_exit_code) continue;
+    const judge::Signs signs = result.is_part ? signs_of_case(of_process, course.moments, output, result) : of_process;
+    // What a program checks as it exits, such as a suite's teardown, has not been checked for the cases that passed.
+    if (course.was_evicted && result.verdict.status != Status::kFailed) result.verdict = course.verdict;
+    if (result.verdict.cause == Cause::kInterrupted) {
+      if (course.was_evicted && may_rerun) keep_printed_failure(signs, result.verdict, result.evidence);
+      continue;
+    }
+    result.evidence = judge::evidence_of(result.verdict, signs, context.rules);
+    if (context.policy.reruns == Reruns::kForHostMemory) note_killed_compiler(course.exit, result.evidence);
+    name_cause(result.verdict, result.evidence, test, signs.exit);
+  }
 }
 
 }  // namespace testberth::attempt

@@ -20,16 +20,17 @@ struct Moments {
 
 struct Course {
   judge::Exit exit;
+  Verdict verdict;  // on the process as a whole
   Moments moments;
   Activity activity = Activity::kAsleep;  // at its end
   std::int64_t oom_kills_before = 0;
   bool could_have_more_gpus = false;
-  bool is_new = false;  // as in Start
+  bool is_new = false;  // what it takes of a GPU was not known
   bool was_evicted = false;
 };
 
-// Fills in the evidence of the test or of each of its cases, and each verdict's cause if that explains it. The cases'
-// offsets must still be those of the output.
+// Fills in the evidence of each result, and its verdict's cause if that explains it. The results' offsets
+// must still be those of the output.
 void diagnose(Context& context, const Test& test, const Course& course, const Output& output, Ended& ended);
 
 }  // namespace testberth::attempt

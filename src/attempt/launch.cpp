@@ -27,13 +27,14 @@ void name_lease(Environment& environment, const Context& context, const Start& s
 
 tl::expected<Launch, Verdict> prepare_launch(const Context& context, const Test& test, const Start& start,
                                              const std::string& log) {
-  const auto executable = test.role == Role::kTest || !start.unmet.empty()
+  const auto executable = context.policy.is_suite || !start.unmet.empty()
                               ? preflight(test, start, context.configuration, context.environment)
                               : test.command.front();
   if (!executable) return tl::unexpected(executable.error());
   auto environment = suite::with_properties(context.environment, test);
   if (!environment) return tl::unexpected(bad_command(environment.error().message));
   Launch launch{*executable, {.arguments = test.command, .directory = test.directory}, std::move(*environment)};
+  launch.command.stays_in_our_group = context.policy.shares_terminal;
   launch.command.arguments.front() = *executable;
   if (start.resources) describe_resources(launch.environment, *start.resources);
   name_lease(launch.environment, context, start);

@@ -5,13 +5,13 @@
 #include <utility>
 
 #include "attempt/context.h"
-#include "os/spawn.h"
+#include "platform/command.h"
 
 namespace testberth::attempt {
 
 struct Launch {
   std::string executable;
-  os::Command command;  // without its environment
+  platform::Command command;  // without its environment
   Environment environment;
 };
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,25 +11,16 @@
 #include "judge/output_match.h"
 #include "judge/printed_failures.h"
 #include "judge/validation_messages.h"
-#include "os/spawn.h"
+#include "platform/process_tree.h"
 
 namespace testberth::attempt {
-
-// What a test's two streams lead into. A test has one for both, and a command one for each or ours.
-struct Outlets {
-  os::Channel output;
-  os::Channel errors;
-
-  static Result<Outlets> open_for(const Test& test);
-};
 
 // Takes a test's output from its pipe to its log and to its patterns. A pipe and not the log itself, since a test's
 // `> /dev/stdout` would empty a file, and a full disk would fail the test's own writes.
 class Output {
  public:
-  // It takes our ends of the outlets.
-  Output(Context& context, AttemptId attempt, const Test& test, Outlets& outlets, std::string log, RunnerDelay& delay,
-         const std::function<void()>& on_progress);
+  Output(Context& context, AttemptId attempt, const Test& test, const platform::ProcessTree& tree, std::string log,
+         RunnerDelay& delay);
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
   ~Output() { write_log(keeper_.flush()); }
@@ -39,11 +28,9 @@ class Output {
   // Otherwise the log is created with the first output: a file costs a tenth of what an empty test does.
   void open_log();
 
-  // Takes what the pipes hold now.
-  void drain();
+  void take(platform::Stream stream, std::string_view piece, bool was_full);
 
-  [[nodiscard]] bool is_open() const { return pipes_[0].end || pipes_[1].end; }
-  [[nodiscard]] bool may_change_verdict() const { return is_open() && matcher_.is_undecided(); }
+  [[nodiscard]] bool may_change_verdict() const { return tree_.has_open_output() && matcher_.is_undecided(); }
   [[nodiscard]] const std::string& log() const { return log_; }
   [[nodiscard]] std::string_view tail() const { return tail_; }
   [[nodiscard]] size_t size() const { return static_cast<size_t>(keeper_.bytes()); }
@@ -51,28 +38,22 @@ class Output {
   // As much of it as the tail has.
   [[nodiscard]] std::string_view part(size_t begin, size_t end) const;
   // How much the test has written so far, with what is still in its pipes.
-  [[nodiscard]] size_t written() const;
+  [[nodiscard]] size_t written() const { return size() + tree_.unread_output(); }
   [[nodiscard]] const judge::PrintedFailures& failures() const { return failures_; }
   [[nodiscard]] bool has_timeout_match() const { return matcher_.has_timeout_match(); }
   [[nodiscard]] const cases::CaseReader& cases() const { return cases_; }
 
   // None if a stream went past us.
   [[nodiscard]] std::optional<Bytes> bytes() const {
-    return hears_all_ ? std::optional(keeper_.bytes()) : std::nullopt;
+    return tree_.shows_all_output() ? std::optional(keeper_.bytes()) : std::nullopt;
   }
 
   judge::Matches finish();
 
-  // After finish(): fills in all that concerns the output, and moves the cases' offsets to where they are in the log.
+  // After finish(): fills in all that concerns the output, and moves the results' offsets to where they are in the log.
   void describe(Ended& ended) const;
 
  private:
-  struct Pipe {
-    os::Descriptor end;
-    process::Subscription watch;
-  };
-
-  size_t read_once(Pipe& pipe);
   void store(std::string_view piece);
   void write_log(std::string_view text);
 
@@ -80,12 +61,9 @@ class Output {
   AttemptId attempt_;
   RunnerDelay& delay_;
   Seconds start_;
-  size_t full_pipe_;  // a read of this much shows that the test may have been blocked
-  bool passes_output_on_;
-  std::array<Pipe, 2> pipes_;
-  bool hears_all_;
+  const platform::ProcessTree& tree_;
   std::string log_;
-  os::Descriptor log_file_;
+  platform::Descriptor log_file_;
   bool log_was_opened_ = false;
   Bytes log_bytes_ = 0;
   judge::OutputMatcher matcher_;

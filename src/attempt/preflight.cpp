@@ -1,10 +1,9 @@
 #include "attempt/preflight.h"
 
-#include <unistd.h>
-
 #include <filesystem>
 
 #include "base/text.h"
+#include "platform/command.h"
 
 namespace testberth::attempt {
 namespace {
@@ -29,8 +28,8 @@ std::vector<fs::path> places_for(const fs::path& given, const std::string& confi
   return places;
 }
 
-tl::unexpected<Verdict> not_run(std::string reason) {
-  return tl::unexpected(Verdict{.status = Status::kNotRun, .reason = std::move(reason)});
+tl::unexpected<Verdict> not_run(std::string reason, std::string brief = "") {
+  return tl::unexpected(Verdict{.status = Status::kNotRun, .reason = std::move(reason), .brief = std::move(brief)});
 }
 
 }  // namespace
@@ -46,12 +45,8 @@ std::optional<std::string> find_executable(const Test& test, const std::string& 
     }
   }
   if (given.has_parent_path()) return std::nullopt;
-  const std::string search_path = value_of(environment, "PATH");
-  for (const std::string_view folder : split(search_path, ':')) {
-    const fs::path candidate = directory / folder / given;
-    if (access(candidate.c_str(), X_OK) == 0 && is_file(candidate)) return candidate.string();
-  }
-  return std::nullopt;
+  const auto found = platform::programs_named(given, value_of(environment, "PATH"), directory);
+  return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
 tl::expected<std::string, Verdict> preflight(const Test& test, const Start& start, const std::string& configuration,
@@ -60,8 +55,8 @@ tl::expected<std::string, Verdict> preflight(const Test& test, const Start& star
   if (start.lacks_resources) return not_run("Insufficient resources for test " + test.name);
   std::error_code error;
   if (!fs::is_directory(test.directory, error)) {
-    return not_run(fmt::format("Failed to change working directory to {} : {}", test.directory,
-                               error ? error.message() : "Not a directory"));
+    const std::string brief = fmt::format("Failed to change working directory to {} ", test.directory);
+    return not_run(fmt::format("{}: {}", brief, error ? error.message() : "Not a directory"), brief);
   }
   if (!test.invalid.empty()) return not_run(test.invalid);
   if (!start.failed_setups.empty()) return not_run("Fixture dependency failed");
@@ -71,10 +66,11 @@ tl::expected<std::string, Verdict> preflight(const Test& test, const Start& star
                                          : fmt::format(R"(Test not available in configuration "{}".)", configuration));
   }
   for (const std::string& file : test.required_files) {
-    if (!fs::exists(fs::path(test.directory) / file, error)) return not_run("Unable to find required file: " + file);
+    if (!fs::exists(fs::path(test.directory) / file, error))
+      return not_run("Unable to find required file: " + file, "Required Files Missing");
   }
   auto executable = find_executable(test, configuration, environment);
-  if (!executable) return not_run("Unable to find executable: " + test.command.front());
+  if (!executable) return not_run("Unable to find executable: " + test.command.front(), "Unable to find executable");
   return std::move(*executable);
 }
 

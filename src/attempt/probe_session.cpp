@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "os/clock.h"
-#include "os/message.h"
+#include "platform/clock.h"
 
 namespace testberth::attempt {
 namespace {
@@ -33,9 +32,8 @@ ProbeSession::ProbeSession(Context& context, const Test& test, const Start& star
       view_(context.run.devices(), test, start),
       is_new_(start.is_new),
       usual_driver_share_(start.driver_share),
-      token_(context.probe_server.issue_token([this](const probe::Question& question, os::Descriptor connection) {
-        hear(question, std::move(connection));
-      })),
+      token_(context.probe_server.issue_token(
+          [this](const probe::Question& question, Call call) { hear(question, std::move(call)); })),
       reserved_(start.reserved) {
   for (DeviceId device = kHost + 1; device < context.run.devices().all().size(); ++device) {
     if (context.run.devices().entry(device).processes_from) watched_devices_.push_back(device);
@@ -46,28 +44,26 @@ ProbeSession::~ProbeSession() {
   context_.probe_server.revoke(token_);
 }
 
-void ProbeSession::hear(const probe::Question& question, os::Descriptor connection) {
+void ProbeSession::hear(const probe::Question& question, Call call) {
   if (static_cast<size_t>(question.facts.api) >= kProbedApis.size()) return;
-  if (!on_question_(question, connection)) {
-    os::send_message(connection.get(), probe::Answer{});
-    return;
-  }
+  const bool matters = on_question_(question, call);
+  if (!call) return;
+  if (!matters) return call->answer({}, nullptr);
   if (question.topic == probe::Topic::kLoaded) {
     heard_probes_.insert(devices::gauge_of(question.facts.api));
-    os::send_message(connection.get(), view_.greeting());
+    call->answer(view_.greeting(), nullptr);
     return;
   }
   if (question.topic == probe::Topic::kPlace) {
-    os::send_message(connection.get(),
-                     probe::Answer{.placement = view_.placement_of(context_.run.devices().find(question.facts))});
+    call->answer({.placement = view_.placement_of(context_.run.devices().find(question.facts))}, nullptr);
     return;
   }
-  if (question.topic == probe::Topic::kAttach) return attach(question.facts, connection.get());
+  if (question.topic == probe::Topic::kAttach) return attach(question.facts, *call);
   const auto account = accounts_.find(question.device);
   if (question.topic == probe::Topic::kGrow && account != accounts_.end()) {
     const PoolId pool = account->second.pool();
-    auto hangup = context_.loop.when_readable(connection.get(), [this, pool] { abandon(pool); });
-    lines_[pool].waiters.push_back({question.device, question.size, std::move(connection), std::move(hangup)});
+    call->on_hangup([this, pool] { abandon(pool); });
+    lines_[pool].waiters.push_back({question.device, question.size, std::move(call)});
     if (lines_[pool].waiters.size() == 1) request(pool);
     return;
   }
@@ -75,26 +71,28 @@ void ProbeSession::hear(const probe::Question& question, os::Descriptor connecti
     account->second.note_refusal(question.size);
   if (question.topic == probe::Topic::kRecovered && account != accounts_.end())
     account->second.withdraw_refusal(question.size);
-  os::send_message(connection.get(), probe::Answer{});
+  call->answer({}, nullptr);
 }
 
-void ProbeSession::attach(const probe::DeviceFacts& facts, int connection) {
+void ProbeSession::attach(const probe::DeviceFacts& facts, platform::ProbeCall& call) {
   const DeviceId device = context_.run.device_for(facts);
   const bool on_host = context_.run.devices().all()[device].shares_host_memory;
   if (!accounts_.contains(device)) {
-    auto account = DeviceAccount::create(device, on_host ? kHost : device, devices::gauge_of(facts.api));
+    auto account = context_.probe_server.channel().make_account();
     if (!account) {
       missed_a_device_ = true;
       return context_.run.warn_once("probe", account.error().message + "; GPU memory is not measured");
     }
-    apply_limit(accounts_.emplace(device, std::move(*account)).first->second.pool());
+    const PoolId pool = on_host ? kHost : device;
+    accounts_.try_emplace(device, device, pool, devices::gauge_of(facts.api), std::move(*account));
+    apply_limit(pool);
   }
   accounts_.at(device).note_api(devices::gauge_of(facts.api));
   first_moments_.try_emplace(device, FirstMoment{context_.loop.now()});
   const probe::Answer answer{.device = device,
                              .driver_allowance = allowance_for(devices::gauge_of(facts.api), device),
                              .placement = view_.placement_of(device)};
-  os::send_message(connection, answer, accounts_.at(device).fd());
+  call.answer(answer, &accounts_.at(device).shared());
 }
 
 // Contexts differ much between cards and little between tests, so one that was measured stands for the next.
@@ -114,7 +112,7 @@ bool ProbeSession::has_cuda_account() const {
 }
 
 void ProbeSession::request(PoolId pool) {
-  apply_limit(pool);  // to nothing, so that `used` cannot grow and the planner may take back the unused rest
+  apply_limit(pool);  // to nothing, so that `used` cannot grow and the scheduler may take back the unused rest
   Line& line = lines_.at(pool);
   const Waiter& first = line.waiters.front();
   line.used_when_asked = on_devices(pool);
@@ -138,7 +136,7 @@ void ProbeSession::release_line(PoolId pool, bool let_first_through) {
   if (held_in_.erase(pool) > 0 && !is_held()) held_before_ += context_.loop.now() - held_since_;
   if (!line) return;
   for (const Waiter& waiter : line.mapped().waiters) {
-    os::send_message(waiter.connection.get(), probe::Answer{.ignore_limit = std::exchange(let_first_through, false)});
+    waiter.call->answer({.ignore_limit = std::exchange(let_first_through, false)}, nullptr);
   }
 }
 
@@ -234,8 +232,10 @@ void ProbeSession::charge(DeviceId device, const devices::Charge& charge, Gauge 
   tell_use();
 }
 
-void ProbeSession::sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle, bool has_failed) {
-  const auto gives_work = [](const auto& entry) { return os::monotonic_now() < entry.second.last_wait_began() + 2; };
+void ProbeSession::sample(Bytes resident, const GpuLibraries& loaded, bool is_idle, bool has_failed) {
+  const auto gives_work = [](const auto& entry) {
+    return platform::monotonic_now() < entry.second.last_wait_began() + 2;
+  };
   is_idle_ = is_idle && std::ranges::none_of(accounts_, gives_work);
   has_failed_ = has_failed;
   resident_ = resident;

@@ -6,9 +6,9 @@
 
 #include "attempt/context.h"
 #include "attempt/device_account.h"
+#include "attempt/gpu_libraries.h"
 #include "attempt/gpu_view.h"
 #include "attempt/watched_use.h"
-#include "process/tree_sampler.h"
 
 namespace testberth::attempt {
 
@@ -16,8 +16,10 @@ namespace testberth::attempt {
 // attempt's probes.
 class ProbeSession {
  public:
-  // `on_question` hears of each question that a probe asks first. If it says false, nothing comes of that one.
-  using OnQuestion = std::function<bool(const probe::Question&, os::Descriptor& connection)>;
+  // `on_question` hears each question first. If it says false, nothing comes of that one. It may take the call, which
+  // is then not answered.
+  using Call = std::unique_ptr<platform::ProbeCall>;
+  using OnQuestion = std::function<bool(const probe::Question&, Call& call)>;
 
   ProbeSession(Context& context, const Test& test, const Start& start, OnQuestion on_question);
   ProbeSession(const ProbeSession&) = delete;
@@ -34,7 +36,7 @@ class ProbeSession {
   void apply(const Shrink& shrink);
 
   // Emits what has changed. `resident` is the host memory of the attempt's processes.
-  void sample(Bytes resident, const process::GpuLibraries& loaded, bool is_idle, bool has_failed);
+  void sample(Bytes resident, const GpuLibraries& loaded, bool is_idle, bool has_failed);
   [[nodiscard]] Bytes reserved(PoolId pool) const { return in_pool(reserved_, pool); }
   bool is_waiting_on_gpu();
   [[nodiscard]] Bytes resident() const { return resident_; }
@@ -58,18 +60,17 @@ class ProbeSession {
   struct Waiter {
     DeviceId device;
     Bytes size;
-    os::Descriptor connection;
-    process::Subscription hangup;
+    Call call;
   };
 
-  // Only the first is put to the planner. Once it is answered, the others try again.
+  // Only the first is put to the scheduler. Once it is answered, the others try again.
   struct Line {
     std::deque<Waiter> waiters;
     Bytes used_when_asked = 0;
   };
 
-  void hear(const probe::Question& question, os::Descriptor connection);
-  void attach(const probe::DeviceFacts& facts, int connection);
+  void hear(const probe::Question& question, Call call);
+  void attach(const probe::DeviceFacts& facts, platform::ProbeCall& call);
   [[nodiscard]] Bytes allowance_for(Gauge api, DeviceId device) const;
   [[nodiscard]] bool has_cuda_account() const;
   void request(PoolId pool);
@@ -100,7 +101,7 @@ class ProbeSession {
     Bytes peak = 0;
   };
   std::map<DeviceId, FirstMoment> first_moments_;
-  process::GpuLibraries loaded_;
+  GpuLibraries loaded_;
   std::map<PoolId, Line> lines_;
   Bytes resident_ = 0;
   Sampled last_sample_;

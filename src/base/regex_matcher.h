@@ -55,7 +55,7 @@ class RegexMatcher {
   std::map<RegexNfa::Positions, StateId> state_of_;
   size_t most_states_ = 0;
   StateId current_ = kStart;
-  size_t hits_ = 0;  // these two since the states were last dropped
+  size_t hits_ = 0;  // counted, like the misses, since the states were last dropped
   size_t misses_ = 0;
   size_t bytes_to_bypass_ = 0;
 };

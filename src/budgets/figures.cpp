@@ -51,23 +51,22 @@ class TestFigures {
   }
 
   void add(const TestRecord& test) {
-    const bool passed = run_.verdict_of(test).status == Status::kPassed;
+    const bool passed = test.verdict().status == Status::kPassed;
     for (Figure& figure : figures_) figure.is_typical &= passed;
     add_usual(test.listed);
     Amount seconds;
     Amount output;
     // Every repeat and every GPU must keep to the budget. An attempt that a neighbour spoiled says nothing.
-    for (const AttemptId id : test.attempts) {
-      const AttemptRecord& attempt = run_.attempts[id];
-      const bool counts =
-          !attempt.with_barriers && (attempt.fate == Fate::kRepeated || attempt.fate == Fate::kTried ||
-                                     (test.decided && (id == test.decisive() || id == test.attempts.back())));
-      if (!counts || !attempt.launched || !attempt.end) continue;
+    for (const Outcome& outcome : test.outcomes) {
+      const AttemptRecord& attempt = run_.attempt_of(outcome);
+      const bool is_final = test.decided && (&outcome == &test.decisive() || &outcome == &test.outcomes.back());
+      const bool counts = outcome.fate == Fate::kRepeated || outcome.fate == Fate::kTried || is_final;
+      if (!counts || attempt.with_barriers || !attempt.launched || !attempt.end || !outcome.result) continue;
       const Measurement& measured = attempt.end->measurement;
       add_peaks(measured);
-      seconds = std::max<Amount>(seconds, own_seconds(test, measured));
+      seconds = std::max<Amount>(seconds, own_seconds(*outcome.result, measured));
       of(Measure::kTime).is_typical &= !measured.was_starved();
-      if (&run_.tests[attempt.test] == &test) output = std::max(output, amount_of(measured.output_bytes));
+      if (run_.speaks_for_attempt(test, outcome)) output = std::max(output, amount_of(measured.output_bytes));
     }
     add_amount(of(Measure::kTime).value, seconds);
     add_amount(of(Measure::kOutput).value, output);
@@ -79,10 +78,9 @@ class TestFigures {
   Figure& of(Measure measure) { return figures_[static_cast<size_t>(measure)]; }
 
   // Less the time that it was held or had no CPU. A case has its share of its batch's.
-  static Seconds own_seconds(const TestRecord& test, const Measurement& measured) {
+  static Seconds own_seconds(const TestResult& result, const Measurement& measured) {
     const Seconds own = std::max(measured.running_seconds() - measured.cpu_wait_seconds.value_or(0), 0.0);
-    const CaseResult* result = test.own_result();
-    return result != nullptr && measured.seconds > 0 ? result->seconds * own / measured.seconds : own;
+    return result.is_part && measured.seconds > 0 ? result.seconds * own / measured.seconds : own;
   }
 
   void add_peaks(const Measurement& measured) {

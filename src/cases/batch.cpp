@@ -7,19 +7,13 @@
 
 namespace testberth::cases {
 
-std::vector<TestId> batch_of(const Start& start) {
-  std::vector<TestId> batch{start.test};
-  batch.insert(batch.end(), start.companions.begin(), start.companions.end());
-  return batch;
-}
-
-Result<> prepare_batch(const std::vector<Test>& tests, const Start& start, const std::string& log, os::Command& command,
-                       Environment& environment) {
+Result<> prepare_batch(const std::vector<Test>& tests, const Start& start, const std::string& log,
+                       platform::Command& command, Environment& environment) {
   std::vector<std::string> names;
-  for (const TestId id : batch_of(start)) names.push_back(tests[id].split_case.name);
+  for (const TestId id : start.tests) names.push_back(tests[id].split_case.name);
   if (!start.is_whole) command.arguments.push_back("--gtest_filter=" + join(names, ":"));
   cases::ask_for_plain_results(environment);
-  if (tests[start.test].split != Split::kInScratchFolders) return {};
+  if (tests[start.tests.front()].split != Split::kInScratchFolders) return {};
 
   command.directory = fmt::format("{}.{}.scratch", log, start.attempt);
   std::error_code error;

@@ -7,12 +7,10 @@
 namespace testberth::cases {
 namespace {
 
-constexpr size_t kKeptOfLine = 1 << 14;
-
 constexpr const char* kFailedAndExitedWith0 = "It printed a failure, and its program exited with 0 all the same.";
 constexpr const char* kNoResult = "Its program told no result for it.";
 
-void go_by_exit_code(CaseResult& result, Status status, const char* reason) {
+void go_by_exit_code(TestResult& result, Status status, const char* reason) {
   result.verdict = {.status = status, .reason = reason};
   result.is_by_exit_code = true;
 }
@@ -33,19 +31,9 @@ Seconds seconds_in(std::string_view line) {
 }  // namespace
 
 void CaseReader::feed(std::string_view output) {
-  while (!output.empty()) {
-    const size_t length = std::min(output.find('\n'), output.size() - 1) + 1;
-    line_ += output.substr(0, length);
-    output.remove_prefix(length);
-    offset_ += length;
-    if (line_.ends_with('\n')) {
-      read_line(trim(line_));
-      line_.clear();
-      line_begin_ = offset_;
-    } else if (line_.size() > 2 * kKeptOfLine) {
-      line_.erase(0, line_.size() - kKeptOfLine);
-    }
-  }
+  lines_.feed(output, [this](const LineBuffer::Line& line) {
+    if (line.ending_size > 0) read_line(trim(line.text()));
+  });
 }
 
 // Only the running case's own markers count: a case may print others', as gtest's own tests do.
@@ -59,18 +47,18 @@ void CaseReader::read_line(std::string_view line) {
     is_tearing_down_ = false;
     last_ = begun;
     last_is_running_ = true;
-    seen_.try_emplace(last_, CaseResult{.verdict = {Status::kPassed}, .log_begin = line_begin_});
+    seen_.try_emplace(last_, TestResult{.verdict = {Status::kPassed}, .log_begin = lines_.line_begin(), .log_end = 0});
     return;
   }
   const bool failed = case_after(line, "[  FAILED  ] ") == last_;
   const bool skipped = case_after(line, "[  SKIPPED ] ") == last_;
   if (!failed && !skipped && case_after(line, "[       OK ] ") != last_) return;
-  CaseResult& result = seen_.at(last_);
+  TestResult& result = seen_.at(last_);
   if (failed) result.verdict = {Status::kFailed, Cause::kTest};
   if (skipped && result.verdict.status == Status::kPassed)
     result.verdict = {.status = Status::kSkipped, .reason = "GTEST_SKIP"};
   result.seconds += seconds_in(line);
-  result.log_end = offset_;
+  result.log_end = lines_.offset();
   last_is_running_ = false;
 }
 
@@ -79,17 +67,17 @@ void CaseReader::note_suite_failure(std::string_view line) {
   if (!line.ends_with(": SetUpTestSuite or TearDownTestSuite")) return;
   const std::string_view named = case_after(line, "[  FAILED  ] ");
   const std::string suite = std::string(named.substr(0, named.find(':'))) + ".";
-  CaseResult* last = nullptr;
+  TestResult* last = nullptr;
   for (auto& [name, result] : seen_) {
     if (name.starts_with(suite) && (last == nullptr || result.log_begin > last->log_begin)) last = &result;
   }
   if (last == nullptr) return;
   last->verdict = {.status = Status::kFailed, .cause = Cause::kTest, .reason = "Its suite's setup or teardown failed."};
-  last->log_end = offset_;
+  last->log_end = lines_.offset();
 }
 
-void CaseReader::blame(std::vector<CaseResult>& results, CaseResult& last, const BatchEnd& end) const {
-  const auto has_failed = [](const CaseResult& result) { return result.verdict.status == Status::kFailed; };
+void CaseReader::blame(std::vector<TestResult>& results, TestResult& last, const BatchEnd& end) const {
+  const auto has_failed = [](const TestResult& result) { return result.verdict.status == Status::kFailed; };
   const bool is_owned_up_to = end.process.cause == Cause::kTest && std::ranges::any_of(results, has_failed);
   const bool was_stopped_after_failing = end.process.cause == Cause::kInterrupted && has_failed(last);
   if (!last_is_running_ && is_owned_up_to && failed_at_exit_) {
@@ -100,15 +88,15 @@ void CaseReader::blame(std::vector<CaseResult>& results, CaseResult& last, const
   }
   if (!last_is_running_ && (is_owned_up_to || was_stopped_after_failing)) return;
   Seconds untold = end.seconds;
-  for (const CaseResult& result : results) untold -= result.seconds;
+  for (const TestResult& result : results) untold -= result.seconds;
   last.verdict = end.process;
   last.seconds += std::max(untold, 0.0);
-  last.log_end = offset_;
+  last.log_end = lines_.offset();
 }
 
-std::vector<CaseResult> CaseReader::results(const std::vector<Test>& tests, const std::vector<TestId>& batch,
+std::vector<TestResult> CaseReader::results(const std::vector<Test>& tests, const std::vector<TestId>& batch,
                                             const BatchEnd& end) const {
-  std::vector<CaseResult> results;
+  std::vector<TestResult> results;
   std::vector<TestId> unreached;
   std::optional<size_t> last;
   for (const TestId id : batch) {
@@ -124,18 +112,18 @@ std::vector<CaseResult> CaseReader::results(const std::vector<Test>& tests, cons
   const bool has_passed = end.process.status == Status::kPassed;
   if (has_passed) {
     // A case that calls exit(0) does not speak for those before it.
-    for (CaseResult& result : results) {
+    for (TestResult& result : results) {
       if (result.verdict.status == Status::kFailed && !last_is_running_)
         go_by_exit_code(result, Status::kPassed, kFailedAndExitedWith0);
     }
     if (last && last_is_running_) {
       go_by_exit_code(results[*last], Status::kSkipped, "The program exited with 0 during this case.");
-      results[*last].log_end = offset_;
+      results[*last].log_end = lines_.offset();
     }
   } else {
     // At least one case gets the failure, so that a batch which crashes at once is not tried for ever.
     if (told_nothing) {
-      results.push_back({.test = unreached.front(), .verdict = {Status::kPassed}});
+      results.push_back({.test = unreached.front(), .verdict = {Status::kPassed}, .log_end = 0});
       unreached.erase(unreached.begin());
     }
     blame(results, results[last.value_or(results.size() - 1)], end);
@@ -143,7 +131,8 @@ std::vector<CaseResult> CaseReader::results(const std::vector<Test>& tests, cons
   const bool is_last_word = has_passed ? end.is_whole || (told_nothing && !end.may_restart)
                                        : end.is_whole && told_nothing && end.process.cause != Cause::kInterrupted;
   for (const TestId id : is_last_word ? unreached : std::vector<TestId>())
-    go_by_exit_code(results.emplace_back(CaseResult{.test = id}), Status::kSkipped, kNoResult);
+    go_by_exit_code(results.emplace_back(TestResult{.test = id, .log_end = 0}), Status::kSkipped, kNoResult);
+  for (TestResult& result : results) result.is_part = true;
   return results;
 }
 

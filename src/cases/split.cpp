@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "os/capture.h"
-#include "os/files.h"
+#include "platform/capture.h"
+#include "platform/files.h"
 #include "suite/variables.h"
 
 namespace testberth::cases {
@@ -37,7 +37,7 @@ Result<> check_splittable(const Test& test, const Environment& environment) {
 bool mentions_googletest(const std::string& executable) {
   std::string window;
   bool found = false;
-  static_cast<void>(os::read_pieces(executable, [&](std::string_view piece) {
+  static_cast<void>(platform::read_pieces(executable, [&](std::string_view piece) {
     window = window.substr(window.size() - std::min<size_t>(window.size(), 32)) + std::string(piece);
     found = window.find("This program contains tests written using") != std::string::npos ||
             window.find("libgtest") != std::string::npos;
@@ -64,14 +64,14 @@ Result<std::vector<std::string>> cases_in(std::string_view listing) {
 // A batch needs a program that heeds a filter and prints GoogleTest's usual lines. Flags, listeners or its own main()
 // may change either, which shows when it is asked to run no case at all.
 Result<std::vector<std::string>> list_cases(const Test& test, const std::string& executable, Environment environment,
-                                            const os::Countdown& time_left) {
+                                            const platform::Countdown& time_left) {
   TRY(check_splittable(test, environment));
   ask_for_plain_results(environment);
   const auto ask = [&](std::initializer_list<const char*> flags) {
-    os::Command command{test.command, assignments_of(environment), test.directory};
+    platform::Command command{test.command, assignments_of(environment), test.directory};
     command.arguments.front() = executable;
     command.arguments.insert(command.arguments.end(), flags.begin(), flags.end());
-    return os::run_and_capture(command, std::min(kListingTimeout, time_left.left()));
+    return platform::run_and_capture(command, std::min(kListingTimeout, time_left.left()));
   };
   TRY_LET(listed, ask({"--gtest_list_tests"}));
   if (!listed.succeeded) return fail("--gtest_list_tests failed");
@@ -103,7 +103,8 @@ std::vector<Test> as_cases(const Test& whole, const std::vector<std::string>& na
     one.name += "/" + name;
     one.disabled = is_disabled(whole, name, environment);
     one.split_case = {static_cast<int>(cases.size()), name,
-                      one.disabled ? 1 : std::min((names.size() + batches - 1) / batches, kLargestBatch), count};
+                      one.disabled ? 1 : std::min((names.size() + batches - 1) / batches, kLargestBatch), count,
+                      whole.name};
   }
   return cases;
 }
@@ -116,22 +117,24 @@ void ask_for_plain_results(Environment& environment) {
   environment["GTEST_BRIEF"] = "0";
 }
 
-void split_tests(suite::Suite& suite, Split by_default, int jobs, const Environment& environment,
-                 const FindExecutable& find_executable, const os::Countdown& time_left) {
+std::vector<std::string> split_tests(std::vector<Test>& suite, Split by_default, int jobs,
+                                     const Environment& environment, const FindExecutable& find_executable,
+                                     const platform::Countdown& time_left) {
   const auto is_wanted = [&](const Test& test) {
     return test.split.value_or(by_default) != Split::kNo && !test.disabled;
   };
-  if (std::ranges::none_of(suite.tests, is_wanted)) return;
+  if (std::ranges::none_of(suite, is_wanted)) return {};
+  std::vector<std::string> warnings;
   std::vector<Test> tests;
   std::vector<TestId> first_of;  // each old test's place in the new list
-  for (Test& test : suite.tests) {
+  for (Test& test : suite) {
     first_of.push_back(tests.size());
     const auto executable = is_wanted(test) ? find_executable(test) : std::nullopt;
     const Environment variables = suite::with_properties(environment, test).value_or(environment);
     Result<std::vector<std::string>> names;
     if (executable && !time_left.has_run_out() && (test.split || mentions_googletest(*executable)))
       names = list_cases(test, *executable, variables, time_left);
-    if (!names) suite.warnings.push_back(fmt::format("test {} is not split: {}", test.name, names.error().message));
+    if (!names) warnings.push_back(fmt::format("test {} is not split: {}", test.name, names.error().message));
     test.split = test.split.value_or(by_default);
     std::ranges::move(names && names->size() > 1 ? as_cases(test, *names, jobs, variables) : std::vector{test},
                       std::back_inserter(tests));
@@ -144,7 +147,8 @@ void split_tests(suite::Suite& suite, Split by_default, int jobs, const Environm
       }
     }
   }
-  suite.tests = std::move(tests);
+  suite = std::move(tests);
+  return warnings;
 }
 
 }  // namespace testberth::cases

@@ -2,23 +2,28 @@
 
 #include <algorithm>
 
+#include "app/budget_command.h"
+#include "app/explain_command.h"
+#include "app/hand_over.h"
+#include "app/history_command.h"
+#include "app/machine_commands.h"
+#include "app/output.h"
+#include "app/report_command.h"
+#include "app/run_command.h"
+#include "app/wrappers.h"
 #include "base/text.h"
-#include "cli/budget_command.h"
-#include "cli/explain.h"
 #include "cli/flags.h"
-#include "cli/hand_over.h"
 #include "cli/help.h"
-#include "cli/history_command.h"
-#include "cli/job.h"
-#include "cli/machine_commands.h"
-#include "cli/report_command.h"
-#include "cli/run_command.h"
-#include "cli/terminal.h"
-#include "cli/wrappers.h"
+#include "cli/parser.h"
 #include "sources/ctest/presets.h"
 
 namespace testberth::cli {
 namespace {
+
+using app::Ending;
+using app::kExitUsage;
+using app::print;
+using app::refuse;
 
 Ending ending_of(const Result<>& done) {
   return done ? Ending() : refuse(done.error(), kExitUsage);
@@ -37,32 +42,31 @@ Ending list_presets(const Options& options) {
   return {};
 }
 
-}  // namespace
-
-Ending refuse(const Error& error, int exit_code) {
-  print_error(fmt::format("testberth: error: {}\n", printable(error.message)));
-  return {exit_code};
+Ending carry_out(const Options& options) {
+  if (options.command == Command::kRun) return app::run_or_list(options);
+  if (options.command == Command::kReport) return app::report_run(options);
+  if (options.command == Command::kDevices) return ending_of(app::show_devices(options));
+  if (options.command == Command::kStatus) return ending_of(app::show_status(options));
+  if (options.command == Command::kExec) return app::run_exec(options);
+  if (options.command == Command::kLaunch) return app::run_launch(options);
+  if (options.command == Command::kStep) return app::run_step(options);
+  if (options.command == Command::kHistory) return ending_of(app::history_command(options));
+  if (options.command == Command::kBudget) return app::budget_command(options);
+  if (options.command == Command::kExplain) return ending_of(app::explain_log(options));
+  if (options.command == Command::kListPresets) return list_presets(options);
+  print(options.command == Command::kHelp ? help_text(options) : "testberth " TESTBERTH_VERSION "\n");
+  return {};
 }
 
+}  // namespace
+
 Ending execute(const std::vector<std::string>& arguments, const Environment& environment) {
-  auto options = parse_options(arguments, environment);
-  if (!options) return refuse(options.error(), kExitUsage);
-  options->began = unix_now();
-  if (options->command == Command::kHandToCtest) return refuse(hand_to_ctest(*options, arguments), kExitUsage);
-  if (const auto directed = direct_output(*options); !directed) return refuse(directed.error(), kExitUsage);
-  if (options->command == Command::kRun) return run_or_list(*options);
-  if (options->command == Command::kReport) return report_run(*options);
-  if (options->command == Command::kDevices) return ending_of(show_devices(*options));
-  if (options->command == Command::kStatus) return ending_of(show_status(*options));
-  if (options->command == Command::kExec) return run_exec(*options);
-  if (options->command == Command::kLaunch) return run_launch(*options);
-  if (options->command == Command::kStep) return run_step(*options);
-  if (options->command == Command::kHistory) return ending_of(history_command(*options));
-  if (options->command == Command::kBudget) return budget_command(*options);
-  if (options->command == Command::kExplain) return ending_of(explain(*options));
-  if (options->command == Command::kListPresets) return list_presets(*options);
-  print(options->command == Command::kHelp ? help_text(*options) : "testberth " TESTBERTH_VERSION "\n");
-  return {};
+  auto parsed = parse_options(arguments, environment);
+  if (!parsed) return refuse(parsed.error(), kExitUsage);
+  if (parsed->command == Command::kHandToCtest) return refuse(app::hand_to_ctest(*parsed, arguments), kExitUsage);
+  if (const auto directed = app::direct_output(*parsed); !directed) return refuse(directed.error(), kExitUsage);
+  const auto options = with_settings(std::move(*parsed));
+  return options ? carry_out(*options) : refuse(options.error(), kExitUsage);
 }
 
 }  // namespace testberth::cli

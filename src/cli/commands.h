@@ -3,18 +3,12 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.h"
+#include "app/ending.h"
+#include "base/environment.h"
 
 namespace testberth::cli {
 
-struct Ending {
-  int exit_code = kExitSuccess;
-  int signal = 0;  // that interrupted the run
-};
-
-Ending execute(const std::vector<std::string>& arguments, const Environment& environment);
-
-// Prints the error, as one line.
-Ending refuse(const Error& error, int exit_code);
+// Parses the arguments, and has the command that they name carried out.
+app::Ending execute(const std::vector<std::string>& arguments, const Environment& environment);
 
 }  // namespace testberth::cli

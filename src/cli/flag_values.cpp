@@ -1,16 +1,11 @@
 #include "cli/flag_values.h"
 
-#include <sched.h>
-
-#include <ctime>
+#include "base/shell_words.h"
+#include "platform/clock.h"
+#include "platform/this_process.h"
+#include "slurm/commands.h"
 
 namespace testberth::cli {
-
-Result<int> parse_count(const std::string& text) {
-  const std::int64_t count = parse_integer(text).value_or(-1);
-  if (count < 0) return fail("'{}' is not a number", text);
-  return static_cast<int>(std::min<std::int64_t>(count, std::numeric_limits<int>::max()));
-}
 
 Result<int> parse_positive(const std::string& text) {
   auto count = parse_count(text);
@@ -18,10 +13,9 @@ Result<int> parse_positive(const std::string& text) {
 }
 
 Result<int> parse_jobs(const std::string& text) {
-  cpu_set_t cpus;
-  if (text.empty()) return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? std::max(2, CPU_COUNT(&cpus)) : 2;
+  if (text.empty()) return std::max(2, static_cast<int>(platform::usable_cpus().size()));
   TRY_LET(count, parse_count(text));
-  return count == 0 ? kUnboundedJobs : std::min(count, kUnboundedJobs);
+  return count == 0 ? app::kUnboundedJobs : std::min(count, app::kUnboundedJobs);
 }
 
 Result<SizeSpec> parse_limit(const std::string& text) {
@@ -40,25 +34,34 @@ Result<std::string> parse_path(const std::string& text) {
   return text;
 }
 
-Result<Seconds> parse_stop_time(const std::string& text) {
-  constexpr long kDay = 24L * 3600;
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  for (const char* format : {"%H:%M:%S %z", "%H:%M:%S", "%H:%M %z", "%H:%M"}) {
-    std::tm stop{.tm_gmtoff = local.tm_gmtoff};
-    const char* rest = strptime(text.c_str(), format, &stop);
-    if (rest == nullptr || *rest != '\0') continue;
-    const long into_utc_day = stop.tm_hour * 3600L + stop.tm_min * 60L + stop.tm_sec - stop.tm_gmtoff;
-    return static_cast<Seconds>(((into_utc_day - now) % kDay + kDay) % kDay);
-  }
-  return fail("'{}' is not a time of day like 07:00:00 or 07:00:00 -0400", text);
+Result<Shard> parse_shard(const std::string& text) {
+  constexpr int kMostShards = 10'000;
+  const size_t slash = text.find('/');
+  const auto index = parse_integer(text.substr(0, slash));
+  const auto count = slash == std::string::npos ? std::nullopt : parse_integer(text.substr(slash + 1));
+  if (!index || !count) return fail("'{}' is not a shard like 2/3, the second of three", text);
+  if (*count < 1 || *count > kMostShards) return fail("'{}': there can be 1 to {} shards", text, kMostShards);
+  if (*index < 1 || *index > *count)
+    return fail("there is no shard {0}/{1}; they go from 1/{1} to {1}/{1}", *index, *count);
+  return Shard{static_cast<int>(*index), static_cast<int>(*count)};
 }
 
-Result<report::Truncation> parse_truncation(const std::string& text) {
-  using report::Truncation;
-  return parse_choice<Truncation>(
-      text, {{"tail", Truncation::kTail}, {"middle", Truncation::kMiddle}, {"head", Truncation::kHead}});
+Result<Seconds> parse_silence(const std::string& text) {
+  TRY_LET(seconds, parse_duration(text));
+  if (seconds < 2) return fail("'{}' is shorter than 2s, which a healthy job may be silent for", text);
+  return seconds;
+}
+
+Result<> add_sbatch_options(std::vector<std::string>& options, const std::string& text) {
+  const ShellWords given = shell_words(text);
+  if (given.has_open_quote) return fail("a quote is not closed in: {}", text);
+  options.insert(options.end(), given.words.begin(), given.words.end());
+  return slurm::check_sbatch_options(options);
+}
+
+Result<Seconds> parse_stop_time(const std::string& text) {
+  if (const auto seconds = platform::seconds_until(text)) return *seconds;
+  return fail("'{}' is not a time of day like 07:00:00 or 07:00:00 -0400", text);
 }
 
 }  // namespace testberth::cli

@@ -5,9 +5,18 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/options.h"
+#include "app/options.h"
 
 namespace testberth::cli {
+
+using app::Command;
+using app::Options;
+
+enum class Scope {
+  kRuns,      // of tests, and any command that lists it
+  kCommands,  // only those that list it
+  kInternal,  // for testberth to give to itself
+};
 
 struct Flag {
   std::vector<std::string_view> names;
@@ -15,8 +24,7 @@ struct Flag {
   std::string_view help;   // empty: not listed
   Result<> (*apply)(Options& options, const std::string& value) = nullptr;
   std::string_view variable;  // that stands in for it
-  bool is_for_runs = true;    // otherwise only for commands
-  bool is_internal = false;
+  Scope scope = Scope::kRuns;
 };
 
 const std::vector<Flag>& all_flags();

@@ -40,7 +40,7 @@ std::string help_text(const Options& options) {
   }
   std::string text(kIntroduction);
   if (options.help_topic == "all") {
-    return text + flag_rows([](const Flag& flag) { return flag.is_for_runs; }) +
+    return text + flag_rows([](const Flag& flag) { return flag.scope != Scope::kCommands; }) +
            "\nctest's other flags work too. Sizes are like 512M, 6GiB or 25%, times like 1h30m.\n";
   }
   for (const Subcommand& known : all_subcommands())

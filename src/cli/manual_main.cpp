@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "cli/help.h"
-#include "os/files.h"
+#include "platform/files.h"
 
 namespace testberth::cli {
 namespace {
@@ -25,7 +25,8 @@ std::string roff(std::string_view text) {
 std::vector<const Flag*> flags_of(const Subcommand* command) {
   std::vector<const Flag*> flags;
   for (const Flag& flag : all_flags()) {
-    if (flag.value != "[=ANY]" && (command != nullptr ? command->takes(flag) : flag.is_for_runs && !flag.is_internal))
+    if (flag.value != "[=ANY]" &&
+        (command != nullptr ? command->takes(flag) : flag.scope != Scope::kCommands && flag.scope != Scope::kInternal))
       flags.push_back(&flag);
   }
   return flags;
@@ -140,15 +141,15 @@ std::string zsh_completion() {
   for (const Subcommand& command : all_subcommands()) {
     commands = appended(commands, " ", std::string(command.name));
     script += fmt::format("  {}) shift words; (( CURRENT-- )); _arguments -S{} '{}' ;;\n", command.name,
-                          zsh_arguments(&command), command.wraps_command() ? "*::command:_normal" : "*:file:_files");
+                          zsh_arguments(&command), command.wraps_command ? "*::command:_normal" : "*:file:_files");
   }
   return script + fmt::format("  *) _arguments{} '1::command:({})' ;;\nesac\n", zsh_arguments(nullptr), commands);
 }
 
 Result<> write_manual(const std::filesystem::path& folder) {
-  TRY(os::replace_file(folder / "testberth.1", man_page()));
-  TRY(os::replace_file(folder / "testberth.bash", bash_completion()));
-  return os::replace_file(folder / "_testberth", zsh_completion());
+  TRY(platform::replace_file(folder / "testberth.1", man_page()));
+  TRY(platform::replace_file(folder / "testberth.bash", bash_completion()));
+  return platform::replace_file(folder / "_testberth", zsh_completion());
 }
 
 }  // namespace

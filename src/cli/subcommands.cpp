@@ -12,10 +12,11 @@ const std::vector<Subcommand>& all_subcommands() {
       {"exec", Command::kExec, "-- CMD...", "run any command once its memory fits", 0,
        flags("--name --gpu-memory --host-memory --gpus --exclusive --gpu-limit --enforce-gpu-limit --host-limit "
              "--cuda-probe --per-gpu --hold-limit --timeout --rules --output-json --output-junit --output-journal "
-             "--output-html --output-trace")},
+             "--output-html --output-trace"),
+       true},
       {"launch", Command::kLaunch, "CMD...", "the same, as a compiler or linker launcher", 0,
-       flags("--host-limit --hold-limit --reruns --rules")},
-      {"step", Command::kStep, "NAME -- CMD...", "time one step of a CI job", 1, flags("--deadline")},
+       flags("--host-limit --hold-limit --reruns --rules"), true},
+      {"step", Command::kStep, "NAME -- CMD...", "time one step of a CI job", 1, flags("--deadline"), true},
       {"report", Command::kReport, "[JOURNAL...]", "show the last run or build here, or merge shards", SIZE_MAX,
        flags("--test-dir --build-config --settings --history --log --output-on-failure --style --quiet --output-json "
              "--output-junit --output-html --output-trace")},

@@ -16,9 +16,8 @@ struct Subcommand {
   std::string_view help;
   size_t most_operands;
   std::vector<std::string_view> flags;  // by their last names
+  bool wraps_command = false;           // which begins at its first further word
 
-  // Its command begins at its first further word.
-  [[nodiscard]] bool wraps_command() const { return operands.ends_with("CMD..."); }
   [[nodiscard]] bool takes(const Flag& flag) const {
     return std::ranges::find(flags, flag.names.back()) != flags.end();
   }

@@ -226,7 +226,7 @@ void Attribution::share_out(UseRange rest, const Occupants& occupants, Bytes pee
   tally.lingers = true;
 }
 
-// Each is taken to have its part of what they reserved. What is beyond that is the newcomers', or else an outsider's.
+// Each is taken to have its part of what they reserved. What is beyond that is the new tests', or else an outsider's.
 void Attribution::share_among(const std::vector<AttemptId>& sharers, Bytes surplus, const Occupants& occupants,
                               Bytes peers) {
   const auto unfilled = [&](AttemptId id) {

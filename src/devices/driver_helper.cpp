@@ -1,11 +1,6 @@
 #include "devices/driver_helper.h"
 
-#include <algorithm>
-#include <csignal>
-
 #include "devices/helper_protocol.h"
-#include "os/message.h"
-#include "os/spawn.h"
 
 namespace testberth::devices {
 
@@ -15,33 +10,19 @@ std::string title_of(Gauge back_end) {
 }
 
 DriverHelper::DriverHelper(Gauge back_end, const HelperFiles& files, const Environment& environment)
-    : back_end_(back_end), patience_(back_end == Gauge::kNvml ? kFirstPatience : kPatience) {
-  auto channel = os::make_socket_pair();
-  if (!channel) {
-    helper_ = tl::unexpected(channel.error());
-    return;
-  }
-  helper_ = os::spawn(
-      files.helper, {{files.helper, std::string(name_of(back_end)), files.probe_library}, assignments_of(environment)},
-      {channel->theirs.get(), -1, -1});
-  channel_ = std::move(channel->ours);
-}
+    : back_end_(back_end),
+      patience_(back_end == Gauge::kNvml ? kFirstPatience : kPatience),
+      process_(platform::HelperProcess::start(
+          {{files.helper, std::string(name_of(back_end)), files.probe_library}, assignments_of(environment)})) {}
 
-DriverHelper::~DriverHelper() {
-  if (!helper_) return;
-  kill(*helper_, SIGKILL);
-  // Its socket closes as it dies. One that is stuck in the driver is not waited for.
-  shutdown(fd(), SHUT_WR);
-  if (os::is_ready(fd(), POLLRDHUP, 1000)) os::reap(*helper_);
-}
-
-int DriverHelper::milliseconds_left() const {
-  return static_cast<int>(1000 * std::max(patience_ - waited_.seconds(), 0.0));
+const platform::Descriptor& DriverHelper::channel() const {
+  static const platform::Descriptor kNone;
+  return process_ ? (*process_)->channel() : kNone;
 }
 
 Result<> DriverHelper::await() {
-  TRY(Result<pid_t>(helper_));
-  if (os::is_ready(fd(), POLLIN, milliseconds_left())) return {};
+  if (!process_) return tl::unexpected(process_.error());
+  if ((*process_)->answers_within(patience_ - waited_.seconds())) return {};
   const bool is_waking = back_end_ == Gauge::kNvml && !is_asked_;
   return fail("{} did not answer within {}{}", title_of(back_end_), format_duration(patience_),
               is_waking ? " (nvidia-persistenced keeps the cards awake)" : "");
@@ -49,7 +30,7 @@ Result<> DriverHelper::await() {
 
 Result<Listing> DriverHelper::listing() {
   TRY(await());
-  auto listed = decode_listing(receive_text(fd()).value_or(""));
+  auto listed = decode_listing(receive_text(channel()).value_or(""));
   if (!listed) return fail("{} crashed when asked about its devices", title_of(back_end_));
   device_count_ = listed->devices.size();
   return std::move(*listed);
@@ -59,13 +40,13 @@ void DriverHelper::ask(const std::vector<std::int64_t>& ours) {
   is_asked_ = true;
   patience_ = kPatience;
   waited_ = {};
-  send_pids(fd(), ours);
+  send_pids(channel(), ours);
 }
 
 Result<std::vector<Reading>> DriverHelper::answer() {
   TRY(await());
   is_asked_ = false;
-  auto readings = receive_readings(fd(), device_count_);
+  auto readings = receive_readings(channel(), device_count_);
   if (!readings) return fail("{} crashed when asked how full its devices are", title_of(back_end_));
   return std::move(*readings);
 }

@@ -6,8 +6,8 @@
 
 #include "base/environment.h"
 #include "devices/description.h"
-#include "os/clock.h"
-#include "os/descriptor.h"
+#include "platform/clock.h"
+#include "platform/helper_process.h"
 
 namespace testberth::devices {
 
@@ -27,35 +27,30 @@ class DriverHelper {
 
   // Starts the helper and returns at once. `environment` should enable the probes, which are thereby tried out.
   DriverHelper(Gauge back_end, const HelperFiles& files, const Environment& environment);
-  DriverHelper(const DriverHelper&) = delete;
-  DriverHelper& operator=(const DriverHelper&) = delete;
-  ~DriverHelper();
 
   [[nodiscard]] Gauge back_end() const { return back_end_; }
 
   // Waits, as long as its patience lasts from the start. A machine without the back end has an empty one.
   Result<Listing> listing();
 
-  // Asks how full the devices are. The answer makes fd() readable.
+  // Asks how full the devices are. The answer makes channel() readable.
   void ask(const std::vector<std::int64_t>& ours);
-  [[nodiscard]] int fd() const { return channel_.get(); }
+  [[nodiscard]] const platform::Descriptor& channel() const;
   [[nodiscard]] bool is_asked() const { return is_asked_; }
-  [[nodiscard]] bool is_overdue() const { return is_asked_ && milliseconds_left() == 0; }
+  [[nodiscard]] bool is_overdue() const { return is_asked_ && waited_.seconds() >= patience_; }
 
   // Waits, until kPatience after the question.
   Result<std::vector<Reading>> answer();
 
  private:
   Result<> await();
-  [[nodiscard]] int milliseconds_left() const;
 
   Gauge back_end_;
   Seconds patience_;
-  Result<pid_t> helper_;
-  os::Descriptor channel_;
+  Result<std::unique_ptr<platform::HelperProcess>> process_;
   size_t device_count_ = 0;
   bool is_asked_ = false;
-  os::Stopwatch waited_;
+  platform::Stopwatch waited_;
 };
 
 }  // namespace testberth::devices

@@ -3,7 +3,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "os/message.h"
+#include "platform/helper_process.h"
 
 namespace testberth::devices {
 
@@ -30,19 +30,19 @@ void pack(std::string& message, const Items& items) {
 }
 
 template <class Items>
-bool send_items(int socket, const Items& items) {
+bool send_items(const platform::Descriptor& channel, const Items& items) {
   std::string message;
   pack(message, items);
-  return os::send_bytes(socket, message.data(), message.size());
+  return platform::send_all(channel, message.data(), message.size());
 }
 
 template <class Items>
-std::optional<Items> receive_items(int socket) {
+std::optional<Items> receive_items(const platform::Descriptor& channel) {
   std::uint64_t count = 0;
-  if (!os::receive_message(socket, count) || count > kMostItems) return std::nullopt;
+  if (!platform::receive_all(channel, &count, sizeof count) || count > kMostItems) return std::nullopt;
   Items items;
   items.resize(count);
-  return os::receive_bytes(socket, items.data(), count * sizeof(typename Items::value_type))
+  return platform::receive_all(channel, items.data(), count * sizeof(typename Items::value_type))
              ? std::optional(std::move(items))
              : std::nullopt;
 }
@@ -61,39 +61,39 @@ std::optional<Listing> decode_listing(std::string_view text) {
   }
 }
 
-bool send_text(int socket, std::string_view text) {
-  return send_items(socket, text);
+bool send_text(const platform::Descriptor& channel, std::string_view text) {
+  return send_items(channel, text);
 }
 
-std::optional<std::string> receive_text(int socket) {
-  return receive_items<std::string>(socket);
+std::optional<std::string> receive_text(const platform::Descriptor& channel) {
+  return receive_items<std::string>(channel);
 }
 
-bool send_pids(int socket, const std::vector<std::int64_t>& pids) {
-  return send_items(socket, pids);
+bool send_pids(const platform::Descriptor& channel, const std::vector<std::int64_t>& pids) {
+  return send_items(channel, pids);
 }
 
-std::optional<std::vector<std::int64_t>> receive_pids(int socket) {
-  return receive_items<std::vector<std::int64_t>>(socket);
+std::optional<std::vector<std::int64_t>> receive_pids(const platform::Descriptor& channel) {
+  return receive_items<std::vector<std::int64_t>>(channel);
 }
 
 // In one piece, so that the runner never waits for the rest.
-bool send_readings(int socket, const std::vector<Reading>& readings) {
+bool send_readings(const platform::Descriptor& channel, const std::vector<Reading>& readings) {
   std::string message;
   for (const Reading& reading : readings) {
     pack(message, std::array{ReadingHead{reading.used.value_or(-1), reading.is_gone}});
     pack(message, reading.processes);
     pack(message, reading.problem);
   }
-  return os::send_bytes(socket, message.data(), message.size());
+  return platform::send_all(channel, message.data(), message.size());
 }
 
-std::optional<std::vector<Reading>> receive_readings(int socket, size_t count) {
+std::optional<std::vector<Reading>> receive_readings(const platform::Descriptor& channel, size_t count) {
   std::vector<Reading> readings;
   while (readings.size() < count) {
-    const auto head = receive_items<std::vector<ReadingHead>>(socket);
-    auto processes = receive_items<std::vector<ListedProcess>>(socket);
-    auto problem = receive_text(socket);
+    const auto head = receive_items<std::vector<ReadingHead>>(channel);
+    auto processes = receive_items<std::vector<ListedProcess>>(channel);
+    auto problem = receive_text(channel);
     if (!head || head->empty() || !processes || !problem) return std::nullopt;
     const auto [used, is_gone] = head->front();
     readings.push_back(

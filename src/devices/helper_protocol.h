@@ -1,4 +1,4 @@
-// What a survey helper and the runner say on descriptor 0, a socket that no driver will print to. The helper sends its
+// What a driver helper and the runner say on a channel that no driver will print to. The helper sends its
 // Listing, and then answers each list of process ids with a Reading of each device.
 #pragma once
 
@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "devices/description.h"
+#include "platform/descriptor.h"
 
 namespace testberth::devices {
 
@@ -16,13 +17,13 @@ namespace testberth::devices {
 std::string encode(const Listing& listing);
 std::optional<Listing> decode_listing(std::string_view text);
 
-bool send_text(int socket, std::string_view text);
-std::optional<std::string> receive_text(int socket);
+bool send_text(const platform::Descriptor& channel, std::string_view text);
+std::optional<std::string> receive_text(const platform::Descriptor& channel);
 
-bool send_pids(int socket, const std::vector<std::int64_t>& pids);
-std::optional<std::vector<std::int64_t>> receive_pids(int socket);
+bool send_pids(const platform::Descriptor& channel, const std::vector<std::int64_t>& pids);
+std::optional<std::vector<std::int64_t>> receive_pids(const platform::Descriptor& channel);
 
-bool send_readings(int socket, const std::vector<Reading>& readings);
-std::optional<std::vector<Reading>> receive_readings(int socket, size_t count);
+bool send_readings(const platform::Descriptor& channel, const std::vector<Reading>& readings);
+std::optional<std::vector<Reading>> receive_readings(const platform::Descriptor& channel, size_t count);
 
 }  // namespace testberth::devices

@@ -1,13 +1,12 @@
 #include "devices/listing_cache.h"
 
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <array>
 
 #include "base/text.h"
 #include "devices/helper_protocol.h"
-#include "os/files.h"
+#include "platform/files.h"
+#include "platform/this_process.h"
 
 namespace testberth::devices {
 namespace {
@@ -22,26 +21,20 @@ constexpr auto kTellingFiles =
     std::to_array<std::string_view>({"/dev/dri", "/etc/OpenCL/vendors", "/etc/ld.so.cache", "/etc/vulkan/icd.d",
                                      "/usr/share/vulkan/icd.d", "/usr/share/vulkan/implicit_layer.d"});
 
-std::string stamp_of(std::string_view path) {
-  struct stat status {};
-  if (stat(std::string(path).c_str(), &status) != 0) return "-";
-  return fmt::format("{}:{}.{};", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
-}
-
 }  // namespace
 
 ListingCache::ListingCache(std::filesystem::path folder, const HelperFiles& files, const Environment& environment)
     : folder_(std::move(folder)) {
-  std::string state = os::read_file("/proc/sys/kernel/random/boot_id").value_or("") + stamp_of(files.helper) +
-                      stamp_of(files.probe_library);
-  for (const std::string_view file : kTellingFiles) state += stamp_of(file);
+  std::string state = platform::boot_id() + platform::stamp_of(files.helper) + platform::stamp_of(files.probe_library);
+  for (const std::string_view file : kTellingFiles) state += platform::stamp_of(file);
   for (const auto& [name, value] : environment) {
     if (std::ranges::none_of(kSteeringPrefixes,
                              [&, &variable = name](std::string_view prefix) { return variable.starts_with(prefix); }))
       continue;
     state += fmt::format("{}={};", name, value);
     if (name.find("CACHE") != std::string::npos) continue;  // the driver itself writes there
-    for (const std::string_view part : split(value, ':')) state += part.starts_with('/') ? stamp_of(part) : "";
+    for (const std::string_view part : split(value, ':'))
+      state += part.starts_with('/') ? platform::stamp_of(part) : "";
   }
   fingerprint_ = fmt::format("{:016x}\n", std::hash<std::string>()(state));
 }
@@ -51,7 +44,7 @@ std::filesystem::path ListingCache::file_of(Gauge back_end) const {
 }
 
 std::optional<Listing> ListingCache::find(Gauge back_end) const {
-  const std::string text = folder_.empty() ? "" : os::read_file(file_of(back_end)).value_or("");
+  const std::string text = folder_.empty() ? "" : platform::read_file(file_of(back_end)).value_or("");
   return text.starts_with(fingerprint_) ? decode_listing(text.substr(fingerprint_.size())) : std::nullopt;
 }
 
@@ -59,7 +52,7 @@ void ListingCache::keep(Gauge back_end, const Listing& listing) const {
   std::error_code ignored;
   if (folder_.empty()) return;
   std::filesystem::create_directories(folder_, ignored);
-  static_cast<void>(os::replace_file(file_of(back_end), fingerprint_ + encode(listing)));
+  static_cast<void>(platform::replace_file(file_of(back_end), fingerprint_ + encode(listing)));
 }
 
 }  // namespace testberth::devices

@@ -17,7 +17,7 @@ class ProcessOwners {
     Bytes listed = 0;
     Bytes peak = 0;
     Bytes just_left = 0;     // what its processes had that left the list at this reading
-    Bytes just_matched = 0;  // likewise, of a process that had left before it was known to be its
+    Bytes just_matched = 0;  // what a process had that left before it was known to be the attempt's
     bool has_process = false;
     bool had_process = false;
     bool is_uncertain = false;  // it may have had a process that it is not charged with, or the other way round

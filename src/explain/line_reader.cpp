@@ -5,40 +5,14 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <locale>
 #include <utility>
 
 namespace testberth::explain {
 namespace {
 
 constexpr size_t kBytesToDetect = 256;
-constexpr size_t kLongestLine = 8192;
-constexpr size_t kOverlap = 512;  // longer than any message, so that one of the parts has all of it
-constexpr size_t kBlock = 16;
 constexpr char kEscape = '\x1b';
-
-char* put_utf8(std::uint32_t code, char* out) {
-  constexpr std::array<std::uint32_t, 4> kLeads{0, 0xc0, 0xe0, 0xf0};
-  unsigned more = (code >= 0x80 ? 1U : 0U) + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-  *out++ = static_cast<char>(kLeads[more] | code >> (6 * more));
-  while (more-- > 0) *out++ = static_cast<char>(0x80U | (code >> (6 * more) & 0x3fU));
-  return out;
-}
-
-// Copies a block of UTF-16 as one byte a character, and says whether it was all ASCII. Without branches, so that the
-// compiler vectorizes it.
-bool narrow_ascii(const char* units, bool is_little_endian, char* out) {
-  const unsigned shift = is_little_endian == (std::endian::native == std::endian::little) ? 0 : 8;
-  std::array<std::uint16_t, kBlock> wide{};
-  std::array<char, kBlock> narrow{};
-  std::memcpy(wide.data(), units, sizeof wide);
-  std::uint16_t all_bits = 0;
-  for (size_t i = 0; i < kBlock; ++i) {
-    all_bits |= wide[i];
-    narrow[i] = static_cast<char>(wide[i] | wide[i] >> 8U);
-  }
-  std::memcpy(out, narrow.data(), kBlock);
-  return (all_bits & ~(0x7fU << shift)) == 0;
-}
 
 // Of the sequence that starts `text`.
 size_t length_of_escape(std::string_view text) {
@@ -69,7 +43,7 @@ void LineReader::feed(std::string_view piece) {
 
 void LineReader::finish() {
   if (encoding_ == Encoding::kUnknown) detect_encoding();
-  end_line({});
+  lines_.finish([this](const LineBuffer::Line& line) { pass_on(line.text()); });
 }
 
 void LineReader::detect_encoding() {
@@ -102,67 +76,33 @@ void LineReader::decode(std::string_view piece) {
 }
 
 std::string_view LineReader::from_utf16(std::string_view piece) {
-  const std::string_view bytes = undecoded_ += piece;
-  const size_t units = bytes.size() / 2;
-  const size_t low = encoding_ == Encoding::kUtf16Little ? 0 : 1;
-  const auto unit = [bytes, low](size_t i) -> std::uint32_t {
-    return static_cast<unsigned char>(bytes[2 * i + low]) + 256U * static_cast<unsigned char>(bytes[2 * i + 1 - low]);
-  };
-  decoded_.resize(std::max(decoded_.size(), 3 * units));
-  char* out = decoded_.data();
-  size_t at = 0;
-  while (at < units) {
-    if (at + kBlock < units && narrow_ascii(&bytes[2 * at], low == 0, out)) {
-      at += kBlock;
-      out += kBlock;
-      continue;
-    }
-    std::uint32_t code = unit(at);
-    const bool starts_pair = code >> 10U == 0xd800 >> 10U;
-    if (starts_pair && at + 1 == units) break;
-    if (starts_pair && unit(at + 1) >> 10U == 0xdc00 >> 10U)
-      code = 0x10000 + ((code & 0x3ffU) << 10U | (unit(++at) & 0x3ffU));
-    out = put_utf8(code, out);
-    ++at;
+  undecoded_ += piece;
+  std::u16string units(undecoded_.size() / 2, 0);
+  std::memcpy(units.data(), undecoded_.data(), 2 * units.size());
+  if ((encoding_ == Encoding::kUtf16Little) != (std::endian::native == std::endian::little)) {
+    for (char16_t& unit : units) unit = std::rotl(static_cast<std::uint16_t>(unit), 8);
   }
-  undecoded_.erase(0, 2 * at);
-  return {decoded_.data(), out};
+  const auto& to_utf8 = std::use_facet<std::codecvt<char16_t, char8_t, std::mbstate_t>>(std::locale::classic());
+  decoded_.resize(3 * units.size());
+  auto* const begin = reinterpret_cast<char8_t*>(decoded_.data());
+  char8_t* out = begin;
+  const char16_t* next = units.data();
+  std::mbstate_t state{};
+  // Half a surrogate pair is left out, unless the other half may be in the next piece.
+  while (to_utf8.out(state, next, units.data() + units.size(), next, out, begin + decoded_.size(), out) ==
+         std::codecvt_base::error)
+    ++next;
+  undecoded_.erase(0, 2 * static_cast<size_t>(next - units.data()));
+  return {decoded_.data(), static_cast<size_t>(out - begin)};
 }
 
 void LineReader::split_lines(std::string_view text) {
-  may_have_escapes_ = text.find(kEscape) != std::string_view::npos || unfinished_.find(kEscape) != std::string::npos;
-  size_t feed = text.find('\n');
-  size_t carriage = text.find('\r');
-  size_t start = 0;
-  for (size_t end = std::min(feed, carriage); end != std::string_view::npos; end = std::min(feed, carriage)) {
-    if (end > start || !unfinished_.empty()) end_line(text.substr(start, end - start));
-    start = end + 1;
-    if (end == feed) {
-      ++line_feeds_;
-      feed = text.find('\n', start);
-    } else {
-      ++returns_;
-      carriage = text.find('\r', start);
-    }
-  }
-  keep(text.substr(start));
-}
-
-void LineReader::keep(std::string_view part) {
-  while (unfinished_.size() + part.size() > kLongestLine) {
-    const size_t room = kLongestLine - unfinished_.size();
-    pass_on(unfinished_ += part.substr(0, room));
-    part.remove_prefix(room);
-    unfinished_.erase(0, kLongestLine - kOverlap);
-  }
-  unfinished_ += part;
-}
-
-void LineReader::end_line(std::string_view last_part) {
-  if (unfinished_.empty() && last_part.size() <= kLongestLine) return pass_on(last_part);
-  keep(last_part);
-  pass_on(unfinished_);
-  unfinished_.clear();
+  may_have_escapes_ =
+      text.find(kEscape) != std::string_view::npos || lines_.unfinished().find(kEscape) != std::string_view::npos;
+  lines_.feed(text, [this](const LineBuffer::Line& line) {
+    pass_on(line.text());
+    if (line.ending_size > 0) ++(line.bytes.ends_with('\n') ? line_feeds_ : returns_);
+  });
 }
 
 void LineReader::pass_on(std::string_view line) {

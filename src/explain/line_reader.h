@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/line_buffer.h"
+
 namespace testberth::explain {
 
 class LineReader {
@@ -27,15 +29,14 @@ class LineReader {
   void decode(std::string_view piece);
   std::string_view from_utf16(std::string_view piece);
   void split_lines(std::string_view text);
-  void keep(std::string_view part);
-  void end_line(std::string_view last_part);
   void pass_on(std::string_view line);
 
   Consume consume_;
   Encoding encoding_ = Encoding::kUnknown;
   std::string undecoded_;
   std::string decoded_;
-  std::string unfinished_;
+  // The overlap is longer than any message, so that one of the parts has all of it.
+  LineBuffer lines_{{.longest = 8192, .overlap = 512, .other_ending = '\r'}};
   std::string plain_;
   bool may_have_escapes_ = false;  // in the lines of this piece
   size_t line_feeds_ = 0;

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
+#include "base/signals.h"
 #include "base/text.h"
 
 namespace testberth::findings {
 namespace {
-
-constexpr int kSigint = 2;
-constexpr int kSigpipe = 13;
 
 struct Suspect {
   std::string name;
@@ -23,12 +21,11 @@ struct Suspect {
 
 Suspect suspect_of(const RunRecord& run, const TestRecord& test) {
   Suspect suspect{test.listed.name, &test, 0, run.usual_seconds_of(test)};
-  for (const AttemptId id : test.attempts) {
-    const AttemptRecord& attempt = run.attempts[id];
-    const CaseResult* result = test.own_result();
-    const Seconds seconds = result != nullptr ? result->seconds
-                            : attempt.end     ? attempt.end->measurement.running_seconds()
-                                              : run.seconds - attempt.start;
+  for (const Outcome& outcome : test.outcomes) {
+    const AttemptRecord& attempt = run.attempt_of(outcome);
+    const Seconds seconds = outcome.result && outcome.result->is_part ? outcome.result->seconds
+                            : attempt.end                             ? attempt.end->measurement.running_seconds()
+                                                                      : run.seconds - attempt.start;
     if (!attempt.launched || seconds < suspect.seconds) continue;
     suspect.seconds = seconds;
     if (attempt.end && attempt.end->measurement.was_starved())
@@ -57,11 +54,12 @@ std::vector<Suspect> suspects_in(const RunRecord& run) {
   // Of a merged run, only the parts that were cut short.
   std::set<std::string> machines;
   for (const AttemptRecord& attempt : run.attempts) {
-    if (!attempt.end || attempt.end->verdict.cause == Cause::kInterrupted) machines.insert(attempt.machine);
+    const std::optional<TestResult>& result = run.gravest_outcome_of(attempt).result;
+    if (!result || result->verdict.cause == Cause::kInterrupted) machines.insert(attempt.machine);
   }
   for (const TestRecord& test : run.tests) {
-    if (test.attempts.empty()) continue;
-    const std::string& machine = run.attempts[test.decisive()].machine;
+    if (test.outcomes.empty()) continue;
+    const std::string& machine = run.attempt_of(test.decisive()).machine;
     if (machine.empty() || machines.contains(machine)) suspects.push_back(suspect_of(run, test));
   }
   return suspects;
@@ -77,7 +75,7 @@ Seconds late_without_history(const RunRecord& run, const std::vector<Suspect>& s
   size_t cut_off = 0;
   for (const Suspect& suspect : suspects) {
     if (suspect.test == nullptr) continue;
-    const bool was_cut_off = run.verdict_of(*suspect.test).cause == Cause::kInterrupted;
+    const bool was_cut_off = suspect.test->verdict().cause == Cause::kInterrupted;
     was_cut_off ? static_cast<void>(++cut_off) : finished.push_back(suspect.seconds);
   }
   if (finished.empty()) return cut_off > 1 ? std::max(run.seconds + 1, job / 4) : job / 4;
@@ -107,9 +105,9 @@ Finding culprit_finding(const RunRecord& run, const Suspect& culprit) {
 }  // namespace
 
 void blame_for_time(const RunRecord& run, std::vector<Finding>& findings) {
-  const bool is_by_hand = run.interrupt_signal == kSigpipe ||
-                          (run.interrupt_signal == kSigint && !run.began.deadline && run.began.job.empty());
-  if ((run.ended && !run.interrupted && !run.job_was_cut) || is_by_hand || run.began.role != Role::kTest) return;
+  const bool is_by_hand = run.interrupt_signal == kBrokenPipeSignal ||
+                          (run.interrupt_signal == kInterruptSignal && !run.began.deadline && run.began.job.empty());
+  if ((run.ended && !run.interrupted && !run.job_was_cut) || is_by_hand || !run.policy().is_suite) return;
   std::vector<Suspect> suspects = suspects_in(run);
   const Seconds late = late_without_history(run, suspects);
   std::erase_if(suspects, [late](const Suspect& one) {
@@ -123,11 +121,11 @@ void blame_for_time(const RunRecord& run, std::vector<Finding>& findings) {
       has_culprit ? fmt::format("Look at {} instead.", culprit->name)
                   : "Nothing stands out as late, so the job needs more time, more parallel tests or more shards.";
   for (const TestRecord& test : run.tests) {
-    if (run.verdict_of(test).cause != Cause::kInterrupted || (has_culprit && culprit->test == &test)) continue;
+    if (test.verdict().cause != Cause::kInterrupted || (has_culprit && culprit->test == &test)) continue;
     const Suspect cut_off = suspect_of(run, test);
     if (cut_off.usual && cut_off.seconds > 2 * *cut_off.usual + 1) continue;  // it was late itself
     const std::string what =
-        test.attempts.empty() ? "before its turn"
+        test.outcomes.empty() ? "before its turn"
                               : fmt::format("after it had run for {}{}", format_duration(cut_off.seconds),
                                             cut_off.usual ? ", of its usual " + format_duration(*cut_off.usual) : "");
     findings.push_back({FindingKind::kVictim, test.listed.name, fmt::format("{} {}.", ending_of(run), what), advice});

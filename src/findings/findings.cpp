@@ -19,18 +19,12 @@ std::pair<std::string, std::string> distinct_sizes(Bytes first, Bytes second) {
 class TestExaminer {
  public:
   TestExaminer(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings)
-      : run_(run),
-        test_(test),
-        findings_(findings),
-        verdict_(run.verdict_of(test)),
-        measured_(run.measurement_of(test)) {}
+      : run_(run), test_(test), findings_(findings), verdict_(test.verdict()), measured_(run.measurement_of(test)) {}
 
   void examine() {
-    // What a batch of cases took is told once, of its first.
-    const auto is_own = [this](AttemptId id) { return &run_.tests[run_.attempts[id].test] == &test_; };
-    if (!test_.decided || !is_own(test_.decisive())) return;
-    const AttemptRecord& last = run_.attempts[test_.decisive()];
-    if (run_.began.role == Role::kCompile) return examine_compile(last);
+    if (!test_.decided || !run_.speaks_for_attempt(test_, test_.decisive())) return;
+    const AttemptRecord& last = run_.attempt_of(test_.decisive());
+    if (run_.policy().makes_products) return examine_compile(test_.decisive());
     for (const DeviceUse& use : measured_.devices) examine_device(last, use);
     examine_preallocation();
     examine_host();
@@ -48,10 +42,10 @@ class TestExaminer {
 
   // A refusal in a batch is one case's, which may since have run again.
   [[nodiscard]] bool is_told_by_a_ruling(const AttemptRecord& attempt) const {
-    const auto id = static_cast<AttemptId>(&attempt - run_.attempts.data());
-    return std::ranges::any_of(run_.tests_of(id), [&](TestId test) {
-      const Grounds& grounds = run_.grounds_of(run_.tests[test], id);
-      return run_.fate_of(run_.tests[test], id) == Fate::kCrowdedOut ||
+    return std::ranges::any_of(attempt.tests, [&](TestId test) {
+      const Outcome& outcome = run_.tests[test].outcome_in(attempt.id);
+      const Grounds& grounds = outcome.grounds;
+      return outcome.fate == Fate::kCrowdedOut ||
              (grounds.was_denied_a_rerun() && grounds.obstacle != Obstacle::kRerunAlready);
     });
   }
@@ -108,7 +102,7 @@ class TestExaminer {
   }
 
   void examine_pool(const DeviceUse& use, const Device& gpu) {
-    if (run_.attempts[test_.decisive()].offered > 0 || run_.began.role != Role::kTest) return;
+    if (run_.attempt_of(test_.decisive()).offered > 0 || !run_.policy().is_suite) return;
     add(FindingKind::kPreallocates,
         fmt::format("It sized an allocation by the free memory of {}, and took {}.", gpu.name, format_size(use.peak)),
         "From its next run it is shown a share of that, so that others fit beside it. To choose what it is shown, set "
@@ -176,24 +170,24 @@ class TestExaminer {
     }
   }
 
-  void examine_compile(const AttemptRecord& attempt) {
-    if (verdict_.cause != Cause::kHostOom || !attempt.end) return examine_host();
-    const Obstacle obstacle = attempt.grounds.obstacle;
-    if (attempt.grounds.was_denied_a_rerun() && obstacle != Obstacle::kRerunAlready) return;  // it was not tried alone
+  void examine_compile(const Outcome& outcome) {
+    if (verdict_.cause != Cause::kHostOom || !outcome.result) return examine_host();
+    const Obstacle obstacle = outcome.grounds.obstacle;
+    if (outcome.grounds.was_denied_a_rerun() && obstacle != Obstacle::kRerunAlready) return;  // it was not tried alone
     add(FindingKind::kTooBig,
         fmt::format("It ran out of memory even alone, having taken {}: {}.", format_size(measured_.host.value_or(0)),
-                    attempt.end->evidence.text),
+                    outcome.result->evidence.text),
         "Split the file, instantiate fewer templates in it, or give it a 64-bit compiler and more memory.");
   }
 
   void examine_repeats() {
-    const size_t failures = run_.failed_repeats_of(test_);
+    const size_t failures = test_.failed_repeats();
     if (verdict_.status != Status::kPassed || failures == 0) return;
     const Profile before = test_.listed.profiles.empty() ? Profile() : test_.listed.profiles.front();
     add(FindingKind::kFlaky,
         fmt::format("It passed only when it was repeated, after {}. That is so for {} of its last {} passing runs.",
                     count_of(failures, "failure"), before.flaky_passes + 1, before.passes + 1),
-        "Compare the logs of its attempts, beginning with " + run_.attempts[test_.attempts.front()].log);
+        "Compare the logs of its attempts, beginning with " + run_.attempt_of(test_.outcomes.front()).log);
   }
 
   void examine_output(const OutputFacts& output) {

@@ -19,14 +19,14 @@ struct Trial {
 
 std::vector<Trial> trials_of(const RunRecord& run, const TestRecord& test) {
   std::vector<Trial> trials;
-  for (const AttemptId id : test.attempts) {
-    const AttemptRecord& attempt = run.attempts[id];
-    const bool counts = attempt.fate == Fate::kTried || attempt.fate == Fate::kStands;
-    if (counts && attempt.end && !attempt.end->stopped && !attempt.gpus.empty())
-      trials.push_back({run.devices[attempt.gpus.front()].device.name, attempt.end->verdict.status,
+  for (const Outcome& outcome : test.outcomes) {
+    const AttemptRecord& attempt = run.attempt_of(outcome);
+    const bool counts = outcome.fate == Fate::kTried || outcome.fate == Fate::kStands;
+    if (counts && outcome.result && attempt.end && !attempt.end->stopped && !attempt.gpus.empty())
+      trials.push_back({run.devices[attempt.gpus.front()].device.name, outcome.result->verdict.status,
                         attempt.with_barriers,
                         attempt.end->measurement.devices.empty() && attempt.end->measurement.gpu_known &&
-                            attempt.end->evidence.cause == Cause::kNone});
+                            outcome.result->evidence.cause == Cause::kNone});
   }
   return trials;
 }
@@ -67,8 +67,8 @@ void examine_trials(const RunRecord& run, const TestRecord& test, std::vector<Fi
        "Run it again with --rerun-failed --each-gpu --validate. If it needs a feature, say so in its `requires`."});
 }
 
-bool lost(const AttemptRecord& attempt, DeviceId device) {
-  if (!attempt.end || attempt.end->evidence.cause != Cause::kDeviceLost) return false;
+bool lost(const AttemptRecord& attempt, const Outcome& outcome, DeviceId device) {
+  if (!attempt.end || !outcome.result || outcome.result->evidence.cause != Cause::kDeviceLost) return false;
   const std::vector<DeviceUse>& used = attempt.end->measurement.devices;
   return used.empty() ? std::ranges::find(attempt.gpus, device) != attempt.gpus.end()
                       : std::ranges::find(used, device, &DeviceUse::device) != used.end();
@@ -81,9 +81,9 @@ void examine_gpu_use(const RunRecord& run, const TestRecord& test, std::vector<F
   Seconds longest_wait = 0;
   Gauge api = Gauge::kVulkan;
   std::optional<ValidationMessages> validation;
-  for (const AttemptId id : test.attempts) {
-    const AttemptRecord& attempt = run.attempts[id];
-    if (!attempt.end || attempt.with_barriers || attempt.is_void() || &run.tests[attempt.test] != &test) continue;
+  for (const Outcome& outcome : test.outcomes) {
+    const AttemptRecord& attempt = run.attempt_of(outcome);
+    if (!attempt.end || attempt.with_barriers || outcome.is_void() || !run.speaks_for_attempt(test, outcome)) continue;
     longest_wait = std::max(longest_wait, attempt.end->measurement.longest_gpu_wait);
     for (const DeviceUse& use : attempt.end->measurement.devices) api = is_probe(use.gauge) ? use.gauge : api;
     if (!validation) validation = attempt.end->validation;
@@ -106,12 +106,13 @@ void examine_gpu_use(const RunRecord& run, const TestRecord& test, std::vector<F
 namespace {
 
 // Tests skip when they find no GPU, and a dead one must not make a run green that way.
-const AttemptRecord* skipped_for_loss_of(const RunRecord& run, const DeviceRecord& gpu) {
-  const auto skipped = std::ranges::find_if(run.attempts, [&](const AttemptRecord& attempt) {
-    return gpu.is_retired && attempt.start > gpu.lost_at && attempt.end &&
-           attempt.end->verdict.status == Status::kSkipped;
-  });
-  return skipped == run.attempts.end() ? nullptr : &*skipped;
+const TestRecord* skipped_for_loss_of(const RunRecord& run, const DeviceRecord& gpu) {
+  const auto is_skip_after_loss = [&](const Outcome& outcome) {
+    return gpu.is_retired && run.attempt_of(outcome).start > gpu.lost_at && outcome.has_status(Status::kSkipped);
+  };
+  const auto skipped = std::ranges::find_if(
+      run.tests, [&](const TestRecord& test) { return std::ranges::any_of(test.outcomes, is_skip_after_loss); });
+  return skipped == run.tests.end() ? nullptr : &*skipped;
 }
 
 Finding blame_loss(const RunRecord& run, const DeviceRecord& gpu, const std::vector<std::string>& culprits,
@@ -141,15 +142,18 @@ void examine_lost_devices(const RunRecord& run, std::vector<Finding>& findings) 
     std::vector<std::string> culprits;
     std::vector<std::string> others;
     for (const AttemptRecord& attempt : run.attempts) {
-      std::vector<std::string>& names = attempt.fate == Fate::kLostDevice ? others : culprits;
-      if (lost(attempt, id) && std::ranges::find(names, run.name_of(attempt)) == names.end())
-        names.push_back(run.name_of(attempt));
+      for (const TestId test : attempt.tests) {
+        const Outcome& outcome = run.tests[test].outcome_in(attempt.id);
+        const std::string& name = run.tests[test].listed.name;
+        std::vector<std::string>& names = outcome.fate == Fate::kLostDevice ? others : culprits;
+        if (lost(attempt, outcome, id) && std::ranges::find(names, name) == names.end()) names.push_back(name);
+      }
     }
     std::erase_if(others, [&](const std::string& name) { return std::ranges::find(culprits, name) != culprits.end(); });
     if (!others.empty() || (gpu.is_retired && !culprits.empty())) {
       findings.push_back(blame_loss(run, gpu, culprits, others));
-    } else if (const AttemptRecord* skipped = skipped_for_loss_of(run, gpu)) {
-      findings.push_back({FindingKind::kVictim, run.name_of(*skipped),
+    } else if (const TestRecord* skipped = skipped_for_loss_of(run, gpu)) {
+      findings.push_back({FindingKind::kVictim, skipped->listed.name,
                           fmt::format("It was skipped after {} had vanished, so the run has failed.", gpu.device.name),
                           "Look for the reason in the kernel's log, and run it again.", true});
     }

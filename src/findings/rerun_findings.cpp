@@ -61,27 +61,33 @@ const char* how_to_prevent(Disturbance disturbance) {
 
 class RulingExaminer {
  public:
-  RulingExaminer(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings)
-      : run_(run), test_(test), findings_(findings) {}
+  RulingExaminer(const RunRecord& run, const TestRecord& test, const Outcome& outcome, const TestResult& result,
+                 const Measurement& measured, std::vector<Finding>& findings)
+      : run_(run),
+        test_(test),
+        outcome_(outcome),
+        result_(result),
+        attempt_(run.attempt_of(outcome)),
+        measured_(measured),
+        findings_(findings) {}
 
-  void examine(const AttemptRecord& attempt, const Ended& end) {
-    const Fate fate = attempt.fate.value_or(Fate::kEvicted);
+  void examine() {
+    const Fate fate = outcome_.fate.value_or(Fate::kEvicted);
     if (fate == Fate::kTimedOutSharing || fate == Fate::kCrowdedOut || fate == Fate::kFailedAfterHold ||
         fate == Fate::kLackedRoom)
-      return examine_void(attempt, end);
-    if (fate == Fate::kLackedGpus) return examine_lack_of_gpus(attempt, end);
+      return examine_void();
+    if (fate == Fate::kLackedGpus) return examine_lack_of_gpus();
     if (fate != Fate::kStands) return;
     // A compile that is too big and a refusal in a rerun have findings of their own.
-    const bool was_refused = end.evidence.cause == Cause::kDeviceOom && end.evidence.is_observed;
-    if (attempt.grounds.obstacle == Obstacle::kRerunAlready && (was_refused || run_.began.role == Role::kCompile))
-      return;
-    if (attempt.grounds.was_denied_a_rerun()) return examine_denial(attempt, end);
-    if (!end.evidence.is_observed) examine_words(attempt, end);
-    if (attempt.grounds.disturbance == Disturbance::kNone) return;
+    const bool was_refused = result_.evidence.cause == Cause::kDeviceOom && result_.evidence.is_observed;
+    if (outcome_.grounds.obstacle == Obstacle::kRerunAlready && (was_refused || run_.policy().makes_products)) return;
+    if (outcome_.grounds.was_denied_a_rerun()) return examine_denial();
+    if (!result_.evidence.is_observed) examine_words();
+    if (outcome_.grounds.disturbance == Disturbance::kNone) return;
     add(FindingKind::kDisturbed,
         fmt::format("It failed, and that may be testberth's doing: {}. The failure stands.",
-                    attempt.grounds.what_was_done),
-        how_to_prevent(attempt.grounds.disturbance));
+                    outcome_.grounds.what_was_done),
+        how_to_prevent(outcome_.grounds.disturbance));
   }
 
  private:
@@ -91,13 +97,13 @@ class RulingExaminer {
   }
 
   // The neighbours that took more than they had reserved at their start, and else all of them.
-  [[nodiscard]] std::string blame(const AttemptRecord& attempt, bool on_host) const {
+  [[nodiscard]] std::string blame(bool on_host) const {
     std::vector<std::pair<Bytes, std::string>> outgrown;
     std::vector<std::string> names;
-    for (const AttemptId id : attempt.neighbours) {
+    for (const AttemptId id : attempt_.neighbours) {
       const AttemptRecord& other = run_.attempts[id];
       names.push_back(run_.name_of(other));
-      if (!other.end || attempt.fate == Fate::kTimedOutSharing) continue;
+      if (!other.end || outcome_.fate == Fate::kTimedOutSharing) continue;
       const Measurement& took = other.end->measurement;
       const PoolId pool = on_host || took.devices.empty() ? kHost : took.devices.front().device;
       const Bytes peak = (on_host ? took.host : took.gpu()).value_or(0);
@@ -108,7 +114,7 @@ class RulingExaminer {
                                         reserved > 0 ? "had reserved " + format_size(reserved) : "unforeseen"));
     }
     std::string peer_neighbours =
-        attempt.peer_neighbours.empty() ? "" : "Other jobs ran " + some_of(attempt.peer_neighbours) + " beside it.";
+        attempt_.peer_neighbours.empty() ? "" : "Other jobs ran " + some_of(attempt_.peer_neighbours) + " beside it.";
     if (names.empty()) return peer_neighbours;
     if (outgrown.empty())
       return "It ran beside " + some_of(names) + "." + (peer_neighbours.empty() ? "" : " " + peer_neighbours);
@@ -119,50 +125,51 @@ class RulingExaminer {
            (peer_neighbours.empty() ? "" : " " + peer_neighbours);
   }
 
-  [[nodiscard]] bool could_have_been_held(const AttemptRecord& attempt, const Ended& end) const {
-    if (end.evidence.cause != Cause::kDeviceOom || end.evidence.is_observed || attempt.gpus.empty()) return false;
-    const Device& gpu = run_.devices[attempt.gpus.front()].device;
+  [[nodiscard]] bool could_have_been_held() const {
+    if (result_.evidence.cause != Cause::kDeviceOom || result_.evidence.is_observed || attempt_.gpus.empty())
+      return false;
+    const Device& gpu = run_.devices[attempt_.gpus.front()].device;
     return !gpu.property("cuda.version").empty() && gpu.property(kCudaProbeProperty).empty();
   }
 
   // The same again, with no neighbour, was the test's own doing.
-  [[nodiscard]] bool went_the_same_way_alone(const Ended& end) const {
+  [[nodiscard]] bool went_the_same_way_alone() const {
     if (!test_.decided) return false;
-    const std::optional<Ended> last = run_.attempt_for(test_, test_.decisive()).end;
-    return last && last->verdict.status == end.verdict.status && last->verdict.cause == end.verdict.cause &&
-           last->evidence.cause == end.evidence.cause;
+    const std::optional<TestResult>& last = test_.decisive().result;
+    return last && last->verdict.status == result_.verdict.status && last->verdict.cause == result_.verdict.cause &&
+           last->evidence.cause == result_.evidence.cause;
   }
 
-  void examine_void(const AttemptRecord& attempt, const Ended& end) {
-    if (went_the_same_way_alone(end)) return;
-    examine_fit(attempt, end);
-    const Status status = run_.verdict_of(test_).status;
+  void examine_void() {
+    if (went_the_same_way_alone()) return;
+    examine_fit();
+    const Status status = test_.verdict().status;
     const std::string rerun =
         test_.decided
-            ? fmt::format("Run {}, it {}.", run_.attempts[test_.decisive()].alone ? "alone" : "again with room",
+            ? fmt::format("Run {}, it {}.", run_.attempt_of(test_.decisive()).alone ? "alone" : "again with room",
                           status == Status::kSkipped ? "was skipped" : name_of(status))
             : "The run ended before it could run again.";
-    const std::string& sign = attempt.grounds.sign.empty() ? end.evidence.text : attempt.grounds.sign;
-    const std::string course = fmt::format("{}{} {}", sentence(attempt.grounds.lack),
-                                           blame(attempt, end.evidence.cause == Cause::kHostOom), rerun);
-    if (attempt.fate == Fate::kTimedOutSharing) {
+    const std::string& sign = outcome_.grounds.sign.empty() ? result_.evidence.text : outcome_.grounds.sign;
+    const std::string course = fmt::format("{}{} {}", sentence(outcome_.grounds.lack),
+                                           blame(result_.evidence.cause == Cause::kHostOom), rerun);
+    if (outcome_.fate == Fate::kTimedOutSharing) {
       add(FindingKind::kContention, "It ran out of time. " + course,
           "From now on it runs by itself. To let it share again, raise its TIMEOUT or give it PROCESSORS, and have the "
           "history forget it.");
-    } else if (attempt.fate == Fate::kLackedRoom) {
+    } else if (outcome_.fate == Fate::kLackedRoom) {
       add(FindingKind::kCrowdedOut,
           fmt::format(
               "It lacked memory on the GPU or within the size that it was given: {}. {}It was run again with more.",
-              sign, sentence(attempt.grounds.lack)),
+              sign, sentence(outcome_.grounds.lack)),
           "Its size is known now. To say so beforehand, set its gpu-memory.");
-    } else if (attempt.fate == Fate::kFailedAfterHold) {
+    } else if (outcome_.fate == Fate::kFailedAfterHold) {
       add(FindingKind::kCrowdedOut, "It went wrong while waiting for memory. " + sentence(sign) + course,
           "Its size is known now, so it should not wait again. To say so beforehand, set its gpu-memory.");
     } else {
-      const bool is_unmeasured =
-          end.evidence.cause == Cause::kDeviceOom && test_.decided && run_.measurement_of(test_).gpu().value_or(0) == 0;
+      const bool is_unmeasured = result_.evidence.cause == Cause::kDeviceOom && test_.decided &&
+                                 run_.measurement_of(test_).gpu().value_or(0) == 0;
       add(FindingKind::kCrowdedOut, fmt::format("It lacked memory: {}. {}", sign, course),
-          could_have_been_held(attempt, end) ? kCudaProbeAdvice
+          could_have_been_held() ? kCudaProbeAdvice
           : status == Status::kFailed
               ? "If the first attempt left files that failed the second, clear them and set restartable = false."
           : is_unmeasured ? "Its GPU memory cannot be measured here, so it runs alone from now on. `testberth devices` "
@@ -172,22 +179,23 @@ class RulingExaminer {
     }
   }
 
-  void examine_lack_of_gpus(const AttemptRecord& attempt, const Ended& end) {
-    if (end.verdict.status != Status::kFailed || run_.verdict_of(test_).status != Status::kPassed) return;
+  void examine_lack_of_gpus() {
+    if (result_.verdict.status != Status::kFailed || test_.verdict().status != Status::kPassed) return;
     add(FindingKind::kDisturbed,
-        fmt::format("It failed: {}. {}With all of them, it passed.", end.evidence.text, sentence(attempt.grounds.lack)),
+        fmt::format("It failed: {}. {}With all of them, it passed.", result_.evidence.text,
+                    sentence(outcome_.grounds.lack)),
         how_to_prevent(Disturbance::kHiddenGpu));
   }
 
   // Sampling misses a spike, so this is no proof that the failure was its own.
-  void examine_fit(const AttemptRecord& attempt, const Ended& end) {
+  void examine_fit() {
     const Measurement& alone = run_.measurement_of(test_);
-    if (end.evidence.cause != Cause::kDeviceOom || end.evidence.is_observed || alone.devices.empty() ||
-        end.verdict.status != Status::kFailed || run_.verdict_of(test_).status != Status::kPassed)
+    if (result_.evidence.cause != Cause::kDeviceOom || result_.evidence.is_observed || alone.devices.empty() ||
+        result_.verdict.status != Status::kFailed || test_.verdict().status != Status::kPassed)
       return;
     const DeviceUse& use = alone.devices.front();
-    const Bytes free = run_.devices[use.device].device.capacity() - attempt.grounds.others_held;
-    if (attempt.grounds.others_held == 0 || use.peak > free / 2) return;
+    const Bytes free = run_.devices[use.device].device.capacity() - outcome_.grounds.others_held;
+    if (outcome_.grounds.others_held == 0 || use.peak > free / 2) return;
     add(FindingKind::kFlaky,
         fmt::format("It said that it ran out of GPU memory when {} was free, and then passed alone with {}.",
                     format_size(free), format_size(use.peak)),
@@ -195,43 +203,42 @@ class RulingExaminer {
         "until-fail:20.");
   }
 
-  void examine_denial(const AttemptRecord& attempt, const Ended& end) {
-    const Grounds& grounds = attempt.grounds;
-    const bool is_of_time = end.evidence.expiry && end.evidence.expiry->text == grounds.sign;
+  void examine_denial() {
+    const Grounds& grounds = outcome_.grounds;
+    const bool is_of_time = result_.evidence.expiry && result_.evidence.expiry->text == grounds.sign;
     const bool is_of_gpus = grounds.disturbance == Disturbance::kHiddenGpu;
     add(is_of_gpus   ? FindingKind::kDisturbed
         : is_of_time ? FindingKind::kContention
                      : FindingKind::kCrowdedOut,
         fmt::format("{}{}It was not run again, because {}. {}", sentence(grounds.sign), sentence(grounds.lack),
-                    why_not_again(grounds.obstacle, end.evidence),
-                    is_of_gpus ? "" : blame(attempt, end.evidence.cause == Cause::kHostOom)),
+                    why_not_again(grounds.obstacle, result_.evidence),
+                    is_of_gpus ? "" : blame(result_.evidence.cause == Cause::kHostOom)),
         is_of_gpus ? how_to_prevent(Disturbance::kHiddenGpu)
-        : could_have_been_held(attempt, end)
+        : could_have_been_held()
             ? kCudaProbeAdvice
             : "Its result stands, and its next run has the room to itself. To say what it needs beforehand, set "
               "its gpu-memory, host-memory or PROCESSORS.");
   }
 
   // It says that it lacked memory, and no neighbour is known to have had that.
-  void examine_words(const AttemptRecord& attempt, const Ended& end) {
-    const Evidence& evidence = end.evidence;
-    const Grounds& grounds = attempt.grounds;
+  void examine_words() {
+    const Evidence& evidence = result_.evidence;
+    const Grounds& grounds = outcome_.grounds;
     const bool is_of_gpu = evidence.cause == Cause::kDeviceOom;
     const std::string facts = fmt::format("{}. {}", evidence.text, sentence(grounds.lack));
     if (grounds.obstacle == Obstacle::kUnmeasured) {
       add(FindingKind::kDisturbed,
           fmt::format("Its neighbours may have had the GPU: {}That alone is no ground for a rerun. {}", facts,
-                      blame(attempt, false)),
+                      blame(false)),
           "Its next runs are alone. To make that last, give it RUN_SERIAL. `testberth devices` shows what was found.");
     } else if (evidence.gave_up &&
                (is_of_gpu || evidence.cause == Cause::kHostOom || evidence.cause == Cause::kDeviceBusy)) {
       add(FindingKind::kRefused, "It skipped or fell back for want of memory: " + facts,
           "It has not tested all that it should. Make it smaller, or run it where there is more.");
-    } else if (end.verdict.cause == Cause::kDeviceOom && grounds.obstacle == Obstacle::kLackStays) {
+    } else if (result_.verdict.cause == Cause::kDeviceOom && grounds.obstacle == Obstacle::kLackStays) {
       add(FindingKind::kRefused, "It ran out of GPU memory: " + facts + "They would be there for a rerun too.",
           "See what else was on the GPU: another program, or a fixture's server.");
-    } else if (end.verdict.cause == Cause::kDeviceOom && grounds.obstacle == Obstacle::kNoLack &&
-               is_watched(attempt, end)) {
+    } else if (result_.verdict.cause == Cause::kDeviceOom && grounds.obstacle == Obstacle::kNoLack && is_watched()) {
       add(FindingKind::kTooBig, "It ran out of memory with the GPU all but to itself: " + facts,
           "Make it smaller, run it on a larger GPU, or leave it out here with -E. If it should be small, it asked for "
           "a wrong size.");
@@ -239,27 +246,28 @@ class RulingExaminer {
   }
 
   // Where a probe counts, a test that is too big is refused an allocation, and that has a finding of its own.
-  [[nodiscard]] bool is_watched(const AttemptRecord& attempt, const Ended& end) const {
-    const std::vector<DeviceUse>& used = end.measurement.devices;
+  [[nodiscard]] bool is_watched() const {
+    const std::vector<DeviceUse>& used = measured_.devices;
     if (!used.empty()) return !is_probe(used.front().gauge);
-    return !attempt.gpus.empty() && run_.devices[attempt.gpus.front()].outside.accounting != AccountingLevel::kNone;
+    return !attempt_.gpus.empty() && run_.devices[attempt_.gpus.front()].outside.accounting != AccountingLevel::kNone;
   }
 
   const RunRecord& run_;
   const TestRecord& test_;
+  const Outcome& outcome_;
+  const TestResult& result_;
+  const AttemptRecord& attempt_;
+  const Measurement& measured_;
   std::vector<Finding>& findings_;
 };
 
 }  // namespace
 
 void examine_rulings(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings) {
-  const bool is_plain_pass = test.attempts.size() == 1 && test.decided &&
-                             run.verdict_of(test).status == Status::kPassed &&
-                             run.grounds_of(test, test.attempts.front()) == Grounds();
-  if (is_plain_pass) return;
-  for (const AttemptId id : test.attempts) {
-    const AttemptRecord attempt = run.attempt_for(test, id);
-    if (attempt.end) RulingExaminer(run, test, findings).examine(attempt, *attempt.end);
+  for (const Outcome& outcome : test.outcomes) {
+    const std::optional<Ended>& end = run.attempt_of(outcome).end;
+    if (outcome.result && end)
+      RulingExaminer(run, test, outcome, *outcome.result, end->measurement, findings).examine();
   }
 }
 
@@ -269,13 +277,12 @@ void examine_splits(const RunRecord& run, std::vector<Finding>& findings) {
     std::map<std::string, std::vector<std::string>> cases_by_reason;
   };
   std::map<std::string, Program> programs;
-  for (const AttemptRecord& attempt : run.attempts) {
-    if (attempt.fate == Fate::kUnsplit) programs[run.tests[attempt.test].listed.whole_name].ran_whole = true;
-  }
   for (const TestRecord& test : run.tests) {
-    const CaseResult* result = test.own_result();
-    if (result != nullptr && result->is_by_exit_code)
-      programs[test.listed.whole_name].cases_by_reason[result->verdict.reason].push_back(test.listed.name);
+    for (const Outcome& outcome : test.outcomes) {
+      if (outcome.fate == Fate::kUnsplit) programs[test.listed.whole_name].ran_whole = true;
+      if (outcome.fate == Fate::kStands && outcome.result && outcome.result->is_by_exit_code)
+        programs[test.listed.whole_name].cases_by_reason[outcome.result->verdict.reason].push_back(test.listed.name);
+    }
   }
   for (const auto& [name, program] : programs) {
     std::string what = program.ran_whole ? "Its cases' results could not be told, so the program was run whole." : "";

@@ -1,10 +1,7 @@
 #include "history/file_update.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
-#include "os/files.h"
+#include "platform/file_lock.h"
+#include "platform/files.h"
 
 namespace testberth::history {
 namespace {
@@ -28,21 +25,11 @@ Result<std::string> changeable_text(const std::filesystem::path& path) {
       path.string(), 1 + std::ranges::count(std::string_view(text).substr(0, crlf), '\n'));
 }
 
-// The folder and not the file, which is replaced. Where there are no locks, or one is never let go, it goes without.
-os::Descriptor lock_folder_of(const std::filesystem::path& file) {
-  constexpr int kPatienceMs = 10'000;
-  os::Descriptor folder(open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  for (int waited = 0; waited < kPatienceMs; waited += 10) {
-    if (flock(folder.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) break;
-    usleep(10'000);
-  }
-  return folder;
-}
-
 Result<> check_permitted(const std::filesystem::path& path) {
-  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT)
-    return fail("cannot write {}: {}", path.string(), os::error_text());
-  return os::check_replaceable(real_path_of(path));
+  const std::error_code refusal = platform::check_access(path, platform::Access::kWrite);
+  if (refusal && refusal != std::errc::no_such_file_or_directory)
+    return fail("cannot write {}: {}", path.string(), refusal.message());
+  return platform::check_replaceable(real_path_of(path));
 }
 
 }  // namespace
@@ -55,13 +42,14 @@ Result<> check_changeable(const std::filesystem::path& path) {
 Result<> change_file(const std::filesystem::path& path, const std::function<void(HistoryFile&)>& change) {
   TRY(check_permitted(path));
   const std::filesystem::path real = real_path_of(path);
-  const os::Descriptor lock = lock_folder_of(real);
+  // The folder and not the file, which is replaced. Where there are no locks, or one is never let go, it goes without.
+  const platform::Descriptor lock = platform::lock_folder(real.parent_path(), 10);
   TRY_LET(text, changeable_text(path));
   TRY_LET(file, parse_history(text, path));
   const std::string before = history_text(file);
   change(file);
   const std::string after = history_text(file);
-  return after == before && !text.empty() ? Result<>() : os::replace_file(real, after);
+  return after == before && !text.empty() ? Result<>() : platform::replace_file(real, after);
 }
 
 HistoryFile merged(const HistoryFile& base, const std::vector<HistoryFile>& copies) {

@@ -1,14 +1,14 @@
 #include "history/history.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <ctime>
 
 #include "base/text.h"
 #include "history/schema.h"
 #include "model/outcome.h"
+#include "platform/files.h"
+#include "platform/this_process.h"
 
 namespace testberth::history {
 namespace {
@@ -19,12 +19,7 @@ constexpr int kLockPatienceMs = 10'000;
 constexpr std::int64_t kKeptSamples = 20;  // for each test and kind of device
 constexpr std::int64_t kCompilesForEachPruning = 256;
 
-ino_t inode_of(const fs::path& file) {
-  struct stat status {};
-  return stat(file.c_str(), &status) == 0 ? status.st_ino : 0;
-}
-
-// Damage that SQLite cannot see, or an edit by hand, must not reach the planner's arithmetic.
+// Damage that SQLite cannot see, or an edit by hand, must not reach the scheduler's arithmetic.
 bool is_plausible(const Sample& sample) {
   constexpr Bytes kLargest = Bytes{1} << 52U;
   const auto is_size = [](Bytes bytes) { return bytes >= 0 && bytes < kLargest; };
@@ -94,7 +89,7 @@ History::History(fs::path file, std::string project, std::string configuration, 
       role_(role) {}
 
 const std::vector<Profile>& History::profiles_of(const TestKey& test) {
-  const bool is_of_suite = role_ == Role::kTest;
+  const bool is_of_suite = policy_of(role_).is_suite;
   if (!profiles_ || !is_of_suite) {
     if (!profiles_) profiles_ = is_of_suite ? all_profiles() : Profiles();
     if (!is_of_suite) (*profiles_)[test] = with_imported(profiles_from(samples(test)[test]), imported_[test]);
@@ -158,14 +153,14 @@ void History::save(IfBusy if_busy) {
         "(SELECT serial FROM samples WHERE test = ?1 AND device_kind = ?2 ORDER BY serial DESC LIMIT 1 OFFSET ?3) "
         "AND serial IS NOT (SELECT max(serial) FROM samples WHERE test = ?1 AND device_kind = ?2 AND gpu_bytes "
         "NOTNULL)");
-    bool may_prune = role_ != Role::kCompile && if_busy == IfBusy::kWait;
+    bool may_prune = !policy_of(role_).has_bulk_history && if_busy == IfBusy::kWait;
     for (const auto& [test, sample] : unsaved_) {
       add_test.with(project_, configuration_, role, test.name, std::int64_t{test.occurrence}).step();
       const std::optional<std::int64_t> id = add_test.integer(0);
       add_test.step();
       insert(add_sample, id, sample);
       prune.with(id, sample.device_kind, kKeptSamples).step();
-      may_prune |= role_ == Role::kCompile && id.value_or(1) % kCompilesForEachPruning == 0;
+      may_prune |= policy_of(role_).has_bulk_history && id.value_or(1) % kCompilesForEachPruning == 0;
     }
     if (may_prune) prune_if_due(database);
     database.execute("COMMIT");
@@ -244,24 +239,25 @@ void History::use(IfBusy if_busy, const std::function<void(Database&)>& work) {
 
 Database& History::open() {
   // Another run may have set the file aside, or a user removed it.
-  if (database_ && inode_of(file_) == inode_) return *database_;
+  if (database_ && platform::identity_of(file_) == identity_) return *database_;
   std::error_code error;
   fs::create_directories(file_.parent_path(), error);
   if (error) throw DatabaseError(DatabaseError::Kind::kOther, error.message());
   Database& database = database_.emplace(file_);
-  inode_ = inode_of(file_);
+  identity_ = platform::identity_of(file_);
   database.wait_for_locks(kLockPatienceMs);
   // Compiles have a file of their own: a flush for each would cost more than losing them all in a power cut.
-  database.execute(role_ == Role::kCompile ? "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST"
-                                           : "PRAGMA synchronous = NORMAL");
+  database.execute(policy_of(role_).has_bulk_history ? "PRAGMA synchronous = OFF; PRAGMA journal_mode = PERSIST"
+                                                     : "PRAGMA synchronous = NORMAL");
   migrate(database);
   return database;
 }
 
 void History::set_aside(const std::string& why) {
   database_.reset();
-  if (inode_of(file_) != inode_) return;  // another run was quicker
-  const std::string aside = fmt::format("{}.corrupt-{}-{}", file_.string(), std::time(nullptr), getpid());
+  if (platform::identity_of(file_) != identity_) return;  // another run was quicker
+  const std::string aside =
+      fmt::format("{}.corrupt-{}-{}", file_.string(), std::time(nullptr), platform::own_process_id());
   std::error_code error;
   fs::rename(file_, aside, error);
   if (error) return give_up(fmt::format("{}, and it cannot be set aside: {}", why, error.message()));

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <compare>
 #include <filesystem>
 #include <functional>
@@ -13,6 +11,7 @@
 #include "history/database.h"
 #include "history/sample.h"
 #include "model/budget.h"
+#include "model/run_policy.h"
 #include "model/test.h"
 
 namespace testberth::history {
@@ -73,7 +72,7 @@ class History {
   Warn warn_;
   Role role_;
   std::optional<Database> database_;
-  ino_t inode_ = 0;
+  std::uint64_t identity_ = 0;
   bool given_up_ = file_.empty();
   Profiles imported_;
   std::optional<Profiles> profiles_;

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "model/outcome.h"
-#include "os/files.h"
+#include "platform/files.h"
 
 namespace testberth::history {
 namespace {
@@ -99,7 +99,7 @@ Result<std::vector<std::string>> words_of(std::string_view line) {
   return words;
 }
 
-// The bounds keep the planner's sums from overflowing.
+// The bounds keep the scheduler's sums from overflowing.
 Result<Bytes> amount_in(std::string_view text) {
   TRY_LET(size, parse_size(text));
   if (size.is_share || size.value >= 0x1p52) return fail("'{}' is not a possible amount", text);
@@ -204,7 +204,7 @@ Result<HistoryFile> read_history_file(const std::filesystem::path& path) {
 
 Result<std::string> read_history_text(const std::filesystem::path& path) {
   std::error_code error;
-  return std::filesystem::exists(path, error) || error ? os::read_bounded(path) : "";
+  return std::filesystem::exists(path, error) || error ? platform::read_bounded(path) : "";
 }
 
 Result<HistoryFile> parse_history(std::string_view text, const std::string& file_name) {

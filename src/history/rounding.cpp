@@ -10,7 +10,7 @@ namespace {
 struct Scale {
   Bytes least_step;
   Bytes steps;   // in each doubling
-  Bytes leeway;  // 1/n of a figure may be taken on top of it: the planner's margin covers that
+  Bytes leeway;  // 1/n of a figure may be taken on top of it: the scheduler's margin covers that
   Bytes noise;
 
   [[nodiscard]] Bytes rounded_up(Bytes bytes) const {

@@ -17,7 +17,7 @@ std::map<TestId, std::vector<Sample>> samples_in(const RunRecord& run) {
     std::ranges::reverse(learned);
     for (auto& [test, sample] : learned) {
       // The database has a median to even out a busy machine. A line has only this run.
-      if (attempt.cases.empty() && measured.was_starved())
+      if (run.tests[test].listed.case_number == 0 && measured.was_starved())
         sample.seconds = std::max(sample.seconds - measured.cpu_wait_seconds.value_or(0), 0.0);
       samples[test].push_back(std::move(sample));
     }

@@ -14,6 +14,12 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   }
 };
 
+template <class Thing>
+struct nlohmann::adl_serializer<testberth::Id<Thing>> {
+  static void to_json(json& out, testberth::Id<Thing> id) { out = static_cast<size_t>(id); }
+  static void from_json(const json& in, testberth::Id<Thing>& id) { id = in.get<size_t>(); }
+};
+
 template <class Enum>
 requires std::is_enum_v<Enum> && requires(Enum value) {
   names_of(value);
@@ -72,6 +78,66 @@ void drop_unknown_baselines(json& fields) {
   });
 }
 
+// On disk, a line speaks of the attempt's first test, and lists any others apart.
+void write_lists(json& line, const Start& start) {
+  line["test"] = start.tests.at(0);
+  line["companions"] = std::vector(start.tests.begin() + 1, start.tests.end());
+}
+
+void write_lists(json& line, const Ended& ended) {
+  const auto has_failed = [](const TestResult& result) { return result.verdict.status == Status::kFailed; };
+  const auto failure = std::ranges::find_if(ended.results, has_failed);
+  const TestResult& gravest = failure == ended.results.end() ? ended.results.at(0) : *failure;
+  line["verdict"] = gravest.verdict;
+  line["evidence"] = gravest.evidence;
+  line["output_end"] = gravest.is_part ? "" : gravest.output_end;
+  line["cases"] = gravest.is_part ? json(ended.results) : json::array();
+}
+
+void write_lists(json& line, const Settle& settle) {
+  const bool is_batch = settle.rulings.size() > 1;
+  const TestRuling common = is_batch ? TestRuling() : settle.rulings.at(0);
+  line["fate"] = common.fate;
+  line["decided_by"] = common.decided_by;
+  if (common.grounds != Grounds()) line["grounds"] = common.grounds;
+  line["cases"] = json::array();
+  for (const TestRuling& ruling : settle.rulings) {
+    if (is_batch && ruling != TestRuling{ruling.test}) line["cases"].push_back(ruling);
+  }
+}
+
+void write_lists(json& /*line*/, const auto& /*other*/) {}
+
+// `tests` are those of each attempt that is not settled yet.
+using OpenAttempts = std::map<AttemptId, std::vector<TestId>>;
+
+void read_lists(const json& line, Start& start, OpenAttempts& tests) {
+  start.tests = line.value("companions", std::vector<TestId>());
+  start.tests.insert(start.tests.begin(), line.value("test", TestId()));
+  tests[start.attempt] = start.tests;
+}
+
+void read_lists(const json& line, Ended& ended, OpenAttempts& tests) {
+  ended.results = line.value("cases", std::vector<TestResult>());
+  for (TestResult& result : ended.results) result.is_part = true;
+  const auto open = tests.find(ended.attempt);
+  if (open == tests.end()) return;
+  if (ended.results.empty()) ended.results.emplace_back(line.get<TestResult>()).test = open->second.front();
+  open->second.clear();
+  for (const TestResult& result : ended.results) open->second.push_back(result.test);
+}
+
+void read_lists(const json& line, Settle& settle, OpenAttempts& tests) {
+  const auto common = line.get<TestRuling>();
+  std::map<TestId, TestRuling> own;
+  for (const TestRuling& ruling : line.value("cases", std::vector<TestRuling>())) own[ruling.test] = ruling;
+  const auto open = tests.extract(settle.attempt);
+  for (const TestId test : open ? open.mapped() : std::vector<TestId>())
+    settle.rulings.emplace_back(own.try_emplace(test, common).first->second).test = test;
+}
+
+void read_lists(const json& /*line*/, auto& /*other*/, OpenAttempts& /*tests*/) {}
+
 template <size_t kIndex = 0>
 std::optional<Event> event_named(std::string_view name, const json& fields) {
   if constexpr (kIndex == kEventNames.size()) {
@@ -98,10 +164,9 @@ std::string encode(Seconds time, const Event& event) {
   std::visit(
       [&]<class Alternative>(const Alternative& fields) {
         if constexpr (!std::is_empty_v<Alternative>) line = fields;
+        write_lists(line, fields);
       },
       event);
-  const auto* settle = std::get_if<Settle>(&event);
-  if (settle != nullptr && settle->grounds == Grounds()) line.erase("grounds");  // as for nearly every attempt
   line["event"] = kEventNames[event.index()];
   line["time"] = std::round(time * 1e6) / 1e6;
   return line.dump(-1, ' ', false, json::error_handler_t::replace);
@@ -116,12 +181,13 @@ Result<> check_header(std::string_view line) {
   return {};
 }
 
-Result<std::optional<Entry>> decode(std::string_view line) {
+Result<std::optional<Entry>> Decoder::decode(std::string_view line) {
   try {
     json fields = json::parse(line);
     drop_unknown_baselines(fields);
     auto event = event_named(fields.at("event").get<std::string>(), fields);
     if (!event) return std::nullopt;
+    std::visit([&](auto& alternative) { read_lists(fields, alternative, open_attempts_); }, *event);
     return Entry{fields.at("time").get<Seconds>(), std::move(*event)};
   } catch (const std::exception& error) {
     return fail("this line is not an event: {}", error.what());

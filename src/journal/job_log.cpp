@@ -1,23 +1,22 @@
 #include "journal/job_log.h"
 
-#include <fcntl.h>
-
 #include <chrono>
-#include <csignal>
 #include <filesystem>
 #include <map>
 #include <utility>
 
+#include "base/signals.h"
 #include "base/text.h"
 #include "journal/codec.h"
-#include "os/files.h"
+#include "platform/file_lock.h"
+#include "platform/files.h"
 
 namespace testberth::journal {
 
 namespace {
 
-struct flock lock_for(const Step& step, short type) {
-  return {.l_type = type, .l_whence = SEEK_SET, .l_start = static_cast<off_t>(step.start * 1e6), .l_len = 1};
+std::int64_t mark_of(const Step& step) {
+  return static_cast<std::int64_t>(step.start * 1e6);
 }
 
 }  // namespace
@@ -29,13 +28,13 @@ Result<> JobLog::write(const Step& step) const {
   if (file_.empty()) return {};
   std::error_code ignored;
   std::filesystem::create_directories(file_.parent_path(), ignored);
-  const Result<> written = os::append_file(file_, "\n" + encode(step));
+  const Result<> written = platform::append_file(file_, "\n" + encode(step));
   return written ? written : fail("cannot write {}: {}", file_.string(), written.error().message);
 }
 
 std::vector<Step> JobLog::read() const {
   std::map<std::pair<Seconds, std::string>, Step> by_start;
-  const std::string text = file_.empty() ? "" : os::read_bounded(file_).value_or("");
+  const std::string text = file_.empty() ? "" : platform::read_bounded(file_).value_or("");
   for (const std::string_view line : split(text, '\n')) {
     if (const auto step = decode_step(line)) by_start[{step->start, step->name}] = *step;
   }
@@ -45,20 +44,16 @@ std::vector<Step> JobLog::read() const {
   return steps;
 }
 
-os::Descriptor JobLog::vouch_for(const Step& step) const {
-  os::Descriptor file(open(file_.c_str(), O_RDONLY | O_CLOEXEC));
-  const struct flock lock = lock_for(step, F_RDLCK);
-  fcntl(file.get(), F_OFD_SETLK, &lock);
-  return file;
+platform::Descriptor JobLog::vouch_for(const Step& step) const {
+  return platform::hold_mark(file_, mark_of(step));
 }
 
 bool JobLog::was_cut_short(const Step& step) const {
   const int signal = step.exit_code - 128;
   if (step.has_ended && step.exit_code == kExitTimedOut) return true;
-  if (step.has_ended) return signal == SIGTERM || signal == SIGKILL || signal == SIGINT || signal == SIGHUP;
-  const os::Descriptor file(open(file_.c_str(), O_RDONLY | O_CLOEXEC));
-  struct flock lock = lock_for(step, F_WRLCK);
-  return fcntl(file.get(), F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+  if (step.has_ended)
+    return signal == kTerminateSignal || signal == kKillSignal || signal == kInterruptSignal || signal == kHangupSignal;
+  return platform::is_mark_free(file_, mark_of(step));
 }
 
 void JobLog::remove_old_logs() const {

@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "model/timeline.h"
-#include "os/descriptor.h"
+#include "platform/descriptor.h"
 
 namespace testberth::journal {
 
@@ -24,7 +24,7 @@ class JobLog {
   [[nodiscard]] std::vector<Step> read() const;
 
   // While the descriptor is open, a step that has not ended is known to be going on.
-  [[nodiscard]] os::Descriptor vouch_for(const Step& step) const;
+  [[nodiscard]] platform::Descriptor vouch_for(const Step& step) const;
   [[nodiscard]] bool was_cut_short(const Step& step) const;
 
   // Those of jobs that have been quiet for a week.

@@ -2,9 +2,10 @@
 
 #include <stdexcept>
 
+#include "base/line_buffer.h"
 #include "base/text.h"
 #include "journal/codec.h"
-#include "os/files.h"
+#include "platform/files.h"
 
 namespace testberth::journal {
 namespace {
@@ -28,9 +29,9 @@ bool is_nested_too_deep(std::string_view line) {
   return depth > kDeepestEvent;
 }
 
-Result<> apply_line(RunRecord& run, std::string_view line, const EventHandler& on_event) {
+Result<> apply_line(RunRecord& run, Decoder& decoder, std::string_view line, const EventHandler& on_event) {
   if (is_nested_too_deep(line)) return fail("this line is nested over {} deep", kDeepestEvent);
-  TRY_LET(entry, decode(line));
+  TRY_LET(entry, decoder.decode(line));
   if (!entry) return {};
   try {
     run.apply(entry->time, entry->event);
@@ -47,23 +48,19 @@ class JournalReader {
   explicit JournalReader(const EventHandler& on_event) : on_event_(on_event) {}
 
   Result<> feed(std::string_view piece) {
-    while (true) {
-      const std::string_view part = piece.substr(0, piece.find('\n'));
-      const Bytes length = std::ssize(line_) + std::ssize(part);
-      if (number_ == 1 && length > kLongestHeader) return fail("this is not a testberth journal");
-      if (length > os::kLargestGenerated) return fail("this line is longer than {} MiB", os::kLargestGenerated / kMiB);
-      line_ += part;
-      if (part.size() == piece.size()) return {};
-      piece.remove_prefix(part.size() + 1);
-      TRY(take_line());
-      line_.clear();
-      ++number_;
-    }
+    Result<> read;
+    lines_.feed(piece, [&](const LineBuffer::Line& line) {
+      if (!read) return;
+      read = line.ending_size > 0 ? take_line(line.text())
+                                  : fail("this line is longer than {} MiB", platform::kLargestGenerated / kMiB);
+      if (read) ++number_;
+    });
+    return read && number_ == 1 && std::ssize(lines_.unfinished()) > kLongestHeader ? check_header("") : read;
   }
 
   // A last line that has no newline may be torn, and is then left out.
   Result<> finish() {
-    const Result<> taken = line_.empty() ? Result<>() : take_line();
+    const Result<> taken = lines_.unfinished().empty() ? Result<>() : take_line(lines_.unfinished());
     return number_ == 1 ? taken : Result<>();
   }
 
@@ -71,27 +68,28 @@ class JournalReader {
   RunRecord& run() { return run_; }
 
  private:
-  Result<> take_line() {
-    const std::string_view line = trim(line_);
-    if (number_ == 1) return check_header(line);
-    return line.empty() ? Result<>() : apply_line(run_, line, on_event_);
+  Result<> take_line(std::string_view line) {
+    line = trim(line);
+    if (number_ == 1) return check_header(std::ssize(line) > kLongestHeader ? "" : line);
+    return line.empty() ? Result<>() : apply_line(run_, decoder_, line, on_event_);
   }
 
   const EventHandler& on_event_;
+  Decoder decoder_;
   RunRecord run_;
-  std::string line_;
+  LineBuffer lines_{{.longest = platform::kLargestGenerated}};
   size_t number_ = 1;
 };
 
 }  // namespace
 
 Result<Writer> Writer::create(const std::filesystem::path& path) {
-  auto file = os::create_file(path);
+  auto file = platform::create_file(path);
   if (!file) return fail("cannot write {}: {}", path.string(), file.error().message);
   return Writer(path, std::move(*file));
 }
 
-Writer::Writer(std::filesystem::path path, os::Descriptor file)
+Writer::Writer(std::filesystem::path path, platform::Descriptor file)
     : path_(std::move(path)), file_(std::move(file)), unwritten_(encode_header() + "\n") {}
 
 void Writer::append(Seconds time, const Event& event) {
@@ -101,7 +99,7 @@ void Writer::append(Seconds time, const Event& event) {
 }
 
 Result<> Writer::flush() {
-  const auto written = os::write_all(file_.get(), unwritten_);
+  const auto written = platform::write_all(file_, unwritten_);
   unwritten_.clear();
   if (written) return {};
   file_.close();
@@ -111,7 +109,7 @@ Result<> Writer::flush() {
 Result<RunRecord> read_journal(const std::filesystem::path& path, const EventHandler& on_event) {
   JournalReader reader(on_event);
   Result<> read;
-  TRY(os::read_bounded_pieces(path, {.size = kLargestJournal}, [&](std::string_view piece) {
+  TRY(platform::read_bounded_pieces(path, {.size = kLargestJournal}, [&](std::string_view piece) {
     read = reader.feed(piece);
     return read.has_value();
   }));

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "model/run_record.h"
-#include "os/descriptor.h"
+#include "platform/descriptor.h"
 
 namespace testberth::journal {
 
@@ -20,10 +20,10 @@ class Writer {
   Result<> flush();
 
  private:
-  Writer(std::filesystem::path path, os::Descriptor file);
+  Writer(std::filesystem::path path, platform::Descriptor file);
 
   std::filesystem::path path_;
-  os::Descriptor file_;
+  platform::Descriptor file_;
   std::string unwritten_;
   Seconds last_time_ = 0;
 };

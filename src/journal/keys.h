@@ -61,6 +61,7 @@ void keys_of(Of<Verdict> auto& it, auto& key) {
   key("exit_code", it.exit_code);
   key("bad_command", it.bad_command);
   key("inverted", it.inverted);
+  key("brief", it.brief);
 }
 
 void keys_of(Of<Expiry> auto& it, auto& key) {
@@ -184,17 +185,6 @@ void keys_of(Of<ResourcesOffered> auto& it, auto& key) {
   key("spec", it.spec);
 }
 
-void keys_of(Of<CaseResult> auto& it, auto& key) {
-  key("test", it.test);
-  key("verdict", it.verdict);
-  key("seconds", it.seconds);
-  key("log_begin", it.log_begin);
-  key("log_end", it.log_end);
-  key("evidence", it.evidence);
-  key("output_end", it.output_end);
-  key("is_by_exit_code", it.is_by_exit_code);
-}
-
 void keys_of(Of<Tick> auto& it, auto& key) {
   key("most_running", it.most_running);
 }
@@ -211,6 +201,7 @@ void keys_of(Of<ListedTest> auto& it, auto& key) {
   key("whole_name", it.whole_name);
   key("repeat", it.repeat);
   key("is_sized", it.is_sized);
+  key("runs_alone", it.runs_alone);
   key("source", it.source);
 }
 
@@ -280,45 +271,32 @@ void keys_of(Of<RequestDropped> auto& it, auto& key) {
   key("pool", it.pool);
 }
 
-void keys_of(Of<Ended> auto& it, auto& key) {
-  key("attempt", it.attempt);
+void keys_of(Of<TestResult> auto& it, auto& key) {
+  key("test", it.test);
   key("verdict", it.verdict);
   key("evidence", it.evidence);
-  key("measurement", it.measurement);
-  key("stopped", it.stopped);
-  key("left_running", it.left_running);
-  key("has_output", it.has_output);
-  key("labels", it.labels);
-  key("details", it.details);
-  key("cases", it.cases);
-  key("memory_lingers", it.memory_lingers);
-  key("output", it.output);
-  key("hang", it.hang);
-  key("complaints", it.validation);
-  key("is_cache_hit", it.is_cache_hit);
   key("output_end", it.output_end);
-  key("log_bytes", it.log_bytes);
-  key("probe_trouble", it.probe_trouble);
+  key("seconds", it.seconds);
+  key("log_begin", it.log_begin);
+  key("log_end", it.log_end);
+  key("is_by_exit_code", it.is_by_exit_code);
 }
 
-void keys_of(Of<BackgroundEnded> auto& it, auto& key) {
-  key("attempt", it.attempt);
-  key("measurement", it.measurement);
+void keys_of(Of<TestRuling> auto& it, auto& key) {
+  key("test", it.test);
+  key("fate", it.fate);
+  key("grounds", it.grounds);
+  key("decided_by", it.decided_by);
 }
 
-void keys_of(Of<Interrupted> auto& it, auto& key) {
-  key("signal", it.signal);
-}
-
+// The lists of tests, results and rulings in these three events have another shape on disk, which codec.cpp gives them.
 void keys_of(Of<Start> auto& it, auto& key) {
   key("attempt", it.attempt);
-  key("test", it.test);
   key("reserved", it.reserved);
   key("failed_setups", it.failed_setups);
   key("alone", it.alone);
   key("resources", it.resources);
   key("lacks_resources", it.lacks_resources);
-  key("companions", it.companions);
   key("gpus", it.gpus);
   key("sees_all", it.sees_all);
   key("gets_all", it.gets_all);
@@ -332,6 +310,37 @@ void keys_of(Of<Start> auto& it, auto& key) {
   key("has_gpus_alone", it.has_gpus_alone);
   key("room", it.room);
   key("driver_share", it.driver_share);
+}
+
+void keys_of(Of<Settle> auto& it, auto& key) {
+  key("attempt", it.attempt);
+  key("strangers", it.peer_neighbours);
+}
+
+void keys_of(Of<Ended> auto& it, auto& key) {
+  key("attempt", it.attempt);
+  key("measurement", it.measurement);
+  key("stopped", it.stopped);
+  key("left_running", it.left_running);
+  key("has_output", it.has_output);
+  key("labels", it.labels);
+  key("details", it.details);
+  key("memory_lingers", it.memory_lingers);
+  key("output", it.output);
+  key("hang", it.hang);
+  key("complaints", it.validation);
+  key("is_cache_hit", it.is_cache_hit);
+  key("log_bytes", it.log_bytes);
+  key("probe_trouble", it.probe_trouble);
+}
+
+void keys_of(Of<BackgroundEnded> auto& it, auto& key) {
+  key("attempt", it.attempt);
+  key("measurement", it.measurement);
+}
+
+void keys_of(Of<Interrupted> auto& it, auto& key) {
+  key("signal", it.signal);
 }
 
 void keys_of(Of<Grant> auto& it, auto& key) {
@@ -368,21 +377,6 @@ void keys_of(Of<Grounds> auto& it, auto& key) {
   key("disturbance", it.disturbance);
   key("what_was_done", it.what_was_done);
   key("others_held", it.others_held);
-}
-
-void keys_of(Of<CaseRuling> auto& it, auto& key) {
-  key("test", it.test);
-  key("fate", it.fate);
-  key("grounds", it.grounds);
-}
-
-void keys_of(Of<Settle> auto& it, auto& key) {
-  key("attempt", it.attempt);
-  key("fate", it.fate);
-  key("strangers", it.peer_neighbours);
-  key("decided_by", it.decided_by);
-  key("grounds", it.grounds);
-  key("cases", it.cases);
 }
 
 void keys_of(Of<Wait> auto& it, auto& key) {

@@ -9,7 +9,6 @@ namespace testberth::judge {
 namespace {
 
 constexpr Bytes kVerbatim = 64 * kKiB;
-constexpr size_t kLongestFolded = 1 << 14;
 constexpr size_t kMostArrivals = 512;
 constexpr size_t kStdioBuffer = 4096;
 
@@ -43,14 +42,6 @@ bool is_update_of(std::string_view earlier, std::string_view line) {
   }
 }
 
-// Of the first line, with its LF, CRLF or lone CR. 0 if it has none.
-size_t line_length(std::string_view text) {
-  const size_t feed = text.find('\n');
-  const size_t carriage = text.substr(0, feed).find('\r');
-  if (carriage != std::string_view::npos && carriage + 1 != feed) return carriage + 1;
-  return feed == std::string_view::npos ? 0 : feed + 1;
-}
-
 }  // namespace
 
 std::string LogKeeper::take(std::string_view piece, Seconds age) {
@@ -59,16 +50,7 @@ std::string LogKeeper::take(std::string_view piece, Seconds age) {
     keep(piece);
     return std::exchange(ready_, {});
   }
-  while (!piece.empty()) {
-    const size_t length = line_length(piece.substr(0, kLongestFolded));
-    const std::string_view part = piece.substr(0, length > 0 ? length : kLongestFolded);
-    piece.remove_prefix(part.size());
-    if (length > 0 && unfinished_line_.empty()) {
-      take_line(part);
-    } else if ((unfinished_line_ += part).size() >= kLongestFolded || length > 0) {
-      take_line(std::exchange(unfinished_line_, {}));
-    }
-  }
+  lines_.feed(piece, [this](const LineBuffer::Line& line) { take_line(line.bytes); });
   return std::exchange(ready_, {});
 }
 
@@ -130,7 +112,7 @@ void LogKeeper::keep(std::string_view text) {
 
 std::string LogKeeper::flush() {
   end_fold();
-  keep(std::exchange(unfinished_line_, {}));
+  lines_.finish([this](const LineBuffer::Line& line) { keep(line.bytes); });
   const size_t excess = tail_.size() - std::min(tail_.size(), tail_size_);
   capped_ += excess;
   const std::string gap =

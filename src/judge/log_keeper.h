@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/line_buffer.h"
 #include "model/outcome.h"
 
 namespace testberth::judge {
@@ -43,7 +44,7 @@ class LogKeeper {
   size_t tail_began_ = 0;
   size_t tail_in_log_ = 0;
 
-  std::string unfinished_line_;
+  LineBuffer lines_{{.longest = 1 << 14, .other_ending = '\r'}};
   std::string last_line_;
   size_t run_length_ = 0;  // of lines like the last that are not kept yet
   Bytes run_bytes_ = 0;

@@ -6,12 +6,6 @@
 #include "model/output_tags.h"
 
 namespace testberth::judge {
-namespace {
-
-constexpr size_t kLongestKeptLine = 1 << 16;
-
-}  // namespace
-
 OutputMatcher::OutputMatcher(const Test& test)
     : pass_(compile(test.pass_patterns)),
       fail_(compile(test.fail_patterns)),
@@ -30,34 +24,25 @@ OutputMatcher::Patterns OutputMatcher::compile(const std::vector<std::string>& t
 void OutputMatcher::feed(std::string_view output) {
   // With no pattern, only a line that may hold a tag is worth a look.
   const bool has_patterns = !pass_.empty() || !fail_.empty() || !skip_.empty() || !timeout_.empty();
-  if (!has_patterns && output.find('<') == std::string_view::npos && line_.find('<') == std::string::npos) return;
-  while (!output.empty()) {
-    const auto length = static_cast<size_t>(
-        std::ranges::find_if(output, [](char c) { return c == '\n' || c == '\0'; }) - output.begin());
-    line_ += output.substr(0, length);
-    offset_ += std::min(length + 1, output.size());
-    if (length < output.size()) end_line();
-    output.remove_prefix(std::min(length + 1, output.size()));
-  }
-  if (line_.size() > kLongestKeptLine) {
-    pass_on(std::string_view(line_).substr(0, line_.size() - 1));  // the last byte may be a CR to drop
-    line_.erase(0, line_.size() - 1);
-    line_is_long_ = true;
-  }
+  if (!has_patterns && output.find('<') == std::string_view::npos &&
+      lines_.unfinished().find('<') == std::string_view::npos)
+    return;
+  lines_.feed(output,
+              [this](const LineBuffer::Line& line) { line.ending_size > 0 ? end_line(line) : pass_on(line.text()); });
 }
 
-void OutputMatcher::end_line() {
-  while (line_.ends_with('\r')) line_.pop_back();
+void OutputMatcher::end_line(const LineBuffer::Line& line) {
   constexpr size_t kMostLabels = 1000;
-  if (line_is_long_ || !is_tag_line(line_)) {
-    pass_on(line_ += '\n');
-  } else if (const auto details = tag_content(line_, "CTestDetails")) {
+  std::string_view text = line.text();
+  while (text.ends_with('\r')) text.remove_suffix(1);
+  if (line.follows_part || !is_tag_line(text)) {
+    const bool is_plain = line.bytes.substr(text.size()) == "\n";
+    is_plain ? pass_on(line.bytes) : pass_on(std::string(text) + '\n');
+  } else if (const auto details = tag_content(text, "CTestDetails")) {
     told_.details = *details;
   } else if (told_.labels.size() < kMostLabels) {
-    told_.labels.emplace_back(tag_content(line_, "CTestLabel").value_or(""));
+    told_.labels.emplace_back(tag_content(text, "CTestLabel").value_or(""));
   }
-  line_.clear();
-  line_is_long_ = false;
 }
 
 void OutputMatcher::pass_on(std::string_view text) {
@@ -66,7 +51,7 @@ void OutputMatcher::pass_on(std::string_view text) {
   }
   constexpr size_t kQuoted = 160;
   if (!failed_line_ && std::ranges::any_of(fail_, [](const Pattern& one) { return one.matcher.matched(); }))
-    failed_line_ = {std::string(trim(text).substr(0, kQuoted)), offset_};
+    failed_line_ = {std::string(trim(text).substr(0, kQuoted)), lines_.offset()};
 }
 
 bool OutputMatcher::is_undecided() const {
@@ -82,7 +67,7 @@ bool OutputMatcher::has_timeout_match() const {
 }
 
 Matches OutputMatcher::finish() {
-  if (!line_.empty()) end_line();
+  lines_.finish([this](const LineBuffer::Line& line) { end_line(line); });
   const auto first_match = [](const Patterns& patterns) {
     const auto found = std::ranges::find_if(patterns, [](const Pattern& one) { return one.matcher.matches_at_end(); });
     return found == patterns.end() ? std::nullopt : std::optional(found->text);

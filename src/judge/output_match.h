@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/line_buffer.h"
 #include "base/regex_matcher.h"
 #include "model/test.h"
 
@@ -51,7 +52,7 @@ class OutputMatcher {
 
   static Patterns compile(const std::vector<std::string>& texts);
   void pass_on(std::string_view text);
-  void end_line();
+  void end_line(const LineBuffer::Line& line);
 
   Patterns pass_;
   Patterns fail_;
@@ -59,9 +60,7 @@ class OutputMatcher {
   Patterns timeout_;
   Matches told_;
   std::optional<FailedLine> failed_line_;
-  size_t offset_ = 0;
-  std::string line_;
-  bool line_is_long_ = false;  // its beginning has been passed on already
+  LineBuffer lines_{{.longest = 1 << 16, .other_ending = '\0'}};
 };
 
 }  // namespace testberth::judge

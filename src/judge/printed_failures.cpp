@@ -72,37 +72,33 @@ FailureMark failure_mark(std::string_view line) {
 
 }  // namespace
 
+PrintedFailures::PrintedFailures(size_t first_offset)
+    : lines_({.longest = kLongestFailureLine, .keeps_start = true}, first_offset) {}
+
 void PrintedFailures::feed(std::string_view piece, Seconds age) {
   note_pause(age);
   if (report_ && report_->end) return;
   // Most output has no hint, and then only its first and last line need a look, which other pieces complete.
-  const bool reads_all = may_tell_of_failure(piece);
-  for (bool is_first = true; !piece.empty(); is_first = false) {
-    const size_t newline = reads_all || is_first ? piece.find('\n') : piece.rfind('\n');
-    const size_t length = std::min(newline, piece.size() - 1) + 1;
-    if (reads_all || is_first || newline == std::string_view::npos)
-      line_ += piece.substr(0, std::min(length, kLongestFailureLine - line_.size()));
-    piece.remove_prefix(length);
-    offset_ += length;
-    if (newline == std::string_view::npos) {
-      if (!first_ && is_progress_with_failure(line_, true)) first_ = {line_, offset_};
-      return;
-    }
-    read_line(trim(line_));
-    line_.clear();
-    line_begin_ = offset_;
-  }
+  const size_t second = piece.find('\n') + 1;
+  const size_t last = may_tell_of_failure(piece) ? second : piece.rfind('\n') + 1;
+  const auto read = [this](const LineBuffer::Line& line) { read_line(trim(line.text())); };
+  lines_.feed(piece.substr(0, second), read);
+  if (last > second) lines_.skip(last - second);
+  lines_.feed(piece.substr(last), read);
+  const std::string_view unfinished = lines_.unfinished();
+  if (!first_ && !unfinished.empty() && is_progress_with_failure(unfinished, true))
+    first_ = {std::string(unfinished), lines_.offset()};
 }
 
 void PrintedFailures::finish(Seconds age) {
-  read_line(trim(line_));
+  read_line(trim(lines_.unfinished()));
   note_pause(age);
 }
 
 void PrintedFailures::note_pause(Seconds age) {
   const bool has_paused = age > last_arrival_ + kPauseAfterReport;
-  if (report_ && !report_->end && loose_end_ && (has_paused || offset_ > *loose_end_))
-    report_->end = std::min(offset_, *loose_end_);
+  if (report_ && !report_->end && loose_end_ && (has_paused || lines_.offset() > *loose_end_))
+    report_->end = std::min(lines_.offset(), *loose_end_);
   last_arrival_ = age;
 }
 
@@ -120,13 +116,13 @@ void PrintedFailures::read_line(std::string_view line) {
   const FailureMark mark = may_tell_of_failure(line) ? failure_mark(line) : FailureMark::kNone;
   if (mark == FailureMark::kNone) return;
   line = line.substr(0, kQuotedOfFailure);
-  if (!first_) first_ = {std::string(line), offset_};
+  if (!first_) first_ = {std::string(line), lines_.offset()};
   if (mark == FailureMark::kVerdict || (report_ && report_->end)) return;
   const bool is_open = report_.has_value();
-  if (!is_open) begin_report(line, offset_, mark == FailureMark::kBeginsLoosely);
+  if (!is_open) begin_report(line, lines_.offset(), mark == FailureMark::kBeginsLoosely);
   // A framework's report may have a line that looks like a loose one.
   const bool ends_it = mark == FailureMark::kEnds || (is_open && (mark == FailureMark::kBegins || loose_end_));
-  if (ends_it && report_) report_->end = line_begin_;
+  if (ends_it && report_) report_->end = lines_.line_begin();
 }
 
 std::string PrintedFailures::before(size_t offset) const {

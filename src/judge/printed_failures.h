@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/line_buffer.h"
 #include "base/units.h"
 
 namespace testberth::judge {
@@ -18,8 +19,8 @@ class PrintedFailures {
     std::optional<size_t> end;  // none while it may still go on
   };
 
-  PrintedFailures() = default;
-  explicit PrintedFailures(size_t first_offset) : offset_(first_offset), line_begin_(first_offset) {}
+  PrintedFailures() : PrintedFailures(0) {}
+  explicit PrintedFailures(size_t first_offset);
 
   // `age` is the time since the test started.
   void feed(std::string_view piece, Seconds age);
@@ -45,9 +46,7 @@ class PrintedFailures {
   std::optional<Sighting> first_;
   std::optional<Report> report_;
   std::optional<size_t> loose_end_;  // of a report in no framework's form, unless a pause comes first
-  std::string line_;
-  size_t offset_ = 0;
-  size_t line_begin_ = 0;
+  LineBuffer lines_;
   Seconds last_arrival_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/line_buffer.h"
 #include "model/outcome.h"
 
 namespace testberth::judge {
@@ -18,9 +19,9 @@ class ValidationReader {
   }
 
  private:
-  void read_line();
+  void read_line(std::string_view line);
 
-  std::string line_;
+  LineBuffer lines_{{.longest = 4096, .keeps_start = true}};
   ValidationMessages found_;
   std::set<std::string> kinds_;
 };

@@ -7,7 +7,8 @@ Verdict verdict_of(const Test& test, const Exit& exit, const Matches& matches) {
   if (exit.signal != 0) return {.status = Status::kFailed, .cause = Cause::kCrash, .signal = exit.signal};
   if (matches.skip) {
     return {.status = Status::kSkipped,
-            .reason = "Skip regular expression found in output. Regex=[" + *matches.skip + "]"};
+            .reason = "Skip regular expression found in output. Regex=[" + *matches.skip + "]",
+            .brief = "SKIP_REGULAR_EXPRESSION_MATCHED"};
   }
   if (exit.code == test.skip_return_code) {
     return {.status = Status::kSkipped, .reason = fmt::format("SKIP_RETURN_CODE={}", exit.code)};

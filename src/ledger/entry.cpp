@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kMagic = "testberth-ledger-1";
 constexpr size_t kLongestText = 240;
 constexpr std::int64_t kLargestNumber = std::int64_t{1} << 48U;  // so that no sum of them overflows
-constexpr std::int64_t kMostSeats = 1024;
+constexpr std::int64_t kMostProcessSlots = 1024;
 
 std::int64_t milliseconds(Seconds seconds) {
   return std::llround(seconds * 1000);
@@ -59,7 +59,7 @@ class Fields {
   bool is_sound_ = true;
 };
 
-PublishedLease stake_in(Fields& fields) {
+PublishedLease lease_in(Fields& fields) {
   PublishedLease lease{
       fields.text(), fields.text(),        fields.text(),       fields.time(), static_cast<size_t>(fields.number()),
       fields.time(), fields.time_if_any(), fields.time_if_any()};
@@ -119,10 +119,10 @@ std::optional<RunEntry> entry_in(std::string_view body) {
     } else if (kind == "pool") {
       entry.pools.push_back(fields.text());
     } else if (kind == "stake") {
-      leases.push_back(stake_in(fields));
+      leases.push_back(lease_in(fields));
     } else if (kind == "share" && !leases.empty()) {
       leases.back().shares.push_back({fields.number(), fields.number(), fields.number(),
-                                      static_cast<int>(fields.number(kMostSeats)), fields.number(1) == 1});
+                                      static_cast<int>(fields.number(kMostProcessSlots)), fields.number(1) == 1});
     } else if (kind == "lock" && !leases.empty()) {
       leases.back().locks.push_back(fields.text());
     }

@@ -12,7 +12,7 @@ namespace testberth::ledger {
 
 struct RunEntry {
   Peer run;
-  std::vector<std::string> pools;  // the devices' ids, in the order of each stake's shares
+  std::vector<std::string> pools;  // the devices' ids, in the order of each lease's shares
 };
 
 // A page's file is a header line and a body. The header changes with each heartbeat.

@@ -1,66 +1,45 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "base/error.h"
 #include "ledger/entry.h"
-#include "os/descriptor.h"
+#include "platform/lease_store.h"
 
 namespace testberth::ledger {
 
-// The leases of every run on the machine: one folder, with a page for each run and no daemon. A page counts only while
-// its run has a lock on the folder, and the kernel drops that when the last process that has fd() is gone.
+// The leases of every run on the machine, as an entry for each run in a store that they share.
 class Ledger {
  public:
-  static Result<Ledger> open(const std::string& folder);
-  Ledger(Ledger&&) = default;
-  Ledger& operator=(Ledger&&) = delete;
-  ~Ledger();
+  explicit Ledger(std::unique_ptr<platform::LeaseStore> store) : store_(std::move(store)) {}
 
-  [[nodiscard]] const std::string& id() const { return id_; }
-  [[nodiscard]] int fd() const { return folder_.get(); }
+  [[nodiscard]] std::string id() const { return std::to_string(store_->own_number()); }
+  [[nodiscard]] platform::LeaseStore& store() const { return *store_; }
 
-  // Keeps other runs from reserving between our look at the ledger and what we then publish. A turn lapses after a
-  // quarter of a second, so that a run which is stopped in one blocks nobody. unlock() is false if ours did.
-  // try_lock() is false while another run has one. After a second of that it is true, and there is no turn.
-  [[nodiscard]] bool try_lock();
-  [[nodiscard]] Seconds pause_before_next_try() const;
-  bool unlock();
-
-  // Reads the other runs' pages. True if any has changed.
+  // Reads the other runs' entries. True if any has changed.
   bool look();
   [[nodiscard]] std::vector<const RunEntry*> others() const;
 
-  // To be called several times a second, even with the same page: that is the run's heartbeat.
+  // To be called several times a second, even with the same entry: that is the run's heartbeat.
   Result<> publish(const RunEntry& entry);
 
  private:
+  using RunNumber = platform::LeaseStore::RunNumber;
+
   struct Known {
     std::string body;
     Seconds heartbeat = 0;
     RunEntry entry;
   };
 
-  Ledger(std::string path, off_t number);
-  Result<> enter_folder();
-  Result<> restore_entry();
-  void remove_dead_entries() const;
-  bool read_entry(off_t number, Known& known) const;
+  bool read_entry(RunNumber number, Known& known) const;
 
-  std::string path_;
-  off_t number_;
-  std::string id_;
-  os::Descriptor folder_;
-  os::Descriptor entry_;
+  std::unique_ptr<platform::LeaseStore> store_;
   std::string published_;
   Seconds next_heartbeat_ = 0;
-  std::map<off_t, Known> others_;
-  off_t turn_ = 0;  // the time at which ours began; 0 without one
-  std::optional<off_t> blocked_since_;
+  std::map<RunNumber, Known> others_;
 };
 
 }  // namespace testberth::ledger

@@ -3,12 +3,13 @@
 #include <map>
 #include <string>
 
+#include "base/id.h"
 #include "base/units.h"
 
 namespace testberth {
 
 // A device's place in the run's list, where the host comes first. A pool has the id of the device that owns it.
-using DeviceId = size_t;
+using DeviceId = Id<struct Device>;
 using PoolId = DeviceId;
 constexpr PoolId kHost = 0;
 

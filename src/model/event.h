@@ -1,4 +1,4 @@
-// Everything that happens in a run. The planner turns facts into actions, the journal stores both, and every report
+// Everything that happens in a run. The scheduler turns facts into actions, the journal stores both, and every report
 // is computed from them.
 #pragma once
 
@@ -13,13 +13,14 @@
 #include "model/probed_api.h"
 #include "model/profile.h"
 #include "model/ruling.h"
+#include "model/run_policy.h"
 #include "model/shard.h"
 #include "model/test.h"
 #include "model/timeline.h"
 
 namespace testberth {
 
-using AttemptId = size_t;  // counts from 0 in the order of starting
+using AttemptId = Id<struct Start>;  // counts from 0 in the order of starting
 
 struct ListedTest {
   int number = 0;
@@ -29,11 +30,12 @@ struct ListedTest {
   int processors = 1;
   bool sets_up_fixture = false;
   std::vector<Profile> profiles;
-  int case_number = 0;     // of a test that is split
-  std::string whole_name;  // likewise
+  int case_number = 0;     // from 1; 0 unless it is a case of a test that is split
+  std::string whole_name;  // the name of that test
   Repeat repeat;
-  bool is_sized = false;  // it declares its GPU memory, or is exclusive
-  std::string source;     // of a compile
+  bool is_sized = false;    // it declares its GPU memory, or is exclusive
+  std::string source;       // of a compile
+  bool runs_alone = false;  // a Slurm worker is to run nothing beside it
 
   [[nodiscard]] const std::string& ctest_name() const { return case_number > 0 ? whole_name : name; }
   [[nodiscard]] std::string id() const {
@@ -59,7 +61,7 @@ struct RunBegan {
   int jobs = 1;
   std::vector<ListedTest> tests;
   std::int64_t unix_time = 0;
-  std::string site;  // these three from DartConfiguration.tcl
+  std::string site;  // for dashboards, as are the build's name and the subprojects
   std::string build_name;
   std::vector<std::string> subprojects;
   Role role = Role::kTest;  // of all its tests
@@ -138,46 +140,52 @@ struct RequestDropped {
   PoolId pool = 0;
 };
 
-struct CaseResult {
+// How one test did in an attempt.
+struct TestResult {
   TestId test = 0;
   Verdict verdict;
+  Evidence evidence;
+  std::string output_end;  // of a failure, for when its log is cut short or on another machine
+
+  // A test that shared its process with others has only a part of the process's time and log.
+  bool is_part = false;
   Seconds seconds = 0;
   size_t log_begin = 0;
-  size_t log_end = 0;
-  Evidence evidence;
-  std::string output_end;        // as in Ended
-  bool is_by_exit_code = false;  // the program told no result for it, or a failure, and exited with 0
+  size_t log_end = std::string::npos;
+  bool is_by_exit_code = false;  // the program exited with 0, and told either no result for this test or a failure
 };
 
+// The attempt's first process has ended, and its tests are judged.
 struct Ended {
   AttemptId attempt = 0;
-  Verdict verdict;
-  Evidence evidence;
+  std::vector<TestResult> results;  // at least one; a test that has none did not get its turn
   Measurement measurement;
-  bool stopped = false;                   // by a Stop, so its verdict says nothing about the test
+  bool stopped = false;                   // by a Stop, so its verdicts may say nothing about the tests
   std::vector<std::string> left_running;  // names of processes; they keep the lease until BackgroundEnded
+  bool memory_lingers = false;            // the driver has not taken its memory back, which keeps the lease too
   bool has_output = false;
-  std::vector<std::string> labels;  // that its output gave it, like `details`
-  std::string details;
-  std::vector<CaseResult> cases;  // of a batch, in place of `verdict`; those that are missing did not get their turn
-  bool memory_lingers = false;    // on a GPU, which keeps the lease likewise
+  std::vector<std::string> labels;    // from its <CTestLabel> tags
+  std::string details;                // from its <CTestDetails> tag
   std::optional<OutputFacts> output;  // none if it was silent and brief
   std::optional<Hang> hang;
   std::optional<ValidationMessages> validation;
   bool is_cache_hit = false;  // a compile that says nothing of what compiling takes
-  std::string output_end;     // of one that went wrong, for when its log is cut short or on another machine
   Bytes log_bytes = 0;        // how long its log is if nothing of it was lost
   std::string probe_trouble;  // how the CUDA probe changed its course, so that it is to run again without
 
   [[nodiscard]] bool keeps_lease() const { return memory_lingers || !left_running.empty(); }
+  [[nodiscard]] bool has_evidence_of(Cause cause) const {
+    return std::ranges::any_of(results, [cause](const TestResult& result) { return result.evidence.cause == cause; });
+  }
 };
 
+// What an attempt left running has ended too, and its memory is back.
 struct BackgroundEnded {
   AttemptId attempt = 0;
   Measurement measurement;  // of the attempt with all that it left running
 };
 
-// The first stops the tests and lets fixtures be cleaned up. The second stops that too.
+// The first interrupt stops the tests and lets fixtures be cleaned up. The second stops the cleanups too.
 struct Interrupted {
   int signal = 0;  // 0 for --stop-time and --deadline
 };
@@ -199,26 +207,29 @@ struct RunEnded {};
 
 struct Start {  // NOLINT(clang-analyzer-optin.performance.Padding): it is grouped by topic
   AttemptId attempt = 0;
-  TestId test = 0;
+  std::vector<TestId> tests;    // that its process is to run: one, or a batch of cases of one program
   std::vector<Bytes> reserved;  // by pool
-  std::vector<TestId> failed_setups;
-  bool alone = false;
-  std::optional<std::vector<ResourceGroup>> resources;  // if there is a spec
-  bool lacks_resources = false;                         // and always will
-  std::vector<TestId> companions;                       // further cases for the same process
-  std::vector<DeviceId> gpus;                           // that it is given, in the order that it sees them
-  bool sees_all = false;                                // the others are not hidden: it chooses for itself
-  bool gets_all = false;                                // since it did not do with fewer
-  bool is_new = false;                                  // what it takes of a GPU is not known
-  Bytes offered = 0;                                    // for the variables that size it
-  std::string unmet;                                    // what no device has, for which it is skipped
-  bool with_barriers = false;                           // the probe puts one after each dispatch and transfer
-  std::string machine;                                  // in a merged run
-  bool could_have_more = false;                         // GPUs, were it to ask for them
+  bool alone = false;           // no other test of the run is beside it
   bool is_whole = false;        // a split program runs with no filter, for all its cases that are left
-  bool has_gpus_alone = false;  // while it shares the rest of the machine
-  Bytes room = 0;               // on its first GPU, were no other test there
-  Bytes driver_share = 0;       // as it was measured before; 0: it was not
+  bool with_barriers = false;   // the probe puts a barrier after each dispatch and transfer
+  std::string machine;          // where it ran, in a merged run
+
+  std::vector<DeviceId> gpus;    // that it is given, in the order that it sees them
+  bool sees_all = false;         // the other GPUs are not hidden, since it chooses for itself
+  bool gets_all = false;         // it is given every GPU that suits it
+  bool could_have_more = false;  // a rerun could be given more GPUs
+  bool has_gpus_alone = false;   // no other test may open them, while it shares the rest of the machine
+  bool is_new = false;           // what it takes of a GPU is not known
+  Bytes offered = 0;             // the size that it is told to keep to; 0: none
+  Bytes room = 0;                // what its first GPU would have free with no other test there
+  Bytes driver_share = 0;        // as it was measured before; 0: it was not
+
+  std::optional<std::vector<ResourceGroup>> resources;  // the ids that it is given, if there is a spec
+
+  // Each of these keeps it from being run.
+  bool lacks_resources = false;  // the spec could never hold its groups
+  std::vector<TestId> failed_setups;
+  std::string unmet;  // the requirement that no device meets
 };
 
 // Sets the attempt's reservation, and lets its waiting allocations try again.
@@ -227,8 +238,8 @@ struct Grant {
   PoolId pool = 0;
   Bytes reserved = 0;
   bool let_through = false;  // the request goes to the driver even if the reservation does not cover it
-  Bytes held_outside = 0;    // if it goes because waiting for others to free this much was in vain
-  std::string holders;       // those of them that are other jobs
+  Bytes held_outside = 0;    // what others held and did not free in time, if that is why it goes through
+  std::string holders;       // the other runs among them
 };
 
 // The request waits. Meanwhile the attempt keeps only `reserved`.
@@ -253,23 +264,23 @@ struct Stop {
   StopReason reason = StopReason::kEvicted;
 };
 
-struct CaseRuling {
+struct TestRuling {
   TestId test = 0;
   Fate fate = Fate::kStands;
   Grounds grounds;
+  std::optional<AttemptId> decided_by;  // an earlier attempt whose verdict counts in place of this one's
+
+  bool operator==(const TestRuling&) const = default;
 };
 
-// A batch that has results stands, and each of its cases has a fate of its own.
+// Says for each result of an attempt whether it stands, or the test runs again.
 struct Settle {
   AttemptId attempt = 0;
-  Fate fate = Fate::kStands;
-  std::vector<std::string> peer_neighbours;  // its neighbours from other jobs
-  std::optional<AttemptId> decided_by;       // if that is an earlier attempt
-  Grounds grounds;
-  std::vector<CaseRuling> cases;  // those that do not simply stand
+  std::vector<TestRuling> rulings;
+  std::vector<std::string> peer_neighbours;  // the tests of other runs that ran beside it
 };
 
-// The test is next, and other jobs are in its way.
+// The test is next, and other runs are in its way.
 struct Wait {
   TestId test = 0;
   std::string behind;
@@ -280,7 +291,7 @@ struct Check {
   DeviceId device = 0;
 };
 
-// It never was.
+// A lost device has not come back, and is given to no more tests.
 struct Retire {
   DeviceId device = 0;
 };

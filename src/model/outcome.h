@@ -71,6 +71,7 @@ struct Verdict {
   int exit_code = 0;
   bool bad_command = false;  // not run because the command could not be started
   bool inverted = false;     // passed by WILL_FAIL
+  std::string brief;         // the short form of the reason that ctest has for its XML, if it has one
 
   // The run ended before its turn.
   [[nodiscard]] bool is_dropped() const { return status == Status::kNotRun && cause == Cause::kInterrupted; }

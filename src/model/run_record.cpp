@@ -2,15 +2,40 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 namespace testberth {
 namespace {
 
+auto& outcome_among(auto& outcomes, AttemptId attempt) {
+  const auto found = std::ranges::lower_bound(outcomes, attempt, {}, &Outcome::attempt);
+  if (found == outcomes.end() || found->attempt != attempt) throw std::out_of_range("a test was not in that attempt");
+  return *found;
+}
+
 struct Recorder {
   RunRecord& run;
 
   [[nodiscard]] AttemptRecord& attempt(AttemptId id) const { return run.attempts.at(id); }
+
+  [[nodiscard]] Outcome& outcome(TestId test, AttemptId id) const {
+    return outcome_among(run.tests.at(test).outcomes, id);
+  }
+
+  void take_results(AttemptRecord& record, std::vector<TestResult> results, Seconds seconds) const {
+    if (results.empty()) throw std::out_of_range("an attempt ends with no result");
+    for (TestResult& result : results) {
+      if (!result.is_part) result.seconds = seconds;
+      Outcome& its = outcome(result.test, record.id);
+      its.result = std::move(result);
+    }
+    // A test that did not get its turn was not attempted.
+    std::erase_if(record.tests, [&](TestId test) {
+      return std::erase_if(run.tests[test].outcomes,
+                           [&](const Outcome& one) { return one.attempt == record.id && !one.result; }) > 0;
+    });
+  }
 
   void check_devices(const Measurement& measurement) const {
     for (const DeviceUse& use : measurement.devices) static_cast<void>(run.devices.at(use.device));
@@ -42,14 +67,15 @@ struct Recorder {
   void operator()(const Start& start) const {
     for (const TestId setup : start.failed_setups) static_cast<void>(run.tests.at(setup));
     for (const DeviceId gpu : start.gpus) static_cast<void>(run.devices.at(gpu));
-    run.tests.at(start.test).attempts.push_back(run.attempts.size());
-    for (const TestId companion : start.companions) run.tests.at(companion).attempts.push_back(run.attempts.size());
-    run.leases.insert(run.attempts.size());
-    run.attempts.push_back({.test = start.test,
+    if (start.tests.empty()) throw std::out_of_range("an attempt has no test");
+    const AttemptId id = run.attempts.size();
+    for (const TestId test : start.tests) run.tests.at(test).outcomes.push_back({id});
+    run.leases.insert(id);
+    run.attempts.push_back({.id = id,
+                            .tests = start.tests,
                             .start = run.seconds,
                             .alone = start.alone,
                             .has_gpus_alone = start.has_gpus_alone,
-                            .companions = start.companions,
                             .gpus = start.gpus,
                             .sees_all = start.sees_all,
                             .gets_all = start.gets_all,
@@ -104,16 +130,12 @@ struct Recorder {
   void operator()(const Ended& ended) const {
     check_devices(ended.measurement);
     AttemptRecord& record = attempt(ended.attempt);
-    for (CaseResult& result : std::exchange(record.end.emplace(ended).cases, {})) {
-      TestRecord& test = run.tests.at(result.test);
-      if (test.attempts.empty()) throw std::out_of_range("a case has a result and no attempt");
-      record.cases.push_back(result.test);
-      test.parts[ended.attempt] = {std::move(result)};
-    }
+    take_results(record, ended.results, ended.measurement.seconds);
+    record.end.emplace(ended).results = std::vector<TestResult>();
     std::string& log = record.log;
     if (!log.empty() && !ended.has_output && ended.left_running.empty())
       log = log.substr(0, log.rfind('/') + 1).append(kSilentLog);
-    std::vector<std::string>& labels = run.tests[record.test].listed.labels;
+    std::vector<std::string>& labels = run.tests[record.tests.front()].listed.labels;
     for (const std::string& label : ended.labels) {
       if (!std::ranges::binary_search(labels, label)) labels.insert(std::ranges::lower_bound(labels, label), label);
     }
@@ -123,26 +145,16 @@ struct Recorder {
   void operator()(const Settle& settle) const {
     AttemptRecord& settled = attempt(settle.attempt);
     if (!settled.end) throw std::out_of_range("an attempt is settled before it has ended");
-    settled.fate = settle.fate;
     settled.peer_neighbours = settle.peer_neighbours;
-    if (settle.decided_by && (attempt(*settle.decided_by).test != settled.test || !attempt(*settle.decided_by).end))
-      throw std::out_of_range("a test is decided by an attempt that cannot");
-    run.tests[settled.test].decided_by = settle.decided_by;
-    settled.grounds = settle.grounds;
-    for (const TestId id : settled.cases) run.tests[id].parts.at(settle.attempt).fate = settle.fate;
-    for (const CaseRuling& ruling : settle.cases) {
-      CaseRecord& part = run.tests.at(ruling.test).parts.at(settle.attempt);
-      part.fate = ruling.fate;
-      part.grounds = ruling.grounds;
-    }
-    for (const TestId id : run.tests_of(settle.attempt)) {
-      if (run.fate_of(run.tests[id], settle.attempt) != Fate::kStands) continue;
-      run.tests[id].decided = true;
-      ++run.decided;
-    }
-    // A case that did not get its turn was not attempted.
-    for (const TestId id : settle.fate == Fate::kLost ? std::vector<TestId>() : settled.companions) {
-      if (!run.tests[id].parts.contains(settle.attempt)) std::erase(run.tests[id].attempts, settle.attempt);
+    for (const TestRuling& ruling : settle.rulings) {
+      Outcome& its = outcome(ruling.test, settle.attempt);
+      if (ruling.decided_by && !outcome(ruling.test, *ruling.decided_by).result)
+        throw std::out_of_range("a test is decided by an attempt that has not ended");
+      its.fate = ruling.fate;
+      its.grounds = ruling.grounds;
+      TestRecord& test = run.tests[ruling.test];
+      test.decided_by = ruling.decided_by;
+      if (ruling.fate == Fate::kStands && !std::exchange(test.decided, true)) ++run.decided;
     }
   }
 
@@ -188,13 +200,32 @@ struct Recorder {
 
 }  // namespace
 
+const Outcome& TestRecord::outcome_in(AttemptId attempt) const {
+  return outcome_among(outcomes, attempt);
+}
+
+Verdict TestRecord::verdict() const {
+  if (outcomes.empty()) return {.status = Status::kNotRun, .cause = Cause::kInterrupted};
+  const Outcome& last = decisive();
+  // A run that ends between two repeats leaves the last one standing, and a diagnostic rerun cannot undo a failure.
+  const bool failed_before_diagnosis = decided_by && last.result && fails_the_run(last.result->verdict.status);
+  if ((decided || last.fate == Fate::kRepeated || failed_before_diagnosis) && last.result) return last.result->verdict;
+  return {.status = Status::kFailed, .cause = Cause::kInterrupted};
+}
+
+size_t TestRecord::failed_repeats() const {
+  return static_cast<size_t>(std::ranges::count_if(outcomes, [](const Outcome& outcome) {
+    return outcome.fate == Fate::kRepeated && outcome.has_status(Status::kFailed);
+  }));
+}
+
 void RunRecord::apply(Seconds time, const Event& event) {
   seconds = time;
   std::visit(Recorder{*this}, event);
 }
 
 bool RunRecord::failed() const {
-  return std::ranges::any_of(tests, [this](const TestRecord& test) { return fails_the_run(verdict_of(test).status); });
+  return std::ranges::any_of(tests, [](const TestRecord& test) { return fails_the_run(test.verdict().status); });
 }
 
 std::vector<Device> RunRecord::all_devices() const {
@@ -220,56 +251,23 @@ std::vector<const Device*> RunRecord::gpus() const {
 
 std::set<TestId> RunRecord::neighbours_of(const AttemptRecord& attempt) const {
   std::set<TestId> neighbours;
-  for (const AttemptId id : attempt.neighbours) neighbours.insert(attempts[id].test);
+  for (const AttemptId id : attempt.neighbours) neighbours.insert(attempts[id].tests.front());
   return neighbours;
 }
 
-std::vector<TestId> RunRecord::tests_of(AttemptId attempt) const {
-  return attempts[attempt].cases.empty() ? std::vector{attempts[attempt].test} : attempts[attempt].cases;
-}
-
-AttemptRecord RunRecord::attempt_for(const TestRecord& test, AttemptId id) const {
-  AttemptRecord attempt = attempts[id];
-  attempt.test = static_cast<TestId>(&test - tests.data());
-  const auto part = test.parts.find(id);
-  if (part == test.parts.end() || !attempt.end) return attempt;
-  const CaseResult& result = part->second.result;
-  attempt.end->verdict = result.verdict;
-  attempt.end->evidence = result.evidence;
-  attempt.end->output_end = result.output_end;
-  attempt.end->measurement.seconds = result.seconds;
-  attempt.log_begin = result.log_begin;
-  attempt.log_end = result.log_end;
-  attempt.fate = part->second.fate;
-  attempt.grounds = part->second.grounds;
-  return attempt;
-}
-
-std::optional<Fate> RunRecord::fate_of(const TestRecord& test, AttemptId id) const {
-  const auto part = test.parts.find(id);
-  return part == test.parts.end() ? attempts[id].fate : part->second.fate;
-}
-
-const Grounds& RunRecord::grounds_of(const TestRecord& test, AttemptId id) const {
-  const auto part = test.parts.find(id);
-  return part == test.parts.end() ? attempts[id].grounds : part->second.grounds;
-}
-
-Verdict RunRecord::verdict_of(const TestRecord& test) const {
-  if (const CaseResult* result = test.own_result()) return result->verdict;
-  if (test.attempts.empty()) return {.status = Status::kNotRun, .cause = Cause::kInterrupted};
-  const AttemptRecord& last = attempts[test.decisive()];
-  // A run that ends between two repeats leaves the last one standing.
-  // So it does a trial that failed.
-  const bool has_failed_trial = test.decided_by && last.end && fails_the_run(last.end->verdict.status);
-  if ((test.decided || last.fate == Fate::kRepeated || has_failed_trial) && last.end) return last.end->verdict;
-  return {.status = Status::kFailed, .cause = Cause::kInterrupted};
+const Outcome& RunRecord::gravest_outcome_of(const AttemptRecord& attempt) const {
+  const auto gravity = [&](TestId test) {
+    const Outcome& outcome = tests[test].outcome_in(attempt.id);
+    return std::tuple(outcome.is_void() || outcome.fate == Fate::kEvicted, outcome.has_status(Status::kFailed),
+                      outcome.has_status(Status::kPassed));
+  };
+  return tests[std::ranges::max(attempt.tests, {}, gravity)].outcome_in(attempt.id);
 }
 
 const Measurement& RunRecord::measurement_of(const TestRecord& test) const {
   static const Measurement kNothing;
-  if (test.attempts.empty()) return kNothing;
-  const AttemptRecord& last = attempts[test.decisive()];
+  if (test.outcomes.empty()) return kNothing;
+  const AttemptRecord& last = attempt_of(test.decisive());
   return last.end ? last.end->measurement : kNothing;
 }
 
@@ -279,13 +277,6 @@ std::optional<Seconds> RunRecord::usual_seconds_of(const TestRecord& test) const
       test.listed.profiles.size() == 1 ? nullptr : profile_for(test.listed.profiles, all_devices());
   if (profile == nullptr) profile = &test.listed.profiles.front();
   return profile->lower_bound ? std::nullopt : std::optional(profile->seconds);
-}
-
-size_t RunRecord::failed_repeats_of(const TestRecord& test) const {
-  return static_cast<size_t>(std::ranges::count_if(test.attempts, [this](AttemptId id) {
-    const AttemptRecord& attempt = attempts[id];
-    return attempt.fate == Fate::kRepeated && attempt.end && attempt.end->verdict.status == Status::kFailed;
-  }));
 }
 
 }  // namespace testberth

@@ -10,6 +10,7 @@
 
 namespace testberth {
 
+// One process, with all that it started. What it took is not divided among its tests.
 struct AttemptRecord {
   struct Point {
     Seconds time = 0;  // from the run's start, like a hold's
@@ -21,16 +22,14 @@ struct AttemptRecord {
     Seconds end = kNever;
   };
 
-  TestId test = 0;
+  AttemptId id = 0;
+  std::vector<TestId> tests;  // once it has ended, only those that got their turn
   Seconds start = 0;
   bool alone = false;
   bool has_gpus_alone = false;
   bool launched = false;
   std::string executable;
   std::string log;
-  size_t log_begin = 0;
-  size_t log_end = std::string::npos;
-  std::vector<TestId> companions;
   std::vector<DeviceId> gpus;  // that it was given
   bool sees_all = false;
   bool gets_all = false;
@@ -48,36 +47,40 @@ struct AttemptRecord {
   std::vector<Point> curve;
   std::vector<Pause> holds;
   std::optional<StopReason> stop;
-  std::optional<Ended> end;   // without its cases, which their tests have
-  std::vector<TestId> cases;  // of a batch: those that have a result
-  std::optional<Fate> fate;
+  std::optional<Ended> end;  // without its results, which are in its tests' outcomes
+};
+
+// What one attempt came to for one of its tests.
+struct Outcome {
+  AttemptId attempt = 0;
+  std::optional<TestResult> result;  // none until the attempt has ended
+  std::optional<Fate> fate;          // none until it is settled
   Grounds grounds;
 
   [[nodiscard]] bool is_void() const { return fate && testberth::is_void(*fate); }
-};
-
-// One case's part of a batch.
-struct CaseRecord {
-  CaseResult result;
-  std::optional<Fate> fate;
-  Grounds grounds;
+  [[nodiscard]] bool has_status(Status status) const { return result && result->verdict.status == status; }
 };
 
 struct TestRecord {
   ListedTest listed;
-  std::vector<AttemptId> attempts;
+  std::vector<Outcome> outcomes;  // one for each of its attempts, in their order
   bool decided = false;
-  std::optional<AttemptId> decided_by;    // if not by its last attempt
-  std::map<AttemptId, CaseRecord> parts;  // of those of its attempts that were batches
+  std::optional<AttemptId> decided_by;  // set if that need not be its last attempt
 
-  // The attempt that decides it, or its latest. It must have one.
-  [[nodiscard]] AttemptId decisive() const { return decided_by.value_or(attempts.back()); }
+  // Throws std::out_of_range if the attempt is none of this test's.
+  [[nodiscard]] const Outcome& outcome_in(AttemptId attempt) const;
 
-  // Null unless a batch has decided it.
-  [[nodiscard]] const CaseResult* own_result() const {
-    const auto part = decided ? parts.find(attempts.back()) : parts.end();
-    return part == parts.end() ? nullptr : &part->second.result;
+  // The outcome that decides the test, or its latest. The test must have one.
+  [[nodiscard]] const Outcome& decisive() const { return decided_by ? outcome_in(*decided_by) : outcomes.back(); }
+
+  // Of the decisive attempt; 0 if none has ended.
+  [[nodiscard]] Seconds seconds() const {
+    return outcomes.empty() || !decisive().result ? 0 : decisive().result->seconds;
   }
+
+  // A test that the run left undecided counts as interrupted.
+  [[nodiscard]] Verdict verdict() const;
+  [[nodiscard]] size_t failed_repeats() const;
 };
 
 struct DeviceRecord {
@@ -91,11 +94,11 @@ struct DeviceRecord {
 // The state of a run, as its events so far give it.
 struct RunRecord {
   RunBegan began;  // without its tests
-  std::vector<TestRecord> tests;
-  std::vector<DeviceRecord> devices;
-  std::vector<AttemptRecord> attempts;
+  ListBy<TestId, TestRecord> tests;
+  ListBy<DeviceId, DeviceRecord> devices;
+  ListBy<AttemptId, AttemptRecord> attempts;
   std::vector<Compile> compiles;  // of the build before it; they are in journals of their own
-  std::set<AttemptId> leases;     // attempts that run, or whose leftovers do
+  std::set<AttemptId> leases;     // attempts that run, or whose background processes do
   BudgetsChecked budgets;
   size_t decided = 0;
   Seconds seconds = 0;
@@ -107,10 +110,11 @@ struct RunRecord {
   // Throws std::out_of_range if the event names a test, attempt or device that no earlier event brought in.
   void apply(Seconds time, const Event& event);
 
+  [[nodiscard]] const RunPolicy& policy() const { return policy_of(began.role); }
   [[nodiscard]] bool complete() const { return ended && decided == tests.size() && !interrupted; }
   [[nodiscard]] bool failed() const;
   [[nodiscard]] const std::string& name_of(const AttemptRecord& attempt) const {
-    return tests[attempt.test].listed.name;
+    return tests[attempt.tests.front()].listed.name;
   }
 
   [[nodiscard]] std::vector<Device> all_devices() const;
@@ -121,27 +125,24 @@ struct RunRecord {
   // The tests that ran beside it, each once.
   [[nodiscard]] std::set<TestId> neighbours_of(const AttemptRecord& attempt) const;
 
-  // The test's verdict. One that the run left undecided counts as interrupted.
-  [[nodiscard]] Verdict verdict_of(const TestRecord& test) const;
+  [[nodiscard]] const AttemptRecord& attempt_of(const Outcome& outcome) const { return attempts[outcome.attempt]; }
 
-  // The tests that an attempt has a result for.
-  [[nodiscard]] std::vector<TestId> tests_of(AttemptId attempt) const;
-
-  // The attempt as it concerns one test: for a case of a batch, with its own verdict, evidence, fate, time and
-  // part of the log.
-  [[nodiscard]] AttemptRecord attempt_for(const TestRecord& test, AttemptId id) const;
-
-  [[nodiscard]] std::optional<Fate> fate_of(const TestRecord& test, AttemptId id) const;
-  [[nodiscard]] const Grounds& grounds_of(const TestRecord& test, AttemptId id) const;
-  [[nodiscard]] Seconds seconds_of(const TestRecord& test) const {
-    const CaseResult* result = test.own_result();
-    return result != nullptr ? result->seconds : measurement_of(test).seconds;
+  // What is told once of an attempt, such as its memory, is told of its first test.
+  [[nodiscard]] bool speaks_for_attempt(const TestRecord& test, const Outcome& outcome) const {
+    return &tests[attempt_of(outcome).tests.front()] == &test;
   }
 
-  [[nodiscard]] size_t failed_repeats_of(const TestRecord& test) const;
+  // The outcome that stands for a whole attempt, as on a timeline: one that does not count, else one that failed, else
+  // one that passed.
+  [[nodiscard]] const Outcome& gravest_outcome_of(const AttemptRecord& attempt) const;
 
   // None if it has not passed before.
   [[nodiscard]] std::optional<Seconds> usual_seconds_of(const TestRecord& test) const;
+
+  // How many tests share its measurement, since one process ran them all.
+  [[nodiscard]] size_t batch_size_of(const TestRecord& test) const {
+    return test.outcomes.empty() ? 1 : attempt_of(test.decisive()).tests.size();
+  }
 
   // What the test's decisive attempt took; empty if none has ended.
   [[nodiscard]] const Measurement& measurement_of(const TestRecord& test) const;

@@ -6,13 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "base/id.h"
 #include "base/units.h"
 #include "model/requirement.h"
 #include "model/resources.h"
 
 namespace testberth {
 
-using TestId = size_t;  // a test's place in the run's list
+using TestId = Id<struct Test>;  // a test's place in the run's list
 
 enum class RepeatMode { kUntilFail, kUntilPass, kAfterTimeout };
 
@@ -27,13 +28,6 @@ struct Repeat {
 
 constexpr int kAllGpus = -1;
 
-// What an attempt runs: one of a suite's tests, or the command of `exec`, `launch` or `step`.
-enum class Role { kTest, kCommand, kCompile, kStep };
-
-constexpr auto names_of(Role /*type*/) {
-  return std::to_array<std::string_view>({"test", "command", "compile", "step"});
-}
-
 // What a test's output goes into. Most programs buffer it unless that is a terminal.
 enum class Capture { kPipe, kLines, kPty };
 
@@ -44,7 +38,8 @@ struct Case {
   int number = 0;  // from 1; 0 for a whole test
   std::string name;
   size_t batch_size = 1;
-  size_t count = 0;  // of the program's cases that are not disabled
+  size_t count = 0;        // of the program's cases that are not disabled
+  std::string whole_name;  // of the test that was split
 };
 
 // One add_test() with its properties.
@@ -108,7 +103,6 @@ struct Test {          // NOLINT(clang-analyzer-optin.performance.Padding): it i
   std::optional<Split> split;
   Case split_case;
   std::optional<Capture> capture;
-  Role role = Role::kTest;
   std::vector<std::string> products;  // the files that a compile writes, its main one first
   std::string source;
 

@@ -7,32 +7,43 @@
 
 namespace testberth::report {
 
-std::string_view kept_in_place_of_log(const AttemptRecord& attempt) {
-  if (!attempt.end || attempt.end->output_end.empty()) return {};
+Log log_of(const RunRecord& run, const Outcome& outcome) {
+  if (!outcome.result) return {run.attempt_of(outcome)};
+  return {run.attempt_of(outcome), outcome.result->log_begin, outcome.result->log_end, outcome.result->output_end};
+}
+
+Log log_of(const RunRecord& run, const AttemptRecord& attempt) {
+  return {.attempt = attempt, .kept_end = log_of(run, run.gravest_outcome_of(attempt)).kept_end};
+}
+
+std::string_view kept_in_place_of_log(const Log& log) {
+  const AttemptRecord& attempt = log.attempt;
+  if (!attempt.end || log.kept_end.empty()) return {};
   std::error_code error;
   const std::uintmax_t size = std::filesystem::file_size(attempt.log, error);
   const bool is_lost = error || size < static_cast<std::uintmax_t>(attempt.end->log_bytes);
-  return is_lost ? attempt.end->output_end : std::string_view();
+  return is_lost ? log.kept_end : std::string_view();
 }
 
-Result<> read_log(const AttemptRecord& attempt, const os::Print& consume) {
-  if (const std::string_view kept = kept_in_place_of_log(attempt); !kept.empty()) {
+Result<> read_log(const Log& log, const platform::Print& consume) {
+  const AttemptRecord& attempt = log.attempt;
+  if (const std::string_view kept = kept_in_place_of_log(log); !kept.empty()) {
     consume(kept);
     return {};
   }
   if (attempt.log.empty() || (attempt.end && !attempt.end->has_output)) return {};
   size_t offset = 0;
-  return os::read_pieces(attempt.log, [&](std::string_view piece) {
-    const size_t begin = std::clamp(attempt.log_begin, offset, offset + piece.size());
-    const size_t end = std::clamp(attempt.log_end, begin, offset + piece.size());
+  return platform::read_pieces(attempt.log, [&](std::string_view piece) {
+    const size_t begin = std::clamp(log.begin, offset, offset + piece.size());
+    const size_t end = std::clamp(log.end, begin, offset + piece.size());
     if (begin < end) consume(piece.substr(begin - offset, end - begin));
-    return (offset += piece.size()) < attempt.log_end;
+    return (offset += piece.size()) < log.end;
   });
 }
 
-void print_log(const AttemptRecord& attempt, const os::Print& print) {
+void print_log(const Log& log, const platform::Print& print) {
   bool ends_in_newline = true;
-  const auto read = read_log(attempt, [&](std::string_view piece) {
+  const auto read = read_log(log, [&](std::string_view piece) {
     print(piece);
     ends_in_newline = piece.ends_with('\n');
   });
@@ -40,12 +51,13 @@ void print_log(const AttemptRecord& attempt, const os::Print& print) {
   if (!read) print(warning_line(read.error().message));
 }
 
-Result<> print_timed_log(const AttemptRecord& attempt, const os::Print& print) {
-  const bool has_times = attempt.end && kept_in_place_of_log(attempt).empty();
+Result<> print_timed_log(const Log& log, const platform::Print& print) {
+  const AttemptRecord& attempt = log.attempt;
+  const bool has_times = attempt.end && kept_in_place_of_log(log).empty();
   const OutputFacts facts = has_times ? attempt.end->output.value_or(OutputFacts()) : OutputFacts();
-  size_t offset = attempt.log_begin;
+  size_t offset = log.begin;
   bool is_at_line_start = true;
-  TRY(read_log(attempt, [&](std::string_view piece) {
+  TRY(read_log(log, [&](std::string_view piece) {
     std::string text;
     while (!piece.empty()) {
       const auto later = std::ranges::upper_bound(facts.arrivals, offset, {}, &OutputFacts::Arrival::offset);

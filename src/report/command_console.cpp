@@ -10,7 +10,7 @@ void CommandConsole::show(const RunRecord& run, const Event& event) {
   if (observer_) observer_(run, event);
   const auto* settle = std::get_if<Settle>(&event);
   if (settle == nullptr) return;
-  if (settle->fate == Fate::kStands) {
+  if (settle->rulings.front().fate == Fate::kStands) {
     streams_.out(output_);
     streams_.error(errors_);
   }
@@ -19,18 +19,18 @@ void CommandConsole::show(const RunRecord& run, const Event& event) {
 }
 
 void CommandConsole::show_output(const RunRecord& run, AttemptId /*attempt*/, std::string_view output) {
-  if (run.began.role != Role::kCompile) return streams_.out(output);
+  if (!run.policy().holds_output_back) return streams_.out(output);
   output_ += output;
 }
 
 void CommandConsole::show_errors(const RunRecord& run, AttemptId /*attempt*/, std::string_view errors) {
-  if (run.began.role != Role::kCompile) return streams_.error(errors);
+  if (!run.policy().holds_output_back) return streams_.error(errors);
   errors_ += errors;
 }
 
-// Of a compile that succeeded, nothing: `testberth report` has it.
 void CommandConsole::summarize(const RunRecord& run, const std::vector<Finding>& findings) {
-  if (run.began.role == Role::kStep || (run.began.role == Role::kCompile && !run.failed())) return;
+  const ShowsFindings shows = run.policy().shows_findings;
+  if (shows == ShowsFindings::kNo || (shows == ShowsFindings::kOnFailure && !run.failed())) return;
   for (const Finding& finding : findings)
     streams_.error(printable(fmt::format("testberth: {}: {}: {} {}", name_of(finding.kind), finding.subject,
                                          finding.what, finding.advice)) +

@@ -13,7 +13,7 @@ namespace testberth::report {
 namespace {
 
 std::string prefix_of(const RunRecord& run, AttemptId attempt) {
-  return fmt::format("{}: ", run.tests[run.attempts[attempt].test].listed.number);
+  return fmt::format("{}: ", run.tests[run.attempts[attempt].tests.front()].listed.number);
 }
 
 bool is_at_least(const std::string& version, std::int64_t major, std::int64_t minor) {
@@ -35,7 +35,7 @@ std::string label_times(const RunRecord& run, bool of_subprojects) {
   for (const TestRecord& test : run.tests) {
     for (const std::string& label : test.listed.labels) {
       if ((std::ranges::find(run.began.subprojects, label) != run.began.subprojects.end()) != of_subprojects) continue;
-      totals[label].first += run.seconds_of(test) * test.listed.processors;
+      totals[label].first += test.seconds() * test.listed.processors;
       ++totals[label].second;
       width = std::max(width, label.size());
     }
@@ -56,23 +56,23 @@ std::string titled(std::string_view title, const std::string& list) {
 }  // namespace
 
 void CtestConsole::show(const RunRecord& run, const Event& event) {
-  std::visit(
-      Overloaded{
-          [&](const RunBegan& began) {
-            for (const ListedTest& test : began.tests) name_width_ = std::max(name_width_, test.name.size());
-            streams_.out(fmt::format("Test project {}\n", began.directory));
-          },
-          [&](const Start& start) { show_start(run, start); },
-          [&](const Launched& launched) {
-            if (!options_.verbose) return;
-            streams_.out(fmt::format("{}{}Test timeout computed to be: {}\n",
-                                     command_lines(tests_[run.attempts[launched.attempt].test], launched.executable),
-                                     prefix_of(run, launched.attempt), launched.timeout.value_or(1e7)));
-          },
-          [&](const Settle& settle) { show_results(run, settle); },
-          [](const auto& /*other*/) {},
-      },
-      event);
+  std::visit(Overloaded{
+                 [&](const RunBegan& began) {
+                   for (const ListedTest& test : began.tests) name_width_ = std::max(name_width_, test.name.size());
+                   streams_.out(fmt::format("Test project {}\n", began.directory));
+                 },
+                 [&](const Start& start) { show_start(run, start); },
+                 [&](const Launched& launched) {
+                   if (!options_.verbose) return;
+                   streams_.out(fmt::format(
+                       "{}{}Test timeout computed to be: {}\n",
+                       command_lines(tests_[run.attempts[launched.attempt].tests.front()], launched.executable),
+                       prefix_of(run, launched.attempt), launched.timeout.value_or(1e7)));
+                 },
+                 [&](const Settle& settle) { show_results(run, settle); },
+                 [](const auto& /*other*/) {},
+             },
+             event);
 }
 
 void CtestConsole::show_output(const RunRecord& run, AttemptId attempt, std::string_view output) {
@@ -86,10 +86,9 @@ std::string CtestConsole::start_line(const RunRecord& run, const TestRecord& tes
 }
 
 void CtestConsole::show_start(const RunRecord& run, const Start& start) const {
-  const TestRecord& test = run.tests[start.test];
-  const size_t count = test.attempts.size();
-  if (test.listed.case_number > 0 || (count > 1 && run.attempts[test.attempts[count - 2]].fate != Fate::kRepeated))
-    return;
+  const TestRecord& test = run.tests[start.tests.front()];
+  const size_t count = test.outcomes.size();
+  if (test.listed.case_number > 0 || (count > 1 && test.outcomes[count - 2].fate != Fate::kRepeated)) return;
   std::string text = start_line(run, test);
   if (!start.failed_setups.empty()) {
     text += "Failed test dependencies:";
@@ -101,38 +100,35 @@ void CtestConsole::show_start(const RunRecord& run, const Start& start) const {
 
 void CtestConsole::show_results(const RunRecord& run, const Settle& settle) {
   if (options_.verbose) streams_.out(lines_.finish(settle.attempt, prefix_of(run, settle.attempt)));
-  if (settle.fate != Fate::kStands && settle.fate != Fate::kRepeated) return;
-  std::vector<TestId> tests = run.tests_of(settle.attempt);
-  std::erase_if(tests, [&](TestId id) { return run.fate_of(run.tests[id], settle.attempt) != settle.fate; });
-  size_t place = run.decided - (settle.fate == Fate::kStands ? tests.size() : 0);
-  for (const TestId id : tests)
-    show_result(run,
-                run.attempt_for(run.tests[id], settle.fate == Fate::kStands ? settle.decided_by.value_or(settle.attempt)
-                                                                            : settle.attempt),
-                ++place);
+  size_t place =
+      run.decided - static_cast<size_t>(std::ranges::count(settle.rulings, Fate::kStands, &TestRuling::fate));
+  for (const TestRuling& ruling : settle.rulings) {
+    const TestRecord& test = run.tests[ruling.test];
+    if (ruling.fate == Fate::kStands) show_result(run, test, test.decisive(), ++place);
+    if (ruling.fate == Fate::kRepeated) show_result(run, test, test.outcome_in(settle.attempt), place + 1);
+  }
 }
 
-void CtestConsole::show_result(const RunRecord& run, const AttemptRecord& attempt, size_t place) const {
-  if (!attempt.end) return;
-  const TestRecord& test = run.tests[attempt.test];
+void CtestConsole::show_result(const RunRecord& run, const TestRecord& test, const Outcome& outcome,
+                               size_t place) const {
+  if (!outcome.result) return;
   const std::string& name = test.listed.name;
-  const Verdict& verdict = attempt.end->verdict;
+  const Verdict& verdict = outcome.result->verdict;
   if (test.listed.case_number > 0) streams_.out(start_line(run, test));
   if (verdict.status == Status::kNotRun) streams_.error(verdict.reason + "\n");
 
   // Of a test that is repeated, ctest counts only the last run of until-fail, and only the first of the others.
   const auto earlier =
-      std::ranges::count_if(test.attempts, [&](AttemptId id) { return run.attempts[id].fate == Fate::kRepeated; }) -
-      (attempt.fate == Fate::kRepeated ? 1 : 0);
+      std::ranges::count(test.outcomes, Fate::kRepeated, &Outcome::fate) - (outcome.fate == Fate::kRepeated ? 1 : 0);
   const Repeat repeat = test.listed.repeat;
   const bool is_counted = earlier == (repeat.mode == RepeatMode::kUntilFail ? repeat.times - 1 : 0);
   const std::string count = fmt::format("{:>{}}/{}", place, digits_in(run.tests.size()), run.tests.size());
   streams_.out(fmt::format("{} {} {} {}{}{:6.2f} sec\n", is_counted ? count : "   ",
                            numbered(test.listed.number, run.tests.back().listed.number), name,
                            std::string(name_width_ + 3 - name.size(), '.'), result_words(verdict),
-                           attempt.end->measurement.seconds));
+                           outcome.result->seconds));
   if (options_.output_on_failure && !options_.verbose && verdict.status == Status::kFailed) {
-    print_log(attempt, streams_.out);
+    print_log(log_of(run, outcome), streams_.out);
     streams_.out("\n");
   }
 }
@@ -144,7 +140,7 @@ void CtestConsole::summarize(const RunRecord& run, const std::vector<Finding>& f
   size_t total = 0;
   size_t failures = 0;
   for (const TestRecord& test : run.tests) {
-    const Verdict verdict = run.verdict_of(test);
+    const Verdict verdict = test.verdict();
     if (verdict.is_dropped() && !run.interrupted) continue;  // by --stop-on-failure
     const std::string entry =
         fmt::format("\t{:3} - {} ({})", test.listed.number, test.listed.name, status_word(verdict));

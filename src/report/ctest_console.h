@@ -20,7 +20,7 @@ class CtestConsole : public Console {
  private:
   void show_start(const RunRecord& run, const Start& start) const;
   void show_results(const RunRecord& run, const Settle& settle);
-  void show_result(const RunRecord& run, const AttemptRecord& attempt, size_t place) const;
+  void show_result(const RunRecord& run, const TestRecord& test, const Outcome& outcome, size_t place) const;
   [[nodiscard]] std::string start_line(const RunRecord& run, const TestRecord& test) const;
 
   Streams streams_;

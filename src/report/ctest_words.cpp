@@ -1,7 +1,8 @@
 #include "report/ctest_words.h"
 
 #include <array>
-#include <ctime>
+
+#include "platform/clock.h"
 
 namespace testberth::report {
 namespace {
@@ -83,21 +84,14 @@ std::string numbered(int number, int last_number) {
 }
 
 std::string completion_status(const Verdict& verdict) {
-  const std::string& reason = verdict.reason;
   if (verdict.status == Status::kDisabled) return "Disabled";
-  if (verdict.status == Status::kSkipped)
-    return reason.starts_with("Skip regular") ? "SKIP_REGULAR_EXPRESSION_MATCHED" : reason;
-  if (verdict.status != Status::kNotRun) return "Completed";
+  if (verdict.status == Status::kPassed || verdict.status == Status::kFailed) return "Completed";
   if (verdict.is_dropped()) return "The run ended before its turn";
-  return reason.starts_with("Unable to find required file") ? "Required Files Missing"
-                                                            : reason.substr(0, reason.find(": "));
+  return verdict.brief.empty() ? verdict.reason : verdict.brief;
 }
 
 std::string ctest_date(const RunRecord& run, Seconds seconds) {
-  const std::time_t time = run.began.unix_time + static_cast<std::time_t>(seconds);
-  std::tm local{};
-  std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%b %d %H:%M %Z", localtime_r(&time, &local))};
+  return platform::local_time_text(run.began.unix_time + static_cast<std::int64_t>(seconds), "%b %d %H:%M %Z");
 }
 
 std::string command_line(const Test& test, const std::string& executable) {

@@ -76,8 +76,9 @@ std::string_view activity_words(Activity activity) {
 
 Problem failure_of(const RunRecord& run, TestId id) {
   const TestRecord& test = run.tests[id];
-  const Verdict verdict = run.verdict_of(test);
-  const std::optional<Ended> ended = test.attempts.empty() ? std::nullopt : run.attempt_for(test, test.decisive()).end;
+  const Verdict verdict = test.verdict();
+  const Outcome last = test.outcomes.empty() ? Outcome() : test.decisive();
+  const std::optional<Ended> ended = last.result ? run.attempt_of(last).end : std::nullopt;
   const Ended* end = ended ? &*ended : nullptr;
 
   const CauseWords words = cause_words(verdict, end);
@@ -88,10 +89,11 @@ Problem failure_of(const RunRecord& run, TestId id) {
                   .subject = printable(test.listed.name),
                   .what = printable(trim(words.what)),
                   .advice = std::string(words.advice),
-                  .command = run.began.role == Role::kTest ? rerun_command(test.listed) : "",
+                  .command = run.policy().is_suite ? rerun_command(test.listed) : "",
                   .test = id,
                   .is_verdict = true};
-  if (end != nullptr && end->evidence.cause == verdict.cause) problem.evidence = printable(end->evidence.text);
+  if (last.result && last.result->evidence.cause == verdict.cause)
+    problem.evidence = printable(last.result->evidence.text);
   if (end != nullptr && end->hang) problem.evidence = printable(end->hang->where);
   return problem;
 }

@@ -67,8 +67,8 @@ std::string top_tests(const RunRecord& run, std::string_view title, const Rank& 
   for (const TestRecord* test : tests) {
     const Measurement& measured = run.measurement_of(*test);
     rows += table_row(test->listed.name,
-                      {format_duration(run.seconds_of(*test)),
-                       measured.gpu() == 0 ? "none" : size_or_unknown(measured.gpu()), size_or_unknown(measured.host)});
+                      {format_duration(test->seconds()), measured.gpu() == 0 ? "none" : size_or_unknown(measured.gpu()),
+                       size_or_unknown(measured.host)});
   }
   return folded_table(title, {"Name", "Time", "GPU memory", "Host memory"}, rows);
 }
@@ -141,7 +141,7 @@ std::string github_summary(const RunRecord& run, const Summary& summary) {
     return std::pair(run.measurement_of(test).gpu().value_or(0), run.measurement_of(test).host);
   };
   return text + top_tests(run, "The largest", size) +
-         top_tests(run, "The slowest", [&](const TestRecord& test) { return run.seconds_of(test); }) + steps_table(run);
+         top_tests(run, "The slowest", [&](const TestRecord& test) { return test.seconds(); }) + steps_table(run);
 }
 
 std::string github_annotations(const RunRecord& run, const Summary& summary, const std::string& workspace) {

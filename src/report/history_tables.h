@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/profile.h"
+#include "model/run_policy.h"
 #include "model/test.h"
 
 namespace testberth::report {

@@ -51,18 +51,20 @@ Json compile_json(const Compile& compile) {
           {"product_bytes", or_null(compile.product_bytes)}};
 }
 
-Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
+Json attempt_json(const RunRecord& run, const Outcome& outcome) {
+  const AttemptRecord& attempt = run.attempt_of(outcome);
   // One that has no end was running when testberth was killed.
-  const Ended end = attempt.end.value_or(Ended{.verdict = {Status::kFailed, Cause::kInterrupted},
-                                               .measurement = {.seconds = run.seconds - attempt.start}});
-  std::string_view status = name_of(end.verdict.status);
-  Cause cause = end.verdict.cause;
-  if (attempt.fate == Fate::kEvicted) {
+  const Ended end = attempt.end.value_or(Ended{.measurement = {.seconds = run.seconds - attempt.start}});
+  const TestResult result = outcome.result.value_or(
+      TestResult{.verdict = {Status::kFailed, Cause::kInterrupted}, .seconds = end.measurement.seconds});
+  std::string_view status = name_of(result.verdict.status);
+  Cause cause = result.verdict.cause;
+  if (outcome.fate == Fate::kEvicted) {
     status = "evicted";
     cause = Cause::kNone;
-  } else if (attempt.is_void()) {
+  } else if (outcome.is_void()) {
     status = "void";
-    if (cause == Cause::kNone) cause = end.evidence.cause;
+    if (cause == Cause::kNone) cause = result.evidence.cause;
   }
   Json devices = Json::array();
   Json peaks = Json::array();
@@ -72,13 +74,14 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
   }
   for (const DeviceId given : end.measurement.gpu() ? std::vector<DeviceId>() : attempt.gpus)
     devices.push_back(run.devices[given].device.name);
-  const Grounds& grounds = attempt.grounds;
+  const Grounds& grounds = outcome.grounds;
   Json neighbours = Json::array();
   for (const TestId test : run.neighbours_of(attempt)) neighbours.push_back(run.tests[test].listed.name);
   return {{"status", status},
           {"cause", or_null(cause)},
           {"start", rounded(attempt.start)},
-          {"seconds", rounded(end.measurement.seconds)},
+          {"seconds", rounded(result.seconds)},
+          {"batch_size", attempt.tests.size()},
           {"held_seconds", rounded(end.measurement.held_seconds)},
           {"devices", devices},
           {"gpu_peaks", peaks},
@@ -86,7 +89,7 @@ Json attempt_json(const RunRecord& run, const AttemptRecord& attempt) {
           {"neighbours_in_other_jobs", attempt.peer_neighbours},
           {"machine", or_null(attempt.machine)},
           {"log", or_null(attempt.log)},
-          {"evidence", or_null(grounds.sign.empty() ? end.evidence.text : grounds.sign)},
+          {"evidence", or_null(grounds.sign.empty() ? result.evidence.text : grounds.sign)},
           {"lack", or_null(grounds.lack)},
           {"not_rerun", grounds.obstacle == Obstacle::kNone ? Json() : Json(name_of(grounds.obstacle))},
           {"with_barriers", attempt.with_barriers},
@@ -108,11 +111,11 @@ Json sum_of(const Measurement& measured, std::int64_t DeviceUse::*figure) {
 }
 
 Json test_json(const RunRecord& run, const TestRecord& test) {
-  const Verdict verdict = run.verdict_of(test);
+  const Verdict verdict = test.verdict();
   const Measurement& measured = run.measurement_of(test);
   Json attempts = Json::array();
-  for (const AttemptId id : test.attempts) {
-    if (run.attempts[id].launched) attempts.push_back(attempt_json(run, run.attempt_for(test, id)));
+  for (const Outcome& outcome : test.outcomes) {
+    if (run.attempt_of(outcome).launched) attempts.push_back(attempt_json(run, outcome));
   }
   return {
       {"id", test.listed.id()},
@@ -121,7 +124,8 @@ Json test_json(const RunRecord& run, const TestRecord& test) {
       {"status", name_of(verdict.status)},
       {"cause", or_null(verdict.cause)},
       {"reason", or_null(verdict.reason)},
-      {"seconds", rounded(run.seconds_of(test))},
+      {"seconds", rounded(test.seconds())},
+      {"batch_size", run.batch_size_of(test)},
       {"host_bytes", or_null(measured.host)},
       {"gpu_bytes", or_null(measured.gpu())},
       {"gpu_overhead_bytes", or_null(measured.devices.empty() ? measured.gpu() : measured.devices.front().overhead)},

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/id.h"
+
 namespace testberth::report {
 
 // A JSON value that is text from the start. Unlike a tree it knows its size, by which the page keeps to its budget.
@@ -20,6 +22,8 @@ class JsonText {
   JsonText(bool value) : text_(value ? "true" : "false") {}
   JsonText(double value);  // to the thousandth; null if it is not finite
   JsonText(std::integral auto value) : text_(std::to_string(value)) {}
+  template <class Thing>
+  JsonText(Id<Thing> id) : text_(std::to_string(id)) {}
   template <class T>
   JsonText(const std::optional<T>& value) : JsonText(value ? JsonText(*value) : JsonText()) {}
 

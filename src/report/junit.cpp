@@ -27,29 +27,29 @@ void add_property(pugi::xml_node properties, const char* name, const std::string
   set_attribute(property, "value", value);
 }
 
-void add_properties(pugi::xml_node element, const TestRecord& test, const Measurement& measured) {
+void add_properties(pugi::xml_node element, const RunRecord& run, const TestRecord& test) {
+  const Measurement& measured = run.measurement_of(test);
   const pugi::xml_node properties = element.append_child("properties");
   const auto add = [&](const char* name, const std::string& value) { add_property(properties, name, value); };
   if (!test.listed.labels.empty()) add("cmake_labels", join(test.listed.labels, ";"));
   if (measured.host) add("host_bytes", std::to_string(*measured.host));
   if (const auto gpu = measured.gpu()) add("gpu_bytes", std::to_string(*gpu));
+  if (const size_t size = run.batch_size_of(test); size > 1) add("batch_size", std::to_string(size));
 }
 
 void add_earlier_attempts(pugi::xml_node element, const RunRecord& run, const TestRecord& test,
                           const OutputLimits& limits) {
-  for (const AttemptId id : test.attempts) {
-    const Fate fate = run.fate_of(test, id).value_or(Fate::kStands);
-    if (fate == Fate::kStands) continue;
-    const AttemptRecord attempt = run.attempt_for(test, id);
-    if (!attempt.end ||
-        ((fate == Fate::kRepeated || fate == Fate::kTried) && attempt.end->verdict.status == Status::kPassed))
-      continue;
+  for (const Outcome& outcome : test.outcomes) {
+    const Fate fate = outcome.fate.value_or(Fate::kStands);
+    const bool is_further_pass =
+        (fate == Fate::kRepeated || fate == Fate::kTried) && outcome.has_status(Status::kPassed);
+    if (fate == Fate::kStands || !outcome.result || is_further_pass) continue;
     const pugi::xml_node rerun =
-        element.append_child(fails_the_run(run.verdict_of(test).status) ? "rerunFailure" : "flakyFailure");
+        element.append_child(fails_the_run(test.verdict().status) ? "rerunFailure" : "flakyFailure");
     set_attribute(rerun, "message",
-                  fate == Fate::kRepeated ? status_word(attempt.end->verdict) : std::string(rerun_reason(fate)));
+                  fate == Fate::kRepeated ? status_word(outcome.result->verdict) : std::string(rerun_reason(fate)));
     set_attribute(rerun, "type", name_of(fate));
-    add_element(rerun, "system-out", kept_output(attempt, limits).text);
+    add_element(rerun, "system-out", kept_output(run, outcome, limits).text);
   }
 }
 
@@ -61,15 +61,14 @@ std::string last_lines_of(const std::string& output) {
 }
 
 void add_case(pugi::xml_node suite, const RunRecord& run, const TestRecord& test, const OutputLimits& limits) {
-  const Verdict verdict = run.verdict_of(test);
+  const Verdict verdict = test.verdict();
   const std::string_view status = junit_status(verdict);
   pugi::xml_node element = suite.append_child("testcase");
   set_attribute(element, "name", test.listed.name);
   set_attribute(element, "classname", test.listed.name);
-  set_attribute(element, "time", fmt::format("{:.6f}", run.seconds_of(test)));
+  set_attribute(element, "time", fmt::format("{:.6f}", test.seconds()));
   set_attribute(element, "status", status);
-  const std::string output =
-      test.attempts.empty() ? "" : kept_output(run.attempt_for(test, test.decisive()), limits).text;
+  const std::string output = test.outcomes.empty() ? "" : kept_output(run, test.decisive(), limits).text;
   // GitLab shows only a failure's own text, and takes a case with no such child for passed.
   if (status == "notrun" || status == "disabled")
     set_attribute(element.append_child("skipped"), "message", completion_status(verdict));
@@ -78,7 +77,7 @@ void add_case(pugi::xml_node suite, const RunRecord& run, const TestRecord& test
                   verdict.status == Status::kNotRun ? completion_status(verdict) : status_word(verdict));
   }
   add_earlier_attempts(element, run, test, limits);
-  add_properties(element, test, run.measurement_of(test));
+  add_properties(element, run, test);
   add_element(element, "system-out", output);
 }
 
@@ -86,7 +85,7 @@ void add_case(pugi::xml_node suite, const RunRecord& run, const TestRecord& test
 
 std::string junit_report(const RunRecord& run, const OutputLimits& limits) {
   std::map<std::string_view, size_t> counts;
-  for (const TestRecord& test : run.tests) ++counts[junit_status(run.verdict_of(test))];
+  for (const TestRecord& test : run.tests) ++counts[junit_status(test.verdict())];
   pugi::xml_document document;
   pugi::xml_node suite = document.append_child("testsuite");
   set_attribute(suite, "name", run.began.build_name.empty() ? "(empty)" : run.began.build_name);

@@ -1,6 +1,6 @@
 #include "report/kept_output.h"
 
-#include "base/text.h"
+#include "base/parsing.h"
 #include "model/output_tags.h"
 #include "report/attempt_log.h"
 #include "report/console.h"
@@ -12,10 +12,10 @@ constexpr size_t kRoomForTags = 1 << 20;
 constexpr size_t kLargestFullOutput = size_t{256} << 20U;
 
 // The log, or if it is long, `each_end` bytes or more from both its ends.
-std::string ends_of(const AttemptRecord& attempt, size_t each_end) {
+std::string ends_of(const Log& log, size_t each_end) {
   std::string text;
   bool wants_all = false;
-  static_cast<void>(read_log(attempt, [&](std::string_view piece) {
+  static_cast<void>(read_log(log, [&](std::string_view piece) {
     const size_t from = text.size() - std::min<size_t>(text.size(), 32);
     wants_all |= (text += piece).find("CTEST_FULL_OUTPUT", from) != std::string::npos;
     const size_t kept = wants_all ? kLargestFullOutput / 2 : each_end;
@@ -63,13 +63,19 @@ void cut_to(std::string& text, size_t limit, Truncation truncation) {
 
 }  // namespace
 
-KeptOutput kept_output(const AttemptRecord& attempt, const OutputLimits& limits) {
-  const Verdict verdict = attempt.end ? attempt.end->verdict : Verdict{Status::kFailed};
+Result<Truncation> parse_truncation(const std::string& text) {
+  return parse_choice<Truncation>(
+      text, {{"tail", Truncation::kTail}, {"middle", Truncation::kMiddle}, {"head", Truncation::kHead}});
+}
+
+KeptOutput kept_output(const RunRecord& run, const Outcome& outcome, const OutputLimits& limits) {
+  const Verdict verdict = outcome.result ? outcome.result->verdict : Verdict{Status::kFailed};
   if (verdict.status == Status::kDisabled) return {"Disabled"};
   if (verdict.status == Status::kNotRun) return {verdict.reason};
 
   const size_t limit = verdict.status == Status::kPassed ? limits.passed : limits.failed;
-  KeptOutput output{without_tag_lines(ends_of(attempt, limit == 0 ? kLargestFullOutput / 2 : limit + kRoomForTags))};
+  KeptOutput output{
+      without_tag_lines(ends_of(log_of(run, outcome), limit == 0 ? kLargestFullOutput / 2 : limit + kRoomForTags))};
   take_measurements(output);
   cut_to(output.text, limit, limits.truncation);
   return output;

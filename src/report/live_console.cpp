@@ -26,18 +26,20 @@ std::pair<std::string_view, Colour> badge_of(const Verdict& verdict) {
   return {verdict.signal != 0 ? "CRASH" : "FAIL", Colour::kRed};
 }
 
-std::string note_on(const AttemptRecord& attempt, const Ended& end) {
-  if (attempt.fate != Fate::kStands) return std::string(rerun_reason(attempt.fate.value_or(Fate::kEvicted)));
-  const Verdict& verdict = end.verdict;
-  if (verdict.status == Status::kFailed && verdict.cause == end.evidence.cause) {
-    return fmt::format("{}: {}", name_of(verdict.cause), end.evidence.text);
+std::string note_on(const AttemptRecord& attempt, const TestResult& result, Fate fate) {
+  if (fate != Fate::kStands) return std::string(rerun_reason(fate));
+  const Verdict& verdict = result.verdict;
+  if (verdict.status == Status::kFailed && verdict.cause == result.evidence.cause) {
+    return fmt::format("{}: {}", name_of(verdict.cause), result.evidence.text);
   }
   if (verdict.signal != 0) return status_word(verdict);
   if (fails_the_run(verdict.status)) return verdict.reason;
-  const Measurement& measured = end.measurement;
+  if (!attempt.end) return "";
+  const Measurement& measured = attempt.end->measurement;
   std::string note = measured.host ? fmt::format("{:>8} host", format_size(*measured.host)) : "";
   if (!measured.devices.empty()) note += fmt::format("  {:>8} GPU", format_size(measured.devices.front().peak));
   if (measured.held_seconds >= 0.05) note += "  held " + format_duration(measured.held_seconds);
+  if (attempt.tests.size() > 1) note += fmt::format("  (batch of {})", attempt.tests.size());
   return note;
 }
 
@@ -56,12 +58,10 @@ void LiveConsole::show(const RunRecord& run, const Event& event) {
                     run.began.jobs == 1 ? "one" : fmt::format("up to {}", run.began.jobs)));
   } else if (const auto* settle = std::get_if<Settle>(&event)) {
     pending_ += lines_.finish(settle->attempt, name_prefix(run, settle->attempt, style_));
-    for (const TestId id : run.tests_of(settle->attempt)) {
-      AttemptRecord shown =
-          run.attempt_for(run.tests[id], settle->fate == Fate::kStands ? settle->decided_by.value_or(settle->attempt)
-                                                                       : settle->attempt);
-      shown.fate = run.fate_of(run.tests[id], settle->attempt);
-      show_result(run, shown);
+    for (const TestRuling& ruling : settle->rulings) {
+      const TestRecord& test = run.tests[ruling.test];
+      show_result(run, test, ruling.fate == Fate::kStands ? test.decisive() : test.outcome_in(settle->attempt),
+                  ruling.fate);
     }
   } else if (std::holds_alternative<Tick>(event) && run.seconds >= next_frame_) {
     draw(run);
@@ -80,14 +80,17 @@ void LiveConsole::warn(const std::string& message) {
   streams_.error(warning_line(message));
 }
 
-std::string LiveConsole::result_line(const RunRecord& run, const AttemptRecord& attempt, const Ended& end) const {
-  const auto [badge, colour] = attempt.fate == Fate::kStands || attempt.fate == Fate::kRepeated
-                                   ? badge_of(end.verdict)
+std::string LiveConsole::result_line(const RunRecord& run, const TestRecord& test, const Outcome& outcome,
+                                     Fate fate) const {
+  if (!outcome.result) return "";
+  const TestResult& result = *outcome.result;
+  const auto [badge, colour] = fate == Fate::kStands || fate == Fate::kRepeated
+                                   ? badge_of(result.verdict)
                                    : std::pair<std::string_view, Colour>("AGAIN", Colour::kMagenta);
-  const std::string name = printable(run.name_of(attempt));
+  const std::string name = printable(test.listed.name);
   std::string line =
-      fmt::format("{} {:6.2f}s  {}", style_.paint(colour, fmt::format("{:>8}", badge)), end.measurement.seconds, name);
-  std::string note = note_on(attempt, end);
+      fmt::format("{} {:6.2f}s  {}", style_.paint(colour, fmt::format("{:>8}", badge)), result.seconds, name);
+  std::string note = note_on(run.attempt_of(outcome), result, fate);
   std::ranges::replace(note, '\n', ' ');
   if (note.empty()) return line + "\n";
 
@@ -96,18 +99,17 @@ std::string LiveConsole::result_line(const RunRecord& run, const AttemptRecord& 
   if (style_.columns == 0 || kLeadWidth + padded + 2 + width_of(note) < style_.columns) {
     return line + std::string(padded - width_of(name) + 2, ' ') + style_.paint(Colour::kDim, printable(note)) + "\n";
   }
-  const bool matters = attempt.fate != Fate::kStands || fails_the_run(end.verdict.status);
+  const bool matters = fate != Fate::kStands || fails_the_run(result.verdict.status);
   return line + "\n" + (matters ? style_.wrap(std::string(10, ' '), 10, printable(note)) : "");
 }
 
-void LiveConsole::show_result(const RunRecord& run, const AttemptRecord& attempt) {
-  if (!attempt.end) return;
-  pending_ += result_line(run, attempt, *attempt.end);
-  if (attempt.fate != Fate::kStands || !fails_the_run(attempt.end->verdict.status)) return;
+void LiveConsole::show_result(const RunRecord& run, const TestRecord& test, const Outcome& outcome, Fate fate) {
+  pending_ += result_line(run, test, outcome, fate);
+  if (fate != Fate::kStands || !fails_the_run(test.verdict().status)) return;
   ++failures_;
   if (!options_.output_on_failure || options_.verbose) return;
   print_pending();
-  print_log(attempt, streams_.out);
+  print_log(log_of(run, outcome), streams_.out);
 }
 
 // The cursor rests at the top of the frame. Erasing from there works even after a resize has rewrapped the lines.
@@ -129,12 +131,11 @@ void LiveConsole::summarize(const RunRecord& run, const std::vector<Finding>& fi
   std::string failures;
   size_t listed = 0;
   for (const TestRecord& test : run.tests) {
-    const Status status = run.verdict_of(test).status;
+    const Status status = test.verdict().status;
     ++counts[status];
     if (!fails_the_run(status) || !test.decided || ++listed > kMostFailuresListed) continue;
-    AttemptRecord attempt = run.attempt_for(test, test.decisive());
-    attempt.fate = Fate::kStands;
-    if (attempt.end) failures += result_line(run, attempt, *attempt.end);
+    const AttemptRecord& attempt = run.attempt_of(test.decisive());
+    failures += result_line(run, test, test.decisive(), Fate::kStands);
     if (!attempt.log.empty())
       failures += std::string(10, ' ') + style_.paint(Colour::kDim, printable(attempt.log)) + "\n";
   }

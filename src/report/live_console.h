@@ -19,8 +19,9 @@ class LiveConsole : public Console {
   void summarize(const RunRecord& run, const std::vector<Finding>& findings) override;
 
  private:
-  void show_result(const RunRecord& run, const AttemptRecord& attempt);
-  [[nodiscard]] std::string result_line(const RunRecord& run, const AttemptRecord& attempt, const Ended& end) const;
+  void show_result(const RunRecord& run, const TestRecord& test, const Outcome& outcome, Fate fate);
+  [[nodiscard]] std::string result_line(const RunRecord& run, const TestRecord& test, const Outcome& outcome,
+                                        Fate fate) const;
   void draw(const RunRecord& run);
   void print_pending(std::string_view frame = "");
 

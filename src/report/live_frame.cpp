@@ -164,7 +164,7 @@ std::optional<Seconds> time_left(const RunRecord& run) {
       ++unknown;
       continue;
     }
-    const AttemptRecord* last = test.attempts.empty() ? nullptr : &run.attempts[test.attempts.back()];
+    const AttemptRecord* last = test.outcomes.empty() ? nullptr : &run.attempt_of(test.outcomes.back());
     const Seconds rest =
         std::max(profile->seconds - (last == nullptr || last->end ? 0 : run.seconds - last->start), 0.0);
     longest = std::max(longest, rest);

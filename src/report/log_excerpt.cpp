@@ -89,14 +89,15 @@ bool has_log(const AttemptRecord& attempt) {
   return !attempt.log.empty() && (!attempt.end || attempt.end->has_output);
 }
 
-std::optional<LogExcerpt> log_excerpt(const RunRecord& run, const TestRecord& test, AttemptId id, size_t most) {
-  const AttemptRecord attempt = run.attempt_for(test, id);
-  if (const std::string_view kept = kept_in_place_of_log(attempt); !kept.empty()) {
+std::optional<LogExcerpt> log_excerpt(const RunRecord& run, const Outcome& outcome, size_t most) {
+  const Log log = log_of(run, outcome);
+  const AttemptRecord& attempt = log.attempt;
+  if (const std::string_view kept = kept_in_place_of_log(log); !kept.empty()) {
     const size_t left_out = kept.size() - std::min(kept.size(), most);
     return LogExcerpt{{plain_lines(kept.substr(left_out)), std::nullopt, left_out}};
   }
   if (!has_log(attempt)) return LogExcerpt();
-  return excerpt_of(attempt.log, attempt.log_begin, attempt.log_end, most,
+  return excerpt_of(attempt.log, log.begin, log.end, most,
                     attempt.end && attempt.end->output ? attempt.end->output->arrivals : Arrivals());
 }
 
@@ -106,10 +107,9 @@ std::optional<LogExcerpt> file_excerpt(const std::string& path, size_t most) {
 
 std::vector<std::string> last_lines(const RunRecord& run, const TestRecord& test, size_t count) {
   constexpr size_t kLongestLine = 300;
-  if (test.attempts.empty()) return {};
+  if (test.outcomes.empty()) return {};
   std::string text;
-  for (const LogPassage& passage :
-       log_excerpt(run, test, test.decisive(), 2 * count * kLongestLine).value_or(LogExcerpt()))
+  for (const LogPassage& passage : log_excerpt(run, test.decisive(), 2 * count * kLongestLine).value_or(LogExcerpt()))
     text = (passage.left_out > 0 ? "" : text) + passage.text;
   const std::vector<std::string_view> all = split(text, '\n');
   std::vector<std::string> lines;

@@ -21,7 +21,7 @@ using LogExcerpt = std::vector<LogPassage>;
 bool has_log(const AttemptRecord& attempt);
 
 // About `most` bytes of the test's part of the attempt's log. Null if the file is not there.
-std::optional<LogExcerpt> log_excerpt(const RunRecord& run, const TestRecord& test, AttemptId id, size_t most);
+std::optional<LogExcerpt> log_excerpt(const RunRecord& run, const Outcome& outcome, size_t most);
 
 std::optional<LogExcerpt> file_excerpt(const std::string& path, size_t most);
 

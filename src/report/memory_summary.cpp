@@ -20,7 +20,7 @@ std::string largest_tests(const RunRecord& run, const Style& style) {
   for (const TestRecord& test : run.tests) {
     const Measurement& measured = run.measurement_of(test);
     // A batch of cases is listed once.
-    if (measured.host && &run.tests[run.attempts[test.decisive()].test] == &test)
+    if (measured.host && run.speaks_for_attempt(test, test.decisive()))
       sizes.emplace_back(measured.gpu().value_or(0), *measured.host, &test);
   }
   const bool any_gpu = std::ranges::any_of(sizes, [](const auto& size) { return std::get<0>(size) > 0; });
@@ -33,18 +33,22 @@ std::string largest_tests(const RunRecord& run, const Style& style) {
     const std::string on_gpu =
         any_gpu ? fmt::format("  {:>8} GPU", run.measurement_of(*test).devices.empty() ? unused : format_size(gpu))
                 : "";
-    lines += style.wrap(fmt::format("{}  {:>8} host  ", on_gpu, format_size(host)), 4, printable(test->listed.name));
+    const size_t others = run.batch_size_of(*test) - 1;
+    const std::string batch = others > 0 ? fmt::format(" and {} in its process", count_of(others, "more case")) : "";
+    lines +=
+        style.wrap(fmt::format("{}  {:>8} host  ", on_gpu, format_size(host)), 4, printable(test->listed.name) + batch);
   }
   return lines;
 }
 
 // Empty for an attempt that its test's verdict tells all about.
-std::string course_of(const RunRecord& run, const TestRecord& test, const AttemptRecord& attempt) {
-  if (!attempt.fate || !attempt.end) return "";
-  if (attempt.is_void() || attempt.fate == Fate::kEvicted) return std::string(rerun_reason(*attempt.fate));
-  const Status status = attempt.end->verdict.status;
-  if (attempt.fate == Fate::kRepeated) return status == Status::kFailed ? "failed" : "";
-  if (!test.decided_by || test.attempts.size() == 1) return "";
+std::string course_of(const RunRecord& run, const TestRecord& test, const Outcome& outcome) {
+  if (!outcome.fate || !outcome.result) return "";
+  const AttemptRecord& attempt = run.attempt_of(outcome);
+  if (outcome.is_void() || outcome.fate == Fate::kEvicted) return std::string(rerun_reason(*outcome.fate));
+  const Status status = outcome.result->verdict.status;
+  if (outcome.fate == Fate::kRepeated) return status == Status::kFailed ? "failed" : "";
+  if (!test.decided_by || test.outcomes.size() == 1) return "";
   const std::string& place = !attempt.machine.empty() || attempt.gpus.empty()
                                  ? attempt.machine
                                  : run.devices[attempt.gpus.front()].device.name;
@@ -56,15 +60,14 @@ std::string reruns(const RunRecord& run, const Style& style) {
   std::string lines;
   for (const TestRecord& test : run.tests) {
     std::vector<std::string> steps;
-    if (test.decided && test.attempts.size() == 1) continue;
-    for (const AttemptId id : test.attempts) {
-      if (std::string course = course_of(run, test, run.attempt_for(test, id)); !course.empty())
-        steps.push_back(std::move(course));
+    if (test.decided && test.outcomes.size() == 1) continue;
+    for (const Outcome& outcome : test.outcomes) {
+      if (std::string course = course_of(run, test, outcome); !course.empty()) steps.push_back(std::move(course));
     }
     if (steps.empty()) continue;
-    const bool alone = run.attempts[test.decisive()].alone;
+    const bool alone = run.attempt_of(test.decisive()).alone;
     if (!test.decided_by)
-      steps.push_back(test.decided ? fmt::format("{}{}", name_of(run.verdict_of(test).status), alone ? " alone" : "")
+      steps.push_back(test.decided ? fmt::format("{}{}", name_of(test.verdict().status), alone ? " alone" : "")
                                    : "the run ended");
     lines += style.wrap("  ", 4, printable(test.listed.name) + ": " + join(steps, ", then "));
   }
@@ -74,7 +77,7 @@ std::string reruns(const RunRecord& run, const Style& style) {
 std::string unsuited_tests(const RunRecord& run, const Style& style) {
   std::string lines;
   for (const TestRecord& test : run.tests) {
-    const Verdict verdict = run.verdict_of(test);
+    const Verdict verdict = test.verdict();
     if (verdict.status == Status::kSkipped && verdict.cause == Cause::kUnsupported)
       lines += style.wrap("  ", 4, printable(test.listed.name + ": " + verdict.reason));
   }

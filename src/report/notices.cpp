@@ -29,7 +29,7 @@ std::vector<std::string> Notices::due(const RunRecord& run, const Event& event) 
                     " was lost and has not come back; it is given to no more tests");
   if (const auto* ended = std::get_if<Ended>(&event)) tell_of_trespass(run, *ended, lines);
   if (!std::holds_alternative<Tick>(event) || run.seconds < next_look_ || run.interrupted ||
-      run.began.role == Role::kCompile)
+      run.policy().holds_output_back)
     return lines;
   next_look_ = run.seconds + kLookPeriod;
   if (wait_ && run.seconds > wait_->second + kWaitWorthTelling) {
@@ -37,7 +37,7 @@ std::vector<std::string> Notices::due(const RunRecord& run, const Event& event) 
                                 wait_->first.behind));
     wait_->second = kNever;
   }
-  if (run.began.role != Role::kTest) return lines;
+  if (!run.policy().is_suite) return lines;
   tell_of_long_runners(run, lines);
   if (run.began.deadline && !told_of_deadline_) tell_of_deadline(run, *run.began.deadline, lines);
   return lines;
@@ -58,9 +58,9 @@ void Notices::tell_of_long_runners(const RunRecord& run, std::vector<std::string
     const AttemptRecord& attempt = run.attempts[id];
     const Seconds seconds = running_time(run, attempt);
     if (attempt.end || seconds < 1) continue;
-    std::optional<Seconds> usual = run.usual_seconds_of(run.tests[attempt.test]);
-    for (const TestId companion : usual ? attempt.companions : std::vector<TestId>())
-      *usual += run.usual_seconds_of(run.tests[companion]).value_or(0);
+    std::optional<Seconds> usual = run.usual_seconds_of(run.tests[attempt.tests.front()]);
+    for (size_t place = 1; usual && place < attempt.tests.size(); ++place)
+      *usual += run.usual_seconds_of(run.tests[attempt.tests[place]]).value_or(0);
     const Seconds far =
         usual ? 2 * *usual + 3
               : std::min(kLongWithoutHistory, run.began.deadline.value_or(Deadline{.length = kNever}).length / 4);

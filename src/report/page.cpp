@@ -70,15 +70,16 @@ JsonText devices_json(const RunRecord& run) {
 JsonText tests_json(const RunRecord& run) {
   const auto row = [&](const TestRecord& test) {
     const ListedTest& listed = test.listed;
-    const Verdict verdict = run.verdict_of(test);
+    const Verdict verdict = test.verdict();
     const Measurement& measured = run.measurement_of(test);
-    const bool has_run = !test.attempts.empty() && run.attempts[test.decisive()].launched;
+    const bool has_run = !test.outcomes.empty() && run.attempt_of(test.decisive()).launched;
     return JsonText::array(
         {listed.id(), listed.name, join(listed.labels, " "), name_of(verdict.status),
          verdict.cause == Cause::kNone || verdict.cause == Cause::kTest ? "" : name_of(verdict.cause), verdict.reason,
-         has_run && run.attempts[test.decisive()].end ? JsonText(run.seconds_of(test)) : JsonText(), measured.gpu(),
+         has_run && run.attempt_of(test.decisive()).end ? JsonText(test.seconds()) : JsonText(), measured.gpu(),
          measured.devices.empty() ? "" : name_of(measured.devices.front().gauge), measured.host,
-         JsonText::array_of(test.attempts), has_run ? JsonText(test.decisive()) : JsonText()});
+         JsonText::array_of(test.outcomes, [](const Outcome& one) { return JsonText(one.attempt); }),
+         has_run ? JsonText(test.decisive().attempt) : JsonText()});
   };
   return table_json("id name labels status cause reason seconds gpu gauge host attempts decisive",
                     JsonText::array_of(run.tests, row));
@@ -99,23 +100,24 @@ JsonText later_neighbours(const AttemptRecord& attempt, AttemptId own) {
   return JsonText::array_of(ranges);
 }
 
-std::vector<std::string> remarks_on(const AttemptRecord& attempt) {
+std::vector<std::string> remarks_on(const AttemptRecord& attempt, const Outcome& outcome) {
   std::vector<std::string> remarks;
-  if (attempt.is_void() || attempt.fate == Fate::kEvicted)
-    remarks.push_back(fmt::format("It does not count: {}.", rerun_reason(*attempt.fate)));
-  if (!attempt.grounds.lack.empty())
-    remarks.push_back(fmt::format("Its sign of a lack: {}. Measured: {}.", attempt.grounds.sign, attempt.grounds.lack));
+  if (outcome.is_void() || outcome.fate == Fate::kEvicted)
+    remarks.push_back(fmt::format("It does not count: {}.", rerun_reason(*outcome.fate)));
+  if (!outcome.grounds.lack.empty())
+    remarks.push_back(fmt::format("Its sign of a lack: {}. Measured: {}.", outcome.grounds.sign, outcome.grounds.lack));
   if (attempt.has_gpus_alone) remarks.emplace_back("It had its GPU to itself.");
   if (attempt.alone) remarks.emplace_back("It was run alone.");
   if (attempt.with_barriers) remarks.emplace_back("It was run with a barrier after each dispatch and transfer.");
-  if (!attempt.companions.empty())
-    remarks.push_back(fmt::format("One process ran {} cases; the figures are its.", attempt.companions.size() + 1));
+  if (attempt.tests.size() > 1)
+    remarks.push_back(fmt::format("One process ran {} cases; the figures are its.", attempt.tests.size()));
   if (!attempt.peer_neighbours.empty())
     remarks.push_back(fmt::format("Other jobs ran {}.", some_of(attempt.peer_neighbours)));
   if (!attempt.end) return remarks;
 
   const Ended& end = *attempt.end;
-  if (!end.evidence.text.empty()) remarks.push_back("Evidence: " + end.evidence.text);
+  if (outcome.result && !outcome.result->evidence.text.empty())
+    remarks.push_back("Evidence: " + outcome.result->evidence.text);
   if (end.measurement.was_starved() && end.measurement.cpu_wait_seconds >= 1)
     remarks.push_back(fmt::format("It waited {} for a CPU.", format_duration(*end.measurement.cpu_wait_seconds)));
   if (end.hang)
@@ -147,10 +149,10 @@ JsonText attempts_json(const RunRecord& run, const std::vector<Span>& spans) {
     const Span& span = spans[id];
     const std::string log =
         has_log(attempt) ? attempt.log.substr(attempt.log.starts_with(folder) ? folder.size() : 0) : "";
-    rows.push_back(
-        JsonText::array({attempt.test, attempt.launched ? 1 : 0, span.begin, span.end, span.slot, span.outcome,
-                         span.host, JsonText::array_of(span.gpus, pair), JsonText::array_of(span.holds, pair),
-                         later_neighbours(attempt, id), JsonText::array_of(remarks_on(attempt)), log}));
+    rows.push_back(JsonText::array({attempt.tests.front(), attempt.launched ? 1 : 0, span.begin, span.end, span.slot,
+                                    span.outcome, span.host, JsonText::array_of(span.gpus, pair),
+                                    JsonText::array_of(span.holds, pair), later_neighbours(attempt, id),
+                                    JsonText::array_of(remarks_on(attempt, run.gravest_outcome_of(attempt))), log}));
   }
   return table_json("test launched begin end slot outcome host gpus holds later remarks log", JsonText::array(rows));
 }
@@ -189,7 +191,7 @@ JsonText page_data(const RunRecord& run, const Summary& summary, const TrendOf& 
   add("compiles", compiles_json(run));
   add("curves", page_curves(run, spans, room / 3));
   add("trends", page_trends(run, trend_of, room / 2));
-  add("logs", page_logs(run, spans, room));
+  add("logs", page_logs(run, room));
   add("stacks", page_stacks(run));
   return JsonText::object(data);
 }

@@ -49,7 +49,8 @@ void add_logs(std::vector<JsonText>& rows, const RunRecord& run, const std::vect
   size_t remaining = logs.size();
   for (const auto& [test, attempt] : logs) {
     const size_t share = std::clamp(budget / remaining--, kShortestLog, longest);
-    JsonText row = JsonText::array({test, attempt, passages_json(log_excerpt(run, run.tests[test], attempt, share))});
+    JsonText row =
+        JsonText::array({test, attempt, passages_json(log_excerpt(run, run.tests[test].outcome_in(attempt), share))});
     if (row.text().size() >= budget) return;
     budget -= row.text().size() + 1;
     rows.push_back(std::move(row));
@@ -93,17 +94,18 @@ JsonText page_trends(const RunRecord& run, const TrendOf& trend_of, size_t budge
   });
 }
 
-JsonText page_logs(const RunRecord& run, const std::vector<Span>& spans, size_t budget) {
+JsonText page_logs(const RunRecord& run, size_t budget) {
   std::vector<LogKey> failing;
   std::vector<LogKey> passing;
   for (TestId id = 0; id < run.tests.size(); ++id) {
     const TestRecord& test = run.tests[id];
-    for (const AttemptId attempt : test.attempts) {
-      if (!has_log(run.attempts[attempt])) continue;
-      const bool went_wrong = attempt == test.decisive()
-                                  ? fails_the_run(run.verdict_of(test).status)
-                                  : spans[attempt].outcome == "failed" || spans[attempt].outcome == "void";
-      (went_wrong ? failing : passing).emplace_back(id, attempt);
+    for (const Outcome& outcome : test.outcomes) {
+      if (!has_log(run.attempt_of(outcome))) continue;
+      const bool has_failed =
+          (!outcome.result || outcome.has_status(Status::kFailed)) && outcome.fate != Fate::kEvicted;
+      const bool went_wrong =
+          &outcome == &test.decisive() ? fails_the_run(test.verdict().status) : has_failed || outcome.is_void();
+      (went_wrong ? failing : passing).emplace_back(id, outcome.attempt);
     }
   }
   std::vector<JsonText> rows;

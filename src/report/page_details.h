@@ -14,7 +14,7 @@ JsonText page_curves(const RunRecord& run, const std::vector<Span>& spans, size_
 JsonText page_trends(const RunRecord& run, const TrendOf& trend_of, size_t budget);
 
 // Rows of: test, attempt, passages or null. Attempts that went wrong have a budget of their own.
-JsonText page_logs(const RunRecord& run, const std::vector<Span>& spans, size_t budget);
+JsonText page_logs(const RunRecord& run, size_t budget);
 
 // Rows of: attempt, passages or null.
 JsonText page_stacks(const RunRecord& run);

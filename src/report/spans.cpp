@@ -6,14 +6,14 @@
 namespace testberth::report {
 namespace {
 
-std::string_view outcome_word(const AttemptRecord& attempt) {
-  if (attempt.fate == Fate::kEvicted) return "evicted";
-  if (attempt.is_void()) return "void";
-  return name_of(attempt.end ? attempt.end->verdict.status : Status::kFailed);
+std::string_view outcome_word(const Outcome& outcome) {
+  if (outcome.fate == Fate::kEvicted) return "evicted";
+  if (outcome.is_void()) return "void";
+  return name_of(outcome.result ? outcome.result->verdict.status : Status::kFailed);
 }
 
 Span span_of(const RunRecord& run, const AttemptRecord& attempt) {
-  Span span{.begin = attempt.start, .end = run.seconds, .outcome = outcome_word(attempt)};
+  Span span{.begin = attempt.start, .end = run.seconds, .outcome = outcome_word(run.gravest_outcome_of(attempt))};
   if (attempt.end) {
     const Measurement& measured = attempt.end->measurement;
     span.end = attempt.start + measured.seconds;

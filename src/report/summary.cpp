@@ -21,7 +21,7 @@ struct Tally {
 
   explicit Tally(const RunRecord& run) {
     for (TestId id = 0; id < run.tests.size(); ++id) {
-      const Verdict verdict = run.verdict_of(run.tests[id]);
+      const Verdict verdict = run.tests[id].verdict();
       passed += verdict.status == Status::kPassed ? 1 : 0;
       skipped += verdict.status == Status::kSkipped ? 1 : 0;
       disabled += verdict.status == Status::kDisabled ? 1 : 0;
@@ -111,7 +111,7 @@ void add_findings(std::vector<Problem>& problems, const RunRecord& run, const st
     const auto named = ids.find(finding.subject);
     const std::optional<TestId> test = named == ids.end() ? std::nullopt : named->second;
     // Those that never started are listed together.
-    if (finding.kind == FindingKind::kVictim && test && run.verdict_of(run.tests[*test]).is_dropped()) continue;
+    if (finding.kind == FindingKind::kVictim && test && run.tests[*test].verdict().is_dropped()) continue;
     const auto failure = unexplained.find(test);
     if (failure != unexplained.end() && explains_a_failure(finding.kind)) {
       Problem& problem = problems[failure->second];

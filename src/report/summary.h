@@ -32,7 +32,7 @@ constexpr auto names_of(Tone /*type*/) {
 struct Summary {
   Tone tone = Tone::kNeutral;
   std::string headline;           // "2 of 32 tests failed"; it has no user's text
-  std::string counts;             // "29 passed, 2 failed, 1 skipped, in 3m05s"; likewise
+  std::string counts;             // "29 passed, 2 failed, 1 skipped, in 3m05s"; nor has this
   std::vector<Problem> problems;  // errors first
 };
 

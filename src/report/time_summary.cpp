@@ -50,18 +50,20 @@ std::string failure_causes(const RunRecord& run, const Style& style) {
   std::string lines;
   size_t listed = 0;
   for (const TestRecord& test : run.tests) {
-    const Verdict verdict = run.verdict_of(test);
+    const Verdict verdict = test.verdict();
     if (verdict.status != Status::kFailed || !test.decided) continue;
-    const std::optional<Ended> end = run.attempt_for(test, test.decisive()).end;
-    if (!end || (end->evidence.cause != verdict.cause && !end->hang) || ++listed > 5 * kMostListed) continue;
-    const std::string why = end->hang ? hang_words(*end->hang) : end->evidence.text;
+    const std::optional<TestResult>& result = test.decisive().result;
+    const std::optional<Ended>& end = run.attempt_of(test.decisive()).end;
+    if (!end || !result || (result->evidence.cause != verdict.cause && !end->hang) || ++listed > 5 * kMostListed)
+      continue;
+    const std::string why = end->hang ? hang_words(*end->hang) : result->evidence.text;
     lines += style.wrap("  ", 4, printable(fmt::format("{}: {}: {}", test.listed.name, name_of(verdict.cause), why)));
     for (const std::string& note : end->hang ? timing_notes(*end) : std::vector<std::string>())
       lines += style.wrap("    ", 4, note);
   }
   const auto may_lack_a_barrier = [&](const TestRecord& test) {
     const std::vector<DeviceUse>& used = run.measurement_of(test).devices;
-    return run.verdict_of(test).cause == Cause::kTest && !test.decided_by && !used.empty() &&
+    return test.verdict().cause == Cause::kTest && !test.decided_by && !used.empty() &&
            used.front().gauge == Gauge::kVulkan;
   };
   if (std::ranges::none_of(run.tests, may_lack_a_barrier)) return lines;

@@ -89,11 +89,12 @@ class Trace {
       if (!attempt.launched) continue;
       for (; named_slots <= span.slot; ++named_slots)
         add_name("thread_name", {kAttemptGroup, named_slots}, fmt::format("Slot {}", named_slots + 1));
+      const Outcome& outcome = run_.gravest_outcome_of(attempt);
       Fields arguments{{"status", span.outcome}, {"host_bytes", span.host}};
-      if (attempt.end && attempt.end->verdict.cause != Cause::kNone && attempt.fate != Fate::kEvicted)
-        arguments.emplace_back("cause", name_of(attempt.end->verdict.cause));
-      if (attempt.is_void() || attempt.fate == Fate::kEvicted)
-        arguments.emplace_back("why", rerun_reason(*attempt.fate));
+      if (outcome.result && outcome.result->verdict.cause != Cause::kNone && outcome.fate != Fate::kEvicted)
+        arguments.emplace_back("cause", name_of(outcome.result->verdict.cause));
+      if (outcome.is_void() || outcome.fate == Fate::kEvicted)
+        arguments.emplace_back("why", rerun_reason(*outcome.fate));
       if (!span.gpus.empty()) {
         arguments.emplace_back("gpu", run_.devices[span.gpus.front().first].device.name);
         arguments.emplace_back("gpu_bytes", span.gpus.front().second);

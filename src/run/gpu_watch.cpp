@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "devices/outside_use.h"
-#include "os/process_tree.h"
+#include "platform/this_process.h"
 
 namespace testberth::run {
 namespace {
@@ -41,17 +41,18 @@ devices::Occupants between(const devices::Occupants& before, devices::Occupants 
 
 }  // namespace
 
-GpuWatch::GpuWatch(process::EventLoop& loop, const devices::DeviceList& list,
+GpuWatch::GpuWatch(platform::EventLoop& loop, const devices::DeviceList& list,
                    std::vector<devices::Inventory::Source> sources, Links links)
     : list_(list), links_(std::move(links)), gpus_(list.all().size()) {
   for (DeviceId id = kHost + 1; id < gpus_.size(); ++id) {
     if (const auto back_end = list.entry(id).processes_from)
-      gpus_[id].attribution.emplace(devices::Attribution::Known{back_end == Gauge::kDrm, os::is_in_pid_namespace()});
+      gpus_[id].attribution.emplace(
+          devices::Attribution::Known{back_end == Gauge::kDrm, platform::is_in_pid_namespace()});
   }
   for (devices::Inventory::Source& found : sources) {
     Source& source = sources_.emplace_back(Source{std::move(found)});
     for (const DeviceId device : source.devices) gpus_[device].is_read |= is_main_source(source, device);
-    source.watch = loop.when_readable(source.survey->fd(), [this, &source] {
+    source.watch = loop.when_readable(source.survey->channel(), [this, &source] {
       hear(source);
       links_.after_reading();
     });

@@ -11,7 +11,7 @@
 
 #include "devices/attribution.h"
 #include "devices/inventory.h"
-#include "process/event_loop.h"
+#include "platform/event_loop.h"
 
 namespace testberth::run {
 
@@ -29,7 +29,7 @@ class GpuWatch {
   };
 
   // Takes the first readings before it returns.
-  GpuWatch(process::EventLoop& loop, const devices::DeviceList& list, std::vector<devices::Inventory::Source> sources,
+  GpuWatch(platform::EventLoop& loop, const devices::DeviceList& list, std::vector<devices::Inventory::Source> sources,
            Links links);
 
   // Asks each driver, at once or as soon as it has answered the last question.
@@ -56,7 +56,7 @@ class GpuWatch {
   struct Source : devices::Inventory::Source {
     std::map<DeviceId, devices::Occupants> when_asked;
     bool is_wanted_again = false;
-    process::Subscription watch;
+    platform::Subscription watch;
   };
 
   [[nodiscard]] bool is_main_source(const Source& source, DeviceId device) const;

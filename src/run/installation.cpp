@@ -1,21 +1,18 @@
 #include "run/installation.h"
 
-#include <unistd.h>
-
 #include <filesystem>
 
-#include "os/files.h"
+#include "platform/files.h"
+#include "platform/this_process.h"
 
 namespace testberth::run {
 
 Result<Installation> Installation::locate() {
-  std::error_code error;
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe", error);
-  if (error) return fail("cannot find testberth's own files through /proc/self/exe: {}", error.message());
+  TRY_LET(program, platform::own_program());
   const std::filesystem::path folder = program.parent_path().parent_path() / "lib/testberth";
   Installation found{folder / "berth-shepherd", folder / "berth-survey", {folder / "libtestberth_probe.so", folder}};
-  if (access(found.shepherd.c_str(), X_OK) != 0) {
-    return fail("cannot run {}: {}; keep lib/testberth beside the bin folder", found.shepherd, os::error_text());
+  if (const std::error_code refusal = platform::check_access(found.shepherd, platform::Access::kExecute)) {
+    return fail("cannot run {}: {}; keep lib/testberth beside the bin folder", found.shepherd, refusal.message());
   }
   return found;
 }

@@ -5,18 +5,18 @@
 
 namespace testberth::run {
 
-LedgerClient::LedgerClient(const Request& request, Warn warn)
-    : warn_(std::move(warn)), label_(request.membership.label) {
-  if (request.membership.ledger_folder.empty()) return;
-  if (auto ledger = ledger::Ledger::open(request.membership.ledger_folder)) {
-    ledger_.emplace(std::move(*ledger));
+LedgerClient::LedgerClient(platform::System& system, const Membership& membership, Warn warn)
+    : warn_(std::move(warn)), label_(membership.label) {
+  if (membership.ledger_folder.empty()) return;
+  if (auto store = system.open_lease_store(membership.ledger_folder)) {
+    ledger_.emplace(std::move(*store));
   } else {
-    warn_(ledger.error().message + "; this run will not see what other runs have reserved");
+    warn_(store.error().message + "; this run will not see what other runs have reserved");
   }
 }
 
 bool LedgerClient::unlock() {
-  return !ledger_ || ledger_->unlock() || is_given_up_;
+  return !ledger_ || ledger_->store().unlock() || is_given_up_;
 }
 
 bool LedgerClient::look(const std::vector<Device>& devices) {

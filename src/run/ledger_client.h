@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ledger/ledger.h"
+#include "platform/system.h"
 #include "run/request.h"
 
 namespace testberth::run {
@@ -15,14 +16,15 @@ namespace testberth::run {
 class LedgerClient {
  public:
   using Warn = std::function<void(const std::string& message)>;
-  LedgerClient(const Request& request, Warn warn);
+  LedgerClient(platform::System& system, const Membership& membership, Warn warn);
 
   [[nodiscard]] std::string id() const { return ledger_ ? ledger_->id() : ""; }
-  [[nodiscard]] int fd() const { return ledger_ ? ledger_->fd() : -1; }
+  [[nodiscard]] const platform::LeaseStore* store() const { return ledger_ ? &ledger_->store() : nullptr; }
 
-  // A turn lasts from the look at the ledger until what was decided on it is published. False if ours lapsed.
-  [[nodiscard]] bool try_lock() { return !is_open() || ledger_->try_lock(); }
-  [[nodiscard]] Seconds pause_before_next_try() const { return ledger_ ? ledger_->pause_before_next_try() : 0; }
+  // The reserve lock is held from the look at the ledger until what was decided on it is published. False if ours
+  // lapsed.
+  [[nodiscard]] bool try_lock() { return !is_open() || ledger_->store().try_lock(); }
+  [[nodiscard]] Seconds pause_before_next_try() const { return ledger_ ? ledger_->store().pause_before_next_try() : 0; }
   bool unlock();
 
   // True if peers() has changed.

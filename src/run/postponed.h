@@ -1,5 +1,5 @@
-// A run that decides without a turn in the ledger may take room that another run has just taken too. What would use
-// that room is then put off, while the loop goes on.
+// A run that decides without the ledger's reserve lock may take room that another run has just taken too. What would
+// use that room is then put off, while the loop goes on.
 #pragma once
 
 #include <algorithm>

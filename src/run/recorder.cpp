@@ -1,7 +1,6 @@
 #include "run/recorder.h"
 
 #include "history/learning.h"
-#include "os/files.h"
 
 namespace testberth::run {
 namespace {
@@ -14,10 +13,11 @@ constexpr Seconds kSavePeriod = 2;
 }  // namespace
 
 Recorder::Recorder(const Request& request, Warn warn_once)
-    : warn_once_(std::move(warn_once)), history_(request.history) {
+    : warn_once_(std::move(warn_once)), history_(request.history), on_decided_(request.on_decided) {
   if (!request.journal_copy.empty()) add_journal(request.journal_copy);
-  if (request.role != Role::kTest) return;  // a command may run anywhere, and leaves nothing there
-  auto folder = request.folder.empty() ? RunFolder::create_in(request.tree.directory) : RunFolder::at(request.folder);
+  if (!request.policy().is_suite) return;
+  auto folder =
+      request.folder.empty() ? RunFolder::create_in(request.workspace.records_folder) : RunFolder::at(request.folder);
   if (folder) {
     folder_.emplace(std::move(*folder));
   } else if (auto temporary = RunFolder::create_temporary(request.environment)) {
@@ -27,8 +27,6 @@ Recorder::Recorder(const Request& request, Warn warn_once)
     warn_once_("disk", folder.error().message + "; no logs are kept");
   }
   if (folder_) add_journal(folder_->journal());
-  if (!request.folder.empty()) return;
-  checkpoint_ = os::open_to_append(checkpoint_in(request.tree.directory));
 }
 
 void Recorder::add_journal(const std::filesystem::path& path) {
@@ -43,11 +41,18 @@ std::vector<ListedTest> Recorder::list(const std::vector<Test>& tests) {
   std::vector<ListedTest> listed;
   listed.reserve(tests.size());
   for (const Test& test : tests) {
-    listed.push_back(
-        {test.number, test.occurrence, test.name, test.labels, test.processors, !test.fixtures_setup.empty(),
-         history_.profiles_of({test.name, test.occurrence}), test.split_case.number,
-         test.split_case.number > 0 ? test.name.substr(0, test.name.size() - test.split_case.name.size() - 1) : "",
-         test.repeat.value_or(Repeat()), test.gpu_memory || test.exclusive, test.source});
+    listed.push_back({.number = test.number,
+                      .occurrence = test.occurrence,
+                      .name = test.name,
+                      .labels = test.labels,
+                      .processors = test.processors,
+                      .sets_up_fixture = !test.fixtures_setup.empty(),
+                      .profiles = history_.profiles_of({test.name, test.occurrence}),
+                      .case_number = test.split_case.number,
+                      .whole_name = test.split_case.whole_name,
+                      .repeat = test.repeat.value_or(Repeat()),
+                      .is_sized = test.gpu_memory || test.exclusive,
+                      .source = test.source});
   }
   return listed;
 }
@@ -59,7 +64,9 @@ std::string Recorder::log(const Test& test, size_t attempt_number) const {
 void Recorder::store(const RunRecord& run, const Event& event) {
   for (journal::Writer& journal : journals_) journal.append(run.seconds, event);
   if (const auto* settle = std::get_if<Settle>(&event)) {
-    check_off(run, *settle);
+    for (const TestRuling& ruling : settle->rulings) {
+      if (ruling.fate == Fate::kStands) on_decided_(run.tests[ruling.test]);
+    }
     if (!run.leases.contains(settle->attempt)) learn(run, settle->attempt);
   }
   if (const auto* all = std::get_if<BackgroundEnded>(&event)) learn(run, all->attempt);
@@ -73,15 +80,6 @@ void Recorder::store(const RunRecord& run, const Event& event) {
 void Recorder::learn(const RunRecord& run, AttemptId attempt) {
   for (const auto& [test, sample] : history::samples_from(run, attempt))
     history_.add({run.tests[test].listed.name, run.tests[test].listed.occurrence}, sample);
-}
-
-// For -F, which leaves out the tests that a run finished before it was cut short.
-void Recorder::check_off(const RunRecord& run, const Settle& settle) {
-  const TestRecord& test = run.tests[run.attempts[settle.attempt].test];
-  if (!checkpoint_ || settle.fate != Fate::kStands || test.listed.case_number > 0 ||
-      run.verdict_of(test).cause == Cause::kInterrupted)
-    return;
-  static_cast<void>(os::write_all(checkpoint_.get(), fmt::format("{}\n", test.listed.number)));
 }
 
 void Recorder::flush_journal() {

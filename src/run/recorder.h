@@ -35,12 +35,11 @@ class Recorder {
 
  private:
   void add_journal(const std::filesystem::path& path);
-  void check_off(const RunRecord& run, const Settle& settle);
   void learn(const RunRecord& run, AttemptId attempt);
 
   Warn warn_once_;
   history::History& history_;
-  os::Descriptor checkpoint_;
+  std::function<void(const TestRecord&)> on_decided_;
   std::optional<RunFolder> folder_;
   std::vector<journal::Writer> journals_;
 

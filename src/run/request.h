@@ -11,7 +11,7 @@
 #include "model/event.h"
 #include "model/run_record.h"
 #include "model/test.h"
-#include "sources/ctest/build_tree.h"
+#include "suite/workspace.h"
 
 namespace testberth::run {
 
@@ -53,7 +53,7 @@ struct Timeline {
 
 // What to run, and how.
 struct Request {
-  const ctest::BuildTree& tree;
+  const suite::Workspace& workspace;
   const std::vector<Test>& tests;
   Limits limits;
   Environment environment;  // for the tests
@@ -67,17 +67,30 @@ struct Request {
   Role role = Role::kTest;  // of all its tests
   Timeline timeline;
   std::optional<Shard> shard;
-  std::filesystem::path folder;  // for the logs and the journal; empty: a new one in the build folder
+  std::filesystem::path folder;  // for the logs and the journal; empty: a new one among the workspace's records
   std::function<BudgetsChecked(const RunRecord&)> check_budgets;     // null: there are none
   std::function<bool()> has_lost_its_reader = [] { return false; };  // which interrupts it as SIGPIPE
+  std::function<void(const TestRecord&)> on_decided = [](const TestRecord& /*test*/) {};
+
+  [[nodiscard]] const RunPolicy& policy() const { return policy_of(role); }
 };
 
 inline RunBegan beginning_of(const Request& request, std::vector<ListedTest> tests) {
-  const ctest::BuildTree& tree = request.tree;
-  const Timeline& timeline = request.timeline;
-  return {tree.directory, tree.cmake_version, request.limits.jobs, std::move(tests), std::time(nullptr),
-          tree.site,      tree.build_name,    tree.subprojects,    request.role,     timeline.job,
-          timeline.steps, timeline.deadline,  tree.build_type,     request.shard};
+  const suite::Workspace& workspace = request.workspace;
+  return {.directory = workspace.directory,
+          .cmake_version = workspace.cmake_version,
+          .jobs = request.limits.jobs,
+          .tests = std::move(tests),
+          .unix_time = std::time(nullptr),
+          .site = workspace.site,
+          .build_name = workspace.build_name,
+          .subprojects = workspace.subprojects,
+          .role = request.role,
+          .job = request.timeline.job,
+          .steps = request.timeline.steps,
+          .deadline = request.timeline.deadline,
+          .configuration = workspace.build_type,
+          .shard = request.shard};
 }
 
 }  // namespace testberth::run

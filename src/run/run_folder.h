@@ -5,25 +5,17 @@
 
 #include "base/environment.h"
 #include "model/event.h"
-#include "os/descriptor.h"
+#include "platform/descriptor.h"
 
 namespace testberth::run {
 
 constexpr const char* kJournalName = "journal.jsonl";
 
-inline std::filesystem::path temporary_in(const std::string& build_folder) {
-  return std::filesystem::path(build_folder) / "Testing/Temporary";
-}
-
-inline std::filesystem::path checkpoint_in(const std::string& build_folder) {
-  return temporary_in(build_folder) / "CTestCheckpoint.txt";
-}
-
-// Where one run keeps its logs and its journal: Testing/Temporary/testberth/<number> in the build folder.
+// Where one run keeps its logs and its journal: a numbered folder among its workspace's records.
 class RunFolder {
  public:
   // Removes all but the last few earlier ones, sparing those of runs that are still going.
-  static Result<RunFolder> create_in(const std::string& build_folder);
+  static Result<RunFolder> create_in(const std::filesystem::path& records);
 
   // For a build folder that cannot be written to.
   static Result<RunFolder> create_temporary(const Environment& environment);
@@ -31,7 +23,8 @@ class RunFolder {
   // One that exists, and that somebody else keeps from being removed. It takes no lock.
   static Result<RunFolder> at(std::filesystem::path path) { return RunFolder(std::move(path), false); }
 
-  static Result<std::filesystem::path> last_journal_in(const std::string& build_folder);
+  // None if there has been no run.
+  static std::optional<std::filesystem::path> last_journal_in(const std::filesystem::path& records);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path journal() const;
@@ -41,7 +34,7 @@ class RunFolder {
   explicit RunFolder(std::filesystem::path path, bool locks = true);
 
   std::filesystem::path path_;
-  os::Descriptor in_use_;
+  platform::Descriptor in_use_;
 };
 
 }  // namespace testberth::run

@@ -1,101 +1,106 @@
-// The one loop: facts go to the planner, and its actions are carried out. Nothing is decided here.
+// The one loop: facts go to the scheduler, and its actions are carried out. Nothing is decided here.
 #include "run/runner.h"
 
-#include <ctime>
 #include <deque>
 
 #include "attempt/attempts.h"
 #include "base/overloaded.h"
+#include "base/signals.h"
 #include "base/text.h"
-#include "os/clock.h"
-#include "os/signals.h"
 #include "report/notices.h"
 #include "run/ledger_client.h"
-#include "run/machine.h"
+#include "run/local_machine.h"
 #include "run/postponed.h"
 #include "run/recorder.h"
 #include "run/throttle.h"
-#include "schedule/peers.h"
+#include "schedule/publishing.h"
 #include "schedule/scheduler.h"
 
 namespace testberth::run {
 namespace {
 
 constexpr Seconds kSamplePeriod = 0.05;
-constexpr Seconds kCompilerSamplePeriod = 0.025;  // its growth is all that holds it
-constexpr Seconds kPollPeriod = 0.01;             // of the ledger, while we wait for other runs
+constexpr Seconds kCloseSamplePeriod = 0.025;  // where a sample is all that can hold a process back
+constexpr Seconds kPollPeriod = 0.01;          // of the ledger, while we wait for other runs
 
 schedule::Settings settings_for(const Request& request, const std::string& run_id, Seconds epoch) {
   const Limits& limits = request.limits;
-  return {limits.jobs,
-          limits.hold,
-          limits.stop_on_failure,
-          request.orders_by_cost_only,
-          limits.per_gpu,
-          limits.shared_cores,
-          limits.on_each_gpu,
-          limits.tries_barriers,
-          run_id,
-          request.membership.parent,
-          request.membership.family,
-          request.tree.directory,
-          epoch,
-          limits.allows_reruns};
+  return {.policy = request.policy(),
+          .jobs = limits.jobs,
+          .hold_limit = limits.hold,
+          .stop_on_failure = limits.stop_on_failure,
+          .orders_by_cost_only = request.orders_by_cost_only,
+          .per_gpu = limits.per_gpu,
+          .shared_cores = limits.shared_cores,
+          .on_each_gpu = limits.on_each_gpu,
+          .tries_barriers = limits.tries_barriers,
+          .run = run_id,
+          .parent = request.membership.parent,
+          .family = request.membership.family,
+          .tree = request.workspace.directory,
+          .epoch = epoch,
+          .allows_reruns = limits.allows_reruns};
 }
 
 class Runner final : public attempt::Run {
  public:
-  Runner(const Request& request, const Installation& installation, std::optional<Jobserver> jobserver,
-         report::Console& console)
+  Runner(const Request& request, Surroundings surroundings, report::Console& console)
       : request_(request),
+        policy_(request.policy()),
         console_(console),
-        ledger_(request, [this](const std::string& message) { warn_once("ledger", message); }),
-        scheduler_(request.tests, settings_for(request, ledger_.id(), os::monotonic_now() - loop_.now())),
-        throttle_(std::move(jobserver), request.limits.load > 0 ? request.limits.load : request.tree.test_load),
-        machine_(loop_, installation, request, machine_links()),
+        loop_(surroundings.system.loop()),
+        ledger_(surroundings.system, request.membership,
+                [this](const std::string& message) { warn_once("ledger", message); }),
+        scheduler_(request.tests, settings_for(request, ledger_.id(), loop_.epoch())),
+        throttle_(std::move(surroundings.jobserver),
+                  request.limits.load > 0 ? request.limits.load : request.workspace.test_load),
+        machine_(surroundings.make_machine(machine_links())),
         recorder_(request, warner()),
-        shepherds_(loop_, installation.shepherd, ledger_.fd(), request.role != Role::kTest),
-        probe_server_(loop_),
-        context_{.run = *this,
-                 .loop = loop_,
-                 .shepherds = shepherds_,
-                 .probe_server = probe_server_,
-                 .probe_files = installation.probe,
-                 .environment = request.environment,
-                 .configuration = request.tree.configuration,
-                 .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.tree.default_timeout,
-                 .tests = request.tests,
-                 .hold_limit = request.limits.hold,
-                 .rules = request.rules,
-                 .run_id = ledger_.id(),
-                 .log_limit = request.limits.log,
-                 .validates = request.limits.validates,
-                 .allows_reruns = request.limits.allows_reruns} {}
+        launcher_(surroundings.system.make_launcher(
+            {surroundings.installation.shepherd, ledger_.store(), policy_.shares_terminal})),
+        probe_server_(surroundings.system.make_probe_channel()),
+        context_{
+            .run = *this,
+            .policy = policy_,
+            .loop = loop_,
+            .launcher = *launcher_,
+            .probe_server = probe_server_,
+            .probe_files = surroundings.installation.probe,
+            .environment = request.environment,
+            .configuration = request.workspace.configuration,
+            .default_timeout = request.limits.timeout > 0 ? request.limits.timeout : request.workspace.default_timeout,
+            .tests = request.tests,
+            .hold_limit = request.limits.hold,
+            .rules = request.rules,
+            .run_id = ledger_.id(),
+            .log_limit = request.limits.log,
+            .validates = request.limits.validates,
+            .allows_reruns = request.limits.allows_reruns} {}
 
   RunRecord run() && {
     emit(beginning_of(request_, recorder_.list(request_.tests)));
-    machine_.announce_host();
+    machine_->announce_host();
     handle_events();  // so that a run which is killed while a driver hangs can be reported
     if (request_.resources) emit(ResourcesOffered{*request_.resources});
-    const auto listening = request_.role == Role::kCompile ? Result<>() : probe_server_.listen();
+    const auto listening = policy_.is_probed ? probe_server_.listen() : Result<>();
     if (!listening) warn_once("probe", listening.error().message + "; GPU memory is neither measured nor held");
-    if (!shepherds_.can_adopt() && request_.role == Role::kTest)
+    if (!launcher_->keeps_orphans() && policy_.is_suite)
       warn_once(
           "orphans",
           "this kernel or sandbox has no subreapers, so a daemon that a test starts is neither measured nor ended");
-    context_.working_probes = machine_.discover();
+    context_.working_probes = machine_->discover();
     if (!listening) context_.working_probes.clear();
-    if (listening) context_.cuda_front = machine_.cuda_front();
-    const std::vector<int> ending = request_.role == Role::kTest ? os::ending_signals() : os::relayed_signals();
-    process::Subscription signals = loop_.on_signals(ending, [this](int signal) { interrupt(signal); });
+    if (listening) context_.cuda_front = machine_->cuda_front();
+    const platform::Subscription signals =
+        loop_.on_signals(policy_.shares_terminal ? platform::SignalSet::kRelayed : platform::SignalSet::kEnding,
+                         [this](int signal) { interrupt(signal); });
 
-    const std::vector<process::Subscription> alarms = set_alarms();
+    const std::vector<platform::Subscription> alarms = set_alarms();
     tick();
     for (handle_events(); !scheduler_.finished(); handle_events()) loop_.run_one();
     if (request_.check_budgets) note(request_.check_budgets(record_));
     note(RunEnded{});
     recorder_.flush_journal();
-    os::outlast_signals(ending, [&] { signals.reset(); });
     return std::move(record_);
   }
 
@@ -105,11 +110,11 @@ class Runner final : public attempt::Run {
     is_errors ? console_.show_errors(record_, attempt, output) : console_.show_output(record_, attempt, output);
   }
 
-  DeviceId device_for(const probe::DeviceFacts& facts) override { return machine_.device_for(facts); }
-  [[nodiscard]] const devices::DeviceList& devices() const override { return machine_.devices(); }
-  [[nodiscard]] bool watches(DeviceId device) const override { return machine_.watches(device); }
-  void look_at_gpus() override { machine_.look_at_gpus(); }
-  std::int64_t oom_kills(bool fresh) override { return machine_.oom_kills(fresh); }
+  DeviceId device_for(const probe::DeviceFacts& facts) override { return machine_->device_for(facts); }
+  [[nodiscard]] const devices::DeviceList& devices() const override { return machine_->devices(); }
+  [[nodiscard]] bool watches(DeviceId device) const override { return machine_->watches(device); }
+  void look_at_gpus() override { machine_->look_at_gpus(); }
+  std::int64_t oom_kills(bool fresh) override { return machine_->oom_kills(fresh); }
 
   void warn_once(std::string_view topic, const std::string& message) override {
     if (warned_.emplace(topic).second) console_.warn(message);
@@ -125,7 +130,7 @@ class Runner final : public attempt::Run {
             .watch = {.warn_once = warner(),
                       .occupants = [this](DeviceId device) { return attempts_.occupants(device); },
                       .own_processes = [this] { return attempts_.processes(); },
-                      .find_owner = [this](std::int64_t pid) { return attempts_.owner_of(pid); },
+                      .find_owner = [this](std::int64_t pid) { return attempts_.owner_of(launcher_->lineage_of(pid)); },
                       .charge =
                           [this](DeviceId device, AttemptId id, const devices::Charge& charge, Gauge gauge) {
                             if (attempt::Attempt* attempt = attempts_.find(id))
@@ -134,12 +139,12 @@ class Runner final : public attempt::Run {
                       .after_reading = [this] { attempts_.each(&attempt::Attempt::follow_reading); }}};
   }
 
-  std::vector<process::Subscription> set_alarms() {
+  std::vector<platform::Subscription> set_alarms() {
     const auto stop = [this](const char* why) {
       warn_once("stop", fmt::format("{} Stopping all tests.", why));
       if (!record_.interrupted) emit(Interrupted{});
     };
-    std::vector<process::Subscription> alarms;
+    std::vector<platform::Subscription> alarms;
     if (request_.limits.stop_after)
       alarms.push_back(loop_.after(*request_.limits.stop_after, [=] { stop("The stop time has been passed."); }));
     const std::optional<Deadline>& deadline = request_.timeline.deadline;
@@ -151,9 +156,7 @@ class Runner final : public attempt::Run {
   }
 
   void interrupt(int signal) {
-    // What a signal means to a command is for the command to say.
-    attempt::Attempt* command =
-        request_.role == Role::kCommand || request_.role == Role::kStep ? attempts_.find(0) : nullptr;
+    attempt::Attempt* command = policy_.relays_signals ? attempts_.find(0) : nullptr;
     if (command != nullptr && command->relay(signal)) return;
     emit(Interrupted{signal});
     if (!record_.interrupted) return;
@@ -162,9 +165,9 @@ class Runner final : public attempt::Run {
 
   void tick() {
     handle_events();
-    if (!record_.interrupted && events_.empty() && request_.has_lost_its_reader()) emit(Interrupted{SIGPIPE});
+    if (!record_.interrupted && events_.empty() && request_.has_lost_its_reader()) emit(Interrupted{kBrokenPipeSignal});
     handle_events();
-    machine_.look([this] {
+    machine_->look([this] {
       // One at a time: an answer to one attempt's request must not overtake the next one's reading.
       for (const AttemptId id : std::set(record_.leases)) {
         attempt::Attempt* attempt = attempts_.find(id);
@@ -172,11 +175,11 @@ class Runner final : public attempt::Run {
         handle_events();
       }
     });
-    if (scheduler_.runnable() > shepherds_.most_tests())
+    if (scheduler_.runnable() > launcher_->most_trees())
       warn_once("files", fmt::format("the limit on open files leaves room for {} at a time; raise it with ulimit -n",
-                                     count_of(static_cast<size_t>(shepherds_.most_tests()), "test")));
+                                     count_of(static_cast<size_t>(launcher_->most_trees()), "test")));
     const int allowed =
-        std::min(throttle_.allow(loop_.now(), scheduler_.running(), scheduler_.runnable()), shepherds_.most_tests());
+        std::min(throttle_.allow(loop_.now(), scheduler_.running(), scheduler_.runnable()), launcher_->most_trees());
     emit(Tick{allowed});
     handle_events();
     // Tokens that memory kept from being used go back to make.
@@ -184,8 +187,7 @@ class Runner final : public attempt::Run {
                          ? throttle_.allow(loop_.now(), scheduler_.running(), std::max(scheduler_.running(), 1))
                          : allowed;
     if (kept < allowed) emit(Tick{kept});
-    next_tick_ =
-        loop_.after(request_.role == Role::kCompile ? kCompilerSamplePeriod : kSamplePeriod, [this] { tick(); });
+    next_tick_ = loop_.after(policy_.is_held_by_suspending ? kCloseSamplePeriod : kSamplePeriod, [this] { tick(); });
     if (!next_poll_) poll_ledger();
   }
 
@@ -201,17 +203,17 @@ class Runner final : public attempt::Run {
 
   bool look_at_peers() {
     next_look_ = loop_.now() + kSamplePeriod * (static_cast<double>(ledger_.peers().size()) / 8 - 1);
-    if (!ledger_.look(machine_.devices().all())) return false;
+    if (!ledger_.look(machine_->devices().all())) return false;
     scheduler_.see(ledger_.peers());
     return true;
   }
 
-  // Only a step that may reserve needs a turn in the ledger.
+  // Only a step that may reserve needs the ledger's reserve lock.
   [[nodiscard]] bool needs_lock(const Event& event) const {
     return schedule::calls_for_decisions(event) && (!std::holds_alternative<Tick>(event) || scheduler_.is_waiting());
   }
 
-  // While another run has the turn, events wait and the loop goes on.
+  // While another run has the reserve lock, events wait and the loop goes on.
   void handle_events() {
     for (; !events_.empty(); events_.pop_front()) {
       const bool is_locked = needs_lock(events_.front());
@@ -242,10 +244,10 @@ class Runner final : public attempt::Run {
 
   std::vector<Action> decide(const Event& event, bool is_locked) {
     if (is_locked || loop_.now() >= next_look_) look_at_peers();
-    const std::vector<PoolSeen> changes = machine_.changes(ledger_.peers());
+    const std::vector<PoolSeen> changes = machine_->changes(ledger_.peers());
     for (const PoolSeen& seen : changes) scheduler_.step(loop_.now(), seen);
     std::vector<Action> actions = scheduler_.step(loop_.now(), event);
-    ledger_.publish(scheduler_.leases(), machine_.devices().all());
+    ledger_.publish(scheduler_.leases(), machine_->devices().all());
     if (is_locked && !ledger_.unlock() && !actions.empty()) {
       postponed_.begin(ledger_.peers(), loop_.now() + request_.limits.hold);
       next_resumption_ = loop_.after(0, [this] { resume_if_there_is_room(); });
@@ -263,7 +265,7 @@ class Runner final : public attempt::Run {
   void resume_if_there_is_room() {
     look_at_peers();
     if (!postponed_.is_overdue(loop_.now()) && schedule::is_overbooked(scheduler_.leases(), postponed_.counted_on(),
-                                                                       ledger_.peers(), machine_.devices().all())) {
+                                                                       ledger_.peers(), machine_->devices().all())) {
       next_resumption_ = loop_.after(kPollPeriod, [this] { resume_if_there_is_room(); });
       return;
     }
@@ -279,15 +281,18 @@ class Runner final : public attempt::Run {
 
   void perform(const Start& start) {
     recorder_.flush_journal();  // the verdict that made room for it must survive whatever this test does to us
-    const Test& test = request_.tests[start.test];
-    auto attempt =
-        attempt::Attempt::launch(context_, test, start, recorder_.log(test, record_.tests[start.test].attempts.size()));
+    const Test& test = request_.tests[start.tests.front()];
+    auto attempt = attempt::Attempt::launch(context_, test, start,
+                                            recorder_.log(test, record_.tests[start.tests.front()].outcomes.size()));
     if (attempt) attempts_.add(start.attempt, std::move(attempt));
   }
 
   void perform(const Stop& stop) {
     if (postponed_.forget(stop.attempt))
-      return emit(Ended{.attempt = stop.attempt, .verdict = {Status::kFailed, Cause::kInterrupted}, .stopped = true});
+      return emit(
+          Ended{.attempt = stop.attempt,
+                .results = {{record_.attempts[stop.attempt].tests.front(), {Status::kFailed, Cause::kInterrupted}}},
+                .stopped = true});
     const std::optional<Deadline>& deadline = request_.timeline.deadline;
     const bool is_out_of_time = deadline && record_.interrupt_signal == 0 && stop.reason == StopReason::kInterrupted;
     if (attempt::Attempt* attempt = attempts_.find(stop.attempt))
@@ -299,7 +304,7 @@ class Runner final : public attempt::Run {
 
   void perform(const Check& check) {
     const auto works = std::make_shared<bool>();
-    checks_[check.device] = loop_.in_background([works, look = machine_.check_of(check.device)] { *works = look(); },
+    checks_[check.device] = loop_.in_background([works, look = machine_->check_of(check.device)] { *works = look(); },
                                                 [=, this] {
                                                   emit(Checked{check.device, *works});
                                                 });
@@ -312,38 +317,46 @@ class Runner final : public attempt::Run {
   }
 
   const Request& request_;
+  const RunPolicy& policy_;
   report::Console& console_;
   std::set<std::string, std::less<>> warned_;
   std::deque<Event> events_;
   RunRecord record_;
   report::Notices notices_;
-  process::EventLoop loop_;
+  platform::EventLoop& loop_;
   LedgerClient ledger_;
   schedule::Scheduler scheduler_;
   Throttle throttle_;
-  Machine machine_;
+  std::unique_ptr<Machine> machine_;
   Recorder recorder_;
-  process::Shepherds shepherds_;
+  std::unique_ptr<platform::ProcessLauncher> launcher_;
   attempt::ProbeServer probe_server_;
   attempt::Context context_;
   attempt::Attempts attempts_;
-  process::Subscription next_tick_;
-  process::Subscription next_poll_;
-  process::Subscription next_try_;
+  platform::Subscription next_tick_;
+  platform::Subscription next_poll_;
+  platform::Subscription next_try_;
   Postponed postponed_;
-  process::Subscription next_resumption_;
+  platform::Subscription next_resumption_;
   Seconds next_look_ = 0;
-  std::map<DeviceId, process::Subscription> checks_;
+  std::map<DeviceId, platform::Subscription> checks_;
 };
 
 }  // namespace
 
+RunRecord run_tests_in(Surroundings surroundings, const Request& request, report::Console& console) {
+  return Runner(request, std::move(surroundings), console).run();
+}
+
 Result<RunRecord> run_tests(const Request& request, report::Console& console) {
   TRY_LET(installation, Installation::locate());
   // First, before any descriptor of ours could be taken for one that make did not pass on.
-  return Runner(request, installation,
-                request.role == Role::kTest ? Jobserver::join(request.environment) : std::nullopt, console)
-      .run();
+  auto jobserver = request.policy().is_suite ? platform::Jobserver::join(request.environment) : std::nullopt;
+  const std::unique_ptr<platform::System> system = platform::native_system();
+  const auto make_machine = [&](Machine::Links links) {
+    return std::make_unique<LocalMachine>(system->loop(), installation, request, std::move(links));
+  };
+  return run_tests_in({*system, installation, make_machine, std::move(jobserver)}, request, console);
 }
 
 }  // namespace testberth::run

@@ -5,13 +5,14 @@
 
 namespace testberth::schedule {
 
-// Ends a fixture's leftovers after its cleanup, and all at the end.
+// Ends a fixture's background processes after its cleanup, and all at the end.
 void end_unneeded_background(State& state);
 
-// For want of room: ends the leftovers in `pool` whose dependants have all finished. False if there are none.
+// For want of room: ends the background processes in `pool` whose dependants have all finished. False if there are
+// none.
 bool end_spent_background(State& state, PoolId pool);
 
-// The leftovers of the tests that `test` depends on, directly or not: the servers that it may use.
+// The background processes of the tests that `test` depends on, directly or not: the servers that it may use.
 std::vector<const Lease*> servers_of(const State& state, TestId test);
 
 // One of its servers waits for memory, so it may be waiting too.

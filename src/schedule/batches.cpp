@@ -7,12 +7,12 @@ namespace testberth::schedule {
 namespace {
 
 std::span<Task> program_of(State& state, TestId one_case) {
-  const int number = state.tasks[one_case].test->number;
+  const int number = state.task(one_case).test->number;
   TestId first = one_case;
   TestId end = one_case;
-  while (first > 0 && state.tasks[first - 1].test->number == number) --first;
-  while (end < state.tasks.size() && state.tasks[end].test->number == number) ++end;
-  return std::span(state.tasks).subspan(first, end - first);
+  while (first > 0 && state.task(first - 1).test->number == number) --first;
+  while (end < state.queue.size() && state.task(end).test->number == number) ++end;
+  return state.queue.tasks().subspan(first, end - first);
 }
 
 const Traits& traits_in(const State& state, const Task& task) {
@@ -34,27 +34,27 @@ bool needs_more_than(const State& state, const Task& task, const Task& first) {
 
 }  // namespace
 
-std::vector<TestId> take_companions(State& state, TestId first) {
-  const Task& leader = state.tasks[first];
+std::vector<TestId> take_batch(State& state, TestId first) {
+  const Task& leader = state.task(first);
   const Test& test = *leader.test;
-  if (test.split_case.number == 0 || test.disabled) return {};
+  if (test.split_case.number == 0 || test.disabled) return {first};
   const bool is_whole = leader.runs_whole;
   TestId id = first + 1;
   if (is_whole) {
     const std::span<Task> program = program_of(state, first);
-    id = static_cast<TestId>(program.data() - state.tasks.data());
+    id = program.front().id;
     for (Task& task : program) task.runs_whole = false;
   }
-  std::vector<TestId> companions;
-  for (; id < state.tasks.size() && state.tasks[id].test->number == test.number; ++id) {
-    if (!is_whole && companions.size() + 1 >= test.split_case.batch_size) break;
-    Task& task = state.tasks[id];
+  std::vector<TestId> batch{first};
+  for (; id < state.queue.size() && state.task(id).test->number == test.number; ++id) {
+    if (!is_whole && batch.size() >= test.split_case.batch_size) break;
+    Task& task = state.task(id);
     if (task.test->disabled || (!is_whole && needs_more_than(state, task, leader))) continue;
-    if (state.queue.erase({task.rank, id}) == 0) continue;
+    if (!state.queue.take(id)) continue;
     task.age = task.age.value_or(state.next_attempt);
-    companions.push_back(id);
+    batch.push_back(id);
   }
-  return companions;
+  return batch;
 }
 
 void run_whole(State& state, TestId one_case) {
@@ -62,16 +62,16 @@ void run_whole(State& state, TestId one_case) {
 }
 
 void keep_troubled_programs_whole(State& state) {
-  for (TestId id = 0; id < state.tasks.size(); ++id) {
-    const Task& task = state.tasks[id];
+  for (TestId id = 0; id < state.queue.size(); ++id) {
+    const Task& task = state.task(id);
     if (task.test->split_case.number > 0 && !task.runs_whole && traits_in(state, task).needs_whole)
       run_whole(state, id);
   }
 }
 
 bool waits_for_batches(const State& state, TestId test) {
-  const Task& task = state.tasks[test];
-  return task.runs_whole && std::ranges::any_of(state.leases, [&](const auto& entry) {
+  const Task& task = state.task(test);
+  return task.runs_whole && std::ranges::any_of(state.capacity.leases(), [&](const auto& entry) {
            return !entry.second.is_background && state.test_of(entry.second).number == task.test->number;
          });
 }

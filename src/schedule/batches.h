@@ -7,8 +7,8 @@
 
 namespace testberth::schedule {
 
-// Takes the cases that start with `first` out of the queue.
-std::vector<TestId> take_companions(State& state, TestId first);
+// The tests for one process: `first`, and any cases that can go with it, which are taken out of the queue.
+std::vector<TestId> take_batch(State& state, TestId first);
 
 // Has all that is left of the case's program run in one process, with no filter.
 void run_whole(State& state, TestId one_case);

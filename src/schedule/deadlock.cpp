@@ -5,18 +5,18 @@
 #include <tuple>
 
 #include "schedule/background.h"
-#include "schedule/peers.h"
+#include "schedule/publishing.h"
 
 namespace testberth::schedule {
 namespace {
 
 bool is_free_to_finish(const State& state, const std::vector<Holder>& outlook, const Holder& holder) {
-  if (holder.attempt && (holder.is_server || is_client_of_held_server(state, state.leases.at(*holder.attempt).test)))
+  if (holder.attempt && (holder.is_server || is_client_of_held_server(state, state.lease(*holder.attempt).test())))
     return false;
-  for (PoolId pool = 0; holder.is_held() && pool < state.pools.size(); ++pool) {
+  for (PoolId pool = 0; holder.is_held() && pool < state.capacity.pool_count(); ++pool) {
     if (holder.in(pool).wanted > 0 && shortfall_in_the_end(state, outlook, holder, pool).is_any()) return false;
   }
-  return state.peer_leases.empty() || std::ranges::none_of(outlook, [&](const Holder& child) {
+  return state.peers.leases().empty() || std::ranges::none_of(outlook, [&](const Holder& child) {
            return child.parent == holder.id && !child.is_server && !child.can_finish;
          });
 }
@@ -25,9 +25,9 @@ bool is_free_to_finish(const State& state, const std::vector<Holder>& outlook, c
 
 std::vector<Holder> holders_by_right_to_stay(const State& state) {
   std::vector<Holder> holders;
-  holders.reserve(state.leases.size() + state.peer_leases.size());
-  for (const auto& [id, lease] : state.leases) holders.push_back({published_form_of(state, id), id});
-  for (const PeerLease& other : state.peer_leases) {
+  holders.reserve(state.capacity.leases().size() + state.peers.leases().size());
+  for (const auto& [id, lease] : state.capacity.leases()) holders.push_back({published_form_of(state, id), id});
+  for (const PeerLease& other : state.peers.leases()) {
     if (other.is_live && !other.is_queue_claim) holders.push_back({other, std::nullopt, other.shares_limit});
   }
   // In the ledger, times have whole milliseconds.
@@ -51,8 +51,8 @@ std::vector<Holder> who_can_finish(const State& state) {
 }
 
 Shortfall shortfall_now(const State& state, const Holder& holder, PoolId pool) {
-  const Pool& described = state.pools[pool];
-  const Bytes taken = state.claimed(pool) + holder.in(pool).wanted - holder.in(pool).reserved;
+  const Pool& described = state.pool(pool);
+  const Bytes taken = state.capacity.claimed(pool) + holder.in(pool).wanted - holder.in(pool).reserved;
   return {taken + described.outside() - described.usable,
           holder.shares_limit ? taken + described.peers.under_our_limit - described.limit : 0};
 }
@@ -60,7 +60,7 @@ Shortfall shortfall_now(const State& state, const Holder& holder, PoolId pool) {
 Shortfall shortfall_in_the_end(const State& state, const std::vector<Holder>& outlook, const Holder& holder,
                                PoolId pool) {
   Shortfall shortfall = shortfall_now(state, holder, pool);
-  shortfall.of_pool -= state.pools[pool].peers.passing;
+  shortfall.of_pool -= state.pool(pool).peers.passing;
   for (const Holder& other : outlook) {
     if (other.can_finish) shortfall = shortfall.without(other, other.in(pool).reserved);
   }

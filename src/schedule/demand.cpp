@@ -13,8 +13,8 @@ constexpr Bytes kFirstHostGuess = 256 * kMiB;
 constexpr Seconds kGuessLasts = 1;
 
 Bytes host_guess(const State& state) {
-  const Bytes first = std::min(kFirstHostGuess, state.pools[kHost].limit / 4);
-  return (first + state.new_host_needs) / (1 + state.new_tests_ended);
+  const Bytes first = std::min(kFirstHostGuess, state.pool(kHost).limit / 4);
+  return (first + state.estimates.host_needs) / (1 + state.estimates.tests_ended);
 }
 
 // Works out the GPU side of one test's need. What was measured counts before what was declared.
@@ -33,9 +33,9 @@ class GpuDemand {
 
   void add_to(Demand& demand, const FreeCapacity& free) const {
     demand.is_new = profile_ == nullptr || !profile_->gpu || traits_.needs_solo_measurement;
-    demand.sees_all = test_.chooses_gpus || (state_.resources && !test_.resource_groups.empty());
+    demand.sees_all = test_.chooses_gpus || (state_.capacity.has_spec() && !test_.resource_groups.empty());
     // A test that no rerun could help gets all that it might want, until it is known.
-    const bool is_unknown = test_.role == Role::kTest && demand.is_new && !test_.gpu_memory && may_use_gpu();
+    const bool is_unknown = state_.settings.policy.is_suite && demand.is_new && !test_.gpu_memory && may_use_gpu();
     const bool has_one_try = is_unknown && !state_.may_restart(test_);
     const bool may_want_all =
         traits_.needs_all || (test_.gpus == 1 && (has_one_try || (is_unknown && task_.hunts_flake())));
@@ -50,7 +50,7 @@ class GpuDemand {
     for (size_t place = 0; place < demand.gpus.size(); ++place) {
       const DeviceId gpu = demand.gpus[place];
       reserve(demand, gpu, std::max(bytes_on(gpu, place), demand.takes_whole_gpus ? whole_of(gpu) : 0));
-      demand.process_slots[gpu] = process_slots_on(gpu, demand);
+      demand.set(Resource::kProcessSlots, gpu, process_slots_on(gpu, demand));
     }
     if (demand.gpus.empty()) return;
     demand.is_unmeasured =
@@ -88,7 +88,7 @@ class GpuDemand {
     return demand.gpus.empty() || state_.devices[home_].is_software != state_.devices[demand.gpus.front()].is_software;
   }
   [[nodiscard]] Bytes whole_of(DeviceId gpu) const {
-    return state_.devices[gpu].shares_host_memory ? 0 : state_.pools[gpu].limit_after_peers();
+    return state_.devices[gpu].shares_host_memory ? 0 : state_.pool(gpu).limit_after_peers();
   }
 
   // Leaves at least `count` of them.
@@ -104,10 +104,10 @@ class GpuDemand {
       });
     // Of a test that may be large, a small card or one that an outsider fills would only cost a rerun.
     Bytes most = 0;
-    for (const DeviceId id : candidates) most = std::max(most, state_.pools[id].limit_after_peers());
+    for (const DeviceId id : candidates) most = std::max(most, state_.pool(id).limit_after_peers());
     if (is_new || task_.wants_room)
       keep_if_enough([&](DeviceId id) {
-        return state_.pools[id].limit_after_peers() >= (task_.wants_room ? most - most / 16 : most / 2);
+        return state_.pool(id).limit_after_peers() >= (task_.wants_room ? most - most / 16 : most / 2);
       });
   }
 
@@ -154,17 +154,18 @@ class GpuDemand {
     } else if (declared == 0 && may_be_large() && !state_.devices[gpu].shares_host_memory) {
       // Where a probe would hold it, it gets no share yet: it may use none.
       bytes =
-          std::max(unmeasured_share(state_, gpu), is_told_its_size() ? state_.pools[gpu].limit_after_peers() / 4 : 0);
+          std::max(unmeasured_share(state_, gpu), is_told_its_size() ? state_.pool(gpu).limit_after_peers() / 4 : 0);
     }
     if (task_.had_usual_room) bytes = std::max(bytes, room_like_others(state_, gpu));
     return std::max(bytes, place == 0 || !task_.pinned_gpus.empty() ? task_.gpu_at_least : 0);
   }
 
-  // A newcomer that its probe can hold needs no seat beside an exclusive test, which has reserved all the memory.
+  // An unmeasured test that its probe can hold needs no process slot beside an exclusive test, which has reserved all
+  // the memory.
   [[nodiscard]] int process_slots_on(DeviceId gpu, const Demand& demand) const {
-    const Pool& pool = state_.pools[gpu];
+    const Pool& pool = state_.pool(gpu);
     if (test_.exclusive || task_.has_gpus_alone) return pool.process_slots;
-    const bool can_be_held = demand.bytes[gpu] == 0 && !is_only_watched(state_, gpu) &&
+    const bool can_be_held = demand.bytes(gpu) == 0 && !is_only_watched(state_, gpu) &&
                              pool.process_slots == kManyProcessSlots && !state_.devices[gpu].shares_host_memory;
     return may_use_gpu() && !can_be_held ? 1 : 0;
   }
@@ -175,14 +176,14 @@ class GpuDemand {
     if (test_.gpu_memory) return test_.gpu_memory->of(state_.devices[gpu].capacity());
     if (traits_.offered > 0) return traits_.offered;
     const auto gpus = static_cast<int>(std::max<size_t>(gpus_for(state_, task_).size(), 1));
-    const Bytes part = state_.pools[gpu].limit_after_peers() / std::clamp(state_.settings.jobs / gpus, 1, kMostPools);
+    const Bytes part = state_.pool(gpu).limit_after_peers() / std::clamp(state_.settings.jobs / gpus, 1, kMostPools);
     return std::max({part - part / 64 - gpu_need(*profile_, 0), part / 4, kMiB});
   }
 
   // A test that takes all that it is offered, and a context on top, must not be offered more each time.
   [[nodiscard]] Bytes offer_on(DeviceId gpu) const {
     if (test_.gpu_memory) return test_.gpu_memory->of(state_.devices[gpu].capacity());
-    const Bytes most = std::max<Bytes>(state_.pools[gpu].limit_after_peers(), 0) / 10 * 9;
+    const Bytes most = std::max<Bytes>(state_.pool(gpu).limit_after_peers(), 0) / 10 * 9;
     const Bytes reserved = has_pool() ? offer_to_pool(gpu) : bytes_on(gpu, 0);
     if (task_.wants_room || reserved == 0) return most;
     return std::min({most, reserved, traits_.offered > 0 ? traits_.offered : most});
@@ -192,10 +193,11 @@ class GpuDemand {
     if (state_.devices[gpu].shares_host_memory) {
       // Only a software device's memory is in the processes' resident size.
       const Bytes on_device = bytes > 0 ? host_need(is_measured() ? profile_->gpu.value_or(0) : bytes) : 0;
-      Bytes& host = demand.bytes[kHost];
-      host = state_.devices[gpu].is_software ? std::max(host, on_device) : host + on_device;
+      const Bytes host = demand.bytes(kHost);
+      demand.set(Resource::kBytes, kHost,
+                 state_.devices[gpu].is_software ? std::max(host, on_device) : host + on_device);
     } else {
-      demand.bytes[gpu] = bytes;
+      demand.set(Resource::kBytes, gpu, bytes);
     }
   }
 
@@ -212,7 +214,8 @@ class GpuDemand {
 Demand demand_of(const State& state, const Task& task, const FreeCapacity& free) {
   const Test& test = *task.test;
   const int jobs = state.settings.jobs;
-  Demand demand{.bytes = std::vector<Bytes>(state.pools.size()), .process_slots = std::vector<int>(state.pools.size())};
+  Demand demand;
+  demand.set_job_slots(1);
   demand.unmet = unmet_by(state, task);
   if (test.disabled || !demand.unmet.empty()) {
     demand.seconds = 0;
@@ -226,28 +229,29 @@ Demand demand_of(const State& state, const Task& task, const FreeCapacity& free)
   };
   const bool needs_quiet =
       (profile != nullptr && profile->traits.needs_quiet) || std::ranges::any_of(task.profiles, wants_the_machine);
-  demand.slots = task.alone || test.run_serial || needs_quiet ? jobs : std::clamp(test.processors, 1, jobs);
+  demand.set_job_slots(task.alone || test.run_serial || needs_quiet ? jobs : std::clamp(test.processors, 1, jobs));
   if (profile != nullptr) {
     demand.seconds = profile->seconds;
-    demand.bytes[kHost] = host_need(profile->host);
+    demand.set(Resource::kBytes, kHost, host_need(profile->host));
   } else {
-    demand.bytes[kHost] = test.host_memory ? test.host_memory->of(state.devices[kHost].bytes) : host_guess(state);
+    demand.set(Resource::kBytes, kHost,
+               test.host_memory ? test.host_memory->of(state.devices[kHost].bytes) : host_guess(state));
   }
-  demand.bytes[kHost] = std::max(demand.bytes[kHost], task.host_at_least);
+  demand.set(Resource::kBytes, kHost, std::max(demand.bytes(kHost), task.host_at_least));
   if (state.devices.size() > 1) GpuDemand(state, task, profile).add_to(demand, free);
-  for (PoolId id = 0; id < state.pools.size(); ++id) {
-    demand.bytes[id] = std::min({demand.bytes[id], state.pools[id].limit, state.pools[id].usable});
+  for (PoolId id = 0; id < state.capacity.pool_count(); ++id) {
+    demand.set(Resource::kBytes, id, std::min({demand.bytes(id), state.pool(id).limit, state.pool(id).usable}));
   }
   return demand;
 }
 
 void improve_guess(State& state, Bytes host_peak) {
-  state.new_host_needs += host_need(host_peak);
-  ++state.new_tests_ended;
+  state.estimates.host_needs += host_need(host_peak);
+  ++state.estimates.tests_ended;
 }
 
 void correct_guesses(State& state) {
-  for (auto& [id, lease] : state.leases) {
+  for (auto& [id, lease] : state.capacity.leases()) {
     watch_unmeasured(state, id);
     if (!lease.host_is_guess || state.now < lease.start + kGuessLasts) continue;
     lease.host_is_guess = false;

@@ -16,9 +16,9 @@ bool speaks_its_api(const Device& device, const Device& first, const Measurement
 }
 
 // One of each. Software stands in for a GPU only where there is none.
-std::vector<DeviceId> other_kinds(const State& state, const Lease& lease, const Ended& ended) {
+std::vector<DeviceId> other_kinds(const State& state, const Lease& lease, const Ended& ended, const Verdict& verdict) {
   const bool needs_none =
-      ended.verdict.status == Status::kPassed && ended.measurement.gpu() == 0 && ended.measurement.devices.empty();
+      verdict.status == Status::kPassed && ended.measurement.gpu() == 0 && ended.measurement.devices.empty();
   if (!state.settings.on_each_gpu || needs_none || lease.demand.sees_all || lease.demand.gpus.size() != 1) return {};
   const Device& first = state.devices[lease.demand.gpus.front()];
   std::set<std::string> kinds{first.kind};
@@ -29,16 +29,16 @@ std::vector<DeviceId> other_kinds(const State& state, const Lease& lease, const 
     const bool suits = device.is_granted && device.is_listed && device.is_software == first.is_software &&
                        speaks_its_api(device, first, ended.measurement) &&
                        std::ranges::all_of(state.test_of(lease).requirements, is_met);
-    if (suits && !state.pools[id].seen.is_gone && kinds.insert(device.kind).second) others.push_back(id);
+    if (suits && !state.pool(id).seen.is_gone && kinds.insert(device.kind).second) others.push_back(id);
   }
   return others;
 }
 
-void note_result(DiagnosticReruns& diagnostics, const Lease& lease, const Ended& ended) {
-  const Cause cause = ended.verdict.cause;
-  diagnostics.did_its_work |= ended.verdict.status != Status::kSkipped && cause != Cause::kNoDevice;
-  if (ended.verdict.status == Status::kPassed && !diagnostics.first_pass) diagnostics.first_pass = ended.attempt;
-  if (!fails_the_run(ended.verdict.status) || diagnostics.first_failure) return;
+void note_result(DiagnosticReruns& diagnostics, const Lease& lease, const Ended& ended, const Verdict& verdict) {
+  const Cause cause = verdict.cause;
+  diagnostics.did_its_work |= verdict.status != Status::kSkipped && cause != Cause::kNoDevice;
+  if (verdict.status == Status::kPassed && !diagnostics.first_pass) diagnostics.first_pass = ended.attempt;
+  if (!fails_the_run(verdict.status) || diagnostics.first_failure) return;
   diagnostics.first_failure = ended.attempt;
   const std::vector<DeviceUse>& used = ended.measurement.devices;
   const bool may_be_a_race = cause == Cause::kTest || cause == Cause::kCrash || cause == Cause::kDeviceFault;
@@ -48,20 +48,20 @@ void note_result(DiagnosticReruns& diagnostics, const Lease& lease, const Ended&
 
 }  // namespace
 
-bool plan_diagnostic_rerun(State& state, const Lease& lease, const Ended& ended) {
+bool plan_diagnostic_rerun(State& state, const Lease& lease, const Ended& ended, const Verdict& verdict) {
   using Stage = DiagnosticReruns::Stage;
-  Task& task = state.tasks[lease.test];
+  Task& task = state.task(lease.test());
   const Test& test = *task.test;
   const bool can_be_repeated =
       test.split_case.number == 0 && test.fixtures_setup.empty() && test.fixtures_cleanup.empty();
   if (!task.diagnostics) {
     if ((!state.settings.on_each_gpu && !state.settings.tries_barriers) || !can_be_repeated || !lease.launched)
       return false;
-    task.diagnostics = {.untried = other_kinds(state, lease, ended)};
+    task.diagnostics = {.untried = other_kinds(state, lease, ended, verdict)};
   }
   DiagnosticReruns& diagnostics = *task.diagnostics;
-  if (diagnostics.stage == Stage::kEachGpu) note_result(diagnostics, lease, ended);
-  std::erase_if(diagnostics.untried, [&](DeviceId id) { return state.pools[id].seen.is_gone; });
+  if (diagnostics.stage == Stage::kEachGpu) note_result(diagnostics, lease, ended, verdict);
+  std::erase_if(diagnostics.untried, [&](DeviceId id) { return state.pool(id).seen.is_gone; });
   if (!diagnostics.untried.empty()) {
     task.pinned_gpus = {diagnostics.untried.front()};
     task.repeats = 0;
@@ -70,7 +70,7 @@ bool plan_diagnostic_rerun(State& state, const Lease& lease, const Ended& ended)
              (diagnostics.first_pass || state.settings.tries_barriers)) {
     task.pinned_gpus = diagnostics.failed_on;
     diagnostics.stage = Stage::kWithBarriers;
-  } else if (diagnostics.stage == Stage::kWithBarriers && ended.verdict.status == Status::kPassed) {
+  } else if (diagnostics.stage == Stage::kWithBarriers && verdict.status == Status::kPassed) {
     diagnostics.stage = Stage::kWithoutAgain;
   } else {
     return false;

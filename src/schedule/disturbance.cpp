@@ -34,18 +34,18 @@ bool was_shown_a_part(const State& state, const Lease& lease, const Task& task) 
 
 bool is_new_case_in_part_of_program(const Lease& lease, const Task& task) {
   const size_t count = task.test->split_case.count;
-  return !lease.is_whole && lease.companions.size() + 1 < count && task.profiles.empty();
+  return !lease.is_whole && lease.tests.size() < count && task.profiles.empty();
 }
 
 }  // namespace
 
-void note_disturbance(const State& state, const Lease& lease, const Measurement& measured, const CaseResult& result,
+void note_disturbance(const State& state, const Lease& lease, const Measurement& measured, const TestResult& result,
                       Grounds& grounds) {
-  const Task& task = state.tasks[result.test];
+  const Task& task = state.task(result.test);
   const Exposure& exposure = lease.exposure;
   const Cause cause = result.verdict.cause;
   const bool has_other_cause = cause != Cause::kTest && cause != Cause::kCrash && cause != Cause::kTimeout;
-  if (result.verdict.status != Status::kFailed || has_other_cause || task.test->role == Role::kCompile) return;
+  if (result.verdict.status != Status::kFailed || has_other_cause || !state.settings.policy.is_suite) return;
   const auto blame = [&](Disturbance disturbance, std::string what) {
     grounds.disturbance = disturbance;
     grounds.what_was_done = std::move(what);
@@ -66,7 +66,7 @@ void note_disturbance(const State& state, const Lease& lease, const Measurement&
           fmt::format("its server was held for {}, waiting for memory", format_duration(exposure.server_held.seconds)));
   } else if (server != state.ended_servers.end()) {
     blame(Disturbance::kEndedServer,
-          fmt::format("what {} had left running was ended to make room", state.tasks[*server].test->name));
+          fmt::format("what {} had left running was ended to make room", state.task(*server).test->name));
   } else if (was_shown_a_part(state, lease, task)) {
     blame(Disturbance::kSmallPool, fmt::format("it was shown {} as free, so that its pool would leave room for others",
                                                format_size(lease.demand.offered)));

@@ -6,7 +6,7 @@
 namespace testberth::schedule {
 
 // Adds to `grounds` what the run did to a test that has failed, if that could have caused such a failure.
-void note_disturbance(const State& state, const Lease& lease, const Measurement& measured, const CaseResult& result,
+void note_disturbance(const State& state, const Lease& lease, const Measurement& measured, const TestResult& result,
                       Grounds& grounds);
 
 }  // namespace testberth::schedule

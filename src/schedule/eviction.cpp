@@ -15,10 +15,10 @@ namespace {
 using Holders = std::vector<Holder>;
 
 void evict(State& state, AttemptId attempt, PoolId pool) {
-  const Lease& lease = state.leases.at(attempt);
+  const Lease& lease = state.lease(attempt);
   const auto request = lease.requests.find(pool);
   const Bytes wanted = request == lease.requests.end() ? 0 : request->second.wanted;
-  Task& task = state.tasks[lease.test];
+  Task& task = state.task(lease.test());
   (pool == kHost ? task.host_at_least : task.gpu_at_least) = std::max(wanted, 2 * lease.claim(pool));
   state.stop(attempt, StopReason::kEvicted);
 }
@@ -58,14 +58,14 @@ bool evict_own(State& state, const Holders& victims, PoolId pool) {
 
 // A server that it does not use will go in time, and perhaps only if it goes first.
 bool had_better_come_back(const State& state, const Lease& lease) {
-  return !lease.last_resort && !state.tasks[lease.test].alone && state.settings.jobs > 1 &&
-         has_unrelated_server(state, lease.test);
+  return !lease.last_resort && !state.task(lease.test()).alone && state.settings.jobs > 1 &&
+         has_unrelated_server(state, lease.test());
 }
 
 bool is_server_on_its_way_out(const State& state, PoolId pool) {
-  return std::ranges::any_of(state.leases, [&](const auto& entry) {
+  return std::ranges::any_of(state.capacity.leases(), [&](const auto& entry) {
     const Lease& lease = entry.second;
-    return !lease.is_background && lease.requests.empty() && helps_to_end_server(state, lease.test, pool);
+    return !lease.is_background && lease.requests.empty() && helps_to_end_server(state, lease.test(), pool);
   });
 }
 
@@ -79,7 +79,7 @@ class StuckPool {
   bool clear() {
     if (end_spent_background(state_, pool_)) return true;
     if (first_.attempt) return clear_for_own(*first_.attempt);
-    const Pool& pool = state_.pools[pool_];
+    const Pool& pool = state_.pool(pool_);
     return first_.in(pool_).wanted <= pool.usable - pool.unmanaged() && evict_own(state_, victims(), pool_);
   }
 
@@ -106,17 +106,17 @@ class StuckPool {
   }
 
   bool clear_for_own(AttemptId attempt) {
-    Lease& lease = state_.leases.at(attempt);
+    Lease& lease = state_.lease(attempt);
     const Bytes total = wanted_beside_servers();
-    const bool may_leave = total > state_.pools[pool_].limit_after_peers() && first_.is_evictable;
+    const bool may_leave = total > state_.pool(pool_).limit_after_peers() && first_.is_evictable;
     if (may_leave && has_roomier_gpu(state_, lease, pool_, total)) {
       evict(state_, attempt, pool_);
-      state_.tasks[lease.test].gpu_at_least = total;
+      state_.task(lease.test()).gpu_at_least = total;
       return true;
     }
-    if (state_.await_unmanaged(pool_, total)) return false;
+    if (state_.pool(pool_).await_unmanaged(total, state_.now, state_.settings.hold_limit)) return false;
     if (may_leave && had_better_come_back(state_, lease)) {
-      state_.pools[pool_].wait.reset();
+      state_.pool(pool_).wait.reset();
       evict(state_, attempt, pool_);
       return true;
     }
@@ -126,8 +126,8 @@ class StuckPool {
     if (is_eased_by_a_finish()) return false;
 
     // Another run that sees things otherwise will not evict its own.
-    const Pool& pool = state_.pools[pool_];
-    std::optional<Seconds>& since = lease.requests.at(pool_).jammed_since;
+    const Pool& pool = state_.pool(pool_);
+    std::optional<Seconds>& since = lease.requests.at(pool_).stuck_since;
     if (!chosen.empty() && total <= pool.usable - pool.unmanaged()) {
       since = since.value_or(state_.now);
       if (state_.now < *since + state_.settings.hold_limit) return false;
@@ -148,7 +148,8 @@ bool free_pool(State& state, PoolId pool) {
   const auto is_wanted_by = [pool](const PeerLease& other) {
     return other.is_live && other.is_held() && other.in(pool).wanted > 0;
   };
-  if (std::ranges::none_of(state.leases, is_wanted) && std::ranges::none_of(state.peer_leases, is_wanted_by))
+  if (std::ranges::none_of(state.capacity.leases(), is_wanted) &&
+      std::ranges::none_of(state.peers.leases(), is_wanted_by))
     return false;
 
   const Holders outlook = who_can_finish(state);
@@ -157,7 +158,7 @@ bool free_pool(State& state, PoolId pool) {
     const auto is_its_child = [&](const Holder& other) { return other.parent == holder.id && !other.can_finish; };
     if (!holder.can_finish && (holder.is_held() || std::ranges::any_of(outlook, is_its_child))) stuck.push_back(holder);
     if (!holder.can_finish || !holder.attempt) continue;
-    for (auto& [its_pool, request] : state.leases.at(*holder.attempt).requests) request.jammed_since.reset();
+    for (auto& [its_pool, request] : state.lease(*holder.attempt).requests) request.stuck_since.reset();
   }
   const auto first = std::ranges::find_if(stuck, [&](const Holder& holder) {
     return holder.in(pool).wanted > 0 && shortfall_in_the_end(state, outlook, holder, pool).is_any();
@@ -171,21 +172,21 @@ bool free_pool(State& state, PoolId pool) {
 
 void evict_to_wait(State& state, AttemptId attempt, PoolId pool) {
   evict(state, attempt, pool);
-  state.tasks[state.leases.at(attempt).test].evictions = kEvictionsBeforeAlone - 1;
+  state.task(state.lease(attempt).test()).evictions = kEvictionsBeforeAlone - 1;
 }
 
 bool free_stuck_pools(State& state) {
   bool acted = false;
-  for (PoolId pool = 0; pool < state.pools.size(); ++pool) {
+  for (PoolId pool = 0; pool < state.capacity.pool_count(); ++pool) {
     while (free_pool(state, pool)) acted = true;
   }
   return acted;
 }
 
 void relieve_host(State& state) {
-  const Pool& host = state.pools[kHost];
+  const Pool& host = state.pool(kHost);
   Shortfall excess{host.seen.used_outside - host.usable, -host.limit};
-  for (const auto& [id, lease] : state.leases) {
+  for (const auto& [id, lease] : state.capacity.leases()) {
     const Bytes used = lease.stop ? 0 : in_pool(lease.used, kHost);
     excess = {excess.of_pool + used, excess.of_limit + used};
   }

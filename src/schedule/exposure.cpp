@@ -9,7 +9,7 @@
 namespace testberth::schedule {
 namespace {
 
-// A newcomer's share is a guess. Any other reservation on a GPU was asked for, or measured in an earlier run.
+// An unmeasured test's share is a guess. Any other reservation on a GPU was asked for, or measured in an earlier run.
 bool is_on(const Lease& lease, DeviceId gpu) {
   if (in_pool(lease.used, gpu) > 0 || (!lease.demand.is_unmeasured && in_pool(lease.reserved, gpu) > 0)) return true;
   return lease.has_gpu_open && std::ranges::find(lease.demand.gpus, gpu) != lease.demand.gpus.end();
@@ -23,12 +23,12 @@ struct Occupancy {
 };
 
 std::vector<Occupancy> occupancy_of(const State& state) {
-  std::vector<Occupancy> all(state.pools.size());
+  std::vector<Occupancy> all(state.capacity.pool_count());
   for (PoolId id = 0; id < all.size(); ++id) {
-    const Pool& pool = state.pools[id];
+    const Pool& pool = state.pool(id);
     all[id].outside = std::max(pool.seen.used_outside, pool.peers.used);
     all[id].tests = id != kHost && pool.peers.reserved > pool.peers.ancestors ? 1 : 0;
-    for (const auto& [attempt, lease] : state.leases) {
+    for (const auto& [attempt, lease] : state.capacity.leases()) {
       all[id].ours += in_pool(lease.used, id);
       all[id].tests += id != kHost && is_on(lease, id) ? 1 : 0;
     }
@@ -39,19 +39,19 @@ std::vector<Occupancy> occupancy_of(const State& state) {
 // What would be outside for a rerun too. On a GPU, a neighbour's memory that cannot be attributed looks like an
 // outsider's, so only what was always there counts. The host's outsiders come and go, and only a compile waits for
 // them.
-Bytes lasting_outside(const State& state, const Lease& lease, PoolId id, Bytes outside) {
-  const Pool& pool = state.pools[id];
+Bytes lasting_outside(const State& state, PoolId id, Bytes outside) {
+  const Pool& pool = state.pool(id);
   if (id != kHost) return std::min(outside, pool.least_unmanaged + pool.peers.ancestors);
-  return state.test_of(lease).role == Role::kCompile ? 0 : outside - (pool.peers.used - pool.peers.ancestors);
+  return state.settings.policy.has_unseen_neighbours ? 0 : outside - (pool.peers.used - pool.peers.ancestors);
 }
 
 void expose(const State& state, Lease& lease, const std::vector<Occupancy>& occupancy) {
   Exposure& exposure = lease.exposure;
-  const std::vector<const Lease*> servers = servers_of(state, lease.test);
+  const std::vector<const Lease*> servers = servers_of(state, lease.test());
   exposure.pools.resize(occupancy.size());
   for (PoolId id = 0; id < occupancy.size(); ++id) {
     const Bytes others = occupancy[id].ours - in_pool(lease.used, id) + occupancy[id].outside;
-    Bytes lasting = lasting_outside(state, lease, id, occupancy[id].outside);
+    Bytes lasting = lasting_outside(state, id, occupancy[id].outside);
     int tests = occupancy[id].tests - (id != kHost && is_on(lease, id) ? 1 : 0);
     for (const Lease* server : servers) {
       lasting += in_pool(server->used, id);
@@ -64,7 +64,7 @@ void expose(const State& state, Lease& lease, const std::vector<Occupancy>& occu
     exposure.had_neighbours |= tests > 0;  // what a test has left running, too
   }
   exposure.held.note(state.now, !lease.requests.empty());
-  exposure.server_held.note(state.now, is_client_of_held_server(state, lease.test));
+  exposure.server_held.note(state.now, is_client_of_held_server(state, lease.test()));
   exposure.touched_gpu |= lease.has_gpu_open || lease.may_open_gpu;
 }
 
@@ -76,9 +76,9 @@ std::vector<DeviceId> gpus_of(const State& state, const Lease& lease, const Meas
   }
   if (!gpus.empty()) return gpus;
   // A test that ended before it was seen anywhere may have picked another card than it was given.
-  const bool may_have_strayed = !lease.has_gpu_open && lease.first_peak == 0 && !lease.demand.gpus.empty() &&
+  const bool may_have_strayed = !lease.has_gpu_open && lease.ramp.peak == 0 && !lease.demand.gpus.empty() &&
                                 is_only_watched(state, lease.demand.gpus.front());
-  return lease.demand.sees_all || may_have_strayed ? gpus_for(state, state.tasks[lease.test]) : lease.demand.gpus;
+  return lease.demand.sees_all || may_have_strayed ? gpus_for(state, state.task(lease.test())) : lease.demand.gpus;
 }
 
 Pressure pressure_on(const State& state, const Lease& lease, DeviceId id, Bytes own) {
@@ -86,7 +86,7 @@ Pressure pressure_on(const State& state, const Lease& lease, DeviceId id, Bytes 
   const PoolId pool = device.shares_host_memory ? kHost : id;
   const Exposure::InPool seen = lease.exposure.in(pool);
   // Somebody who sets --host-limit knows of a limit that we cannot see.
-  const Bytes capacity = id == kHost ? std::min(device.bytes, state.pools[kHost].limit) : device.capacity();
+  const Bytes capacity = id == kHost ? std::min(device.bytes, state.pool(kHost).limit) : device.capacity();
   return {id == kHost ? "the host" : device.name, capacity, seen.passing, seen.all_others, own};
 }
 
@@ -104,23 +104,23 @@ void add_gpus(Circumstances& then, const State& state, const Lease& lease, const
 }  // namespace
 
 void note_exposure(State& state) {
-  for (Pool& pool : state.pools)
+  for (Pool& pool : state.capacity.pools())
     pool.least_unmanaged = std::clamp<Bytes>(pool.seen.used_outside - pool.peers.used, 0, pool.least_unmanaged);
   const std::vector<Occupancy> occupancy = occupancy_of(state);
-  for (auto& [id, lease] : state.leases) {
+  for (auto& [id, lease] : state.capacity.leases()) {
     if (!lease.is_background) expose(state, lease, occupancy);
   }
 }
 
 Circumstances circumstances_of(const State& state, const Lease& lease, const Ended& ended, TestId test) {
-  const Task& task = state.tasks[test];
+  const Task& task = state.task(test);
   const Exposure& exposure = lease.exposure;
   const Measurement& measured = ended.measurement;
   Circumstances then{.had_neighbours = exposure.had_neighbours || !lease.peer_neighbours.empty(),
                      .host = pressure_on(state, lease, kHost, measured.host.value_or(0)),
                      .seconds = measured.seconds,
                      .cpu_wait = measured.cpu_wait_seconds.value_or(0),
-                     .is_compile = task.test->role == Role::kCompile,
+                     .policy = state.settings.policy,
                      .is_restartable = task.test->restartable,
                      .allows_reruns = state.settings.allows_reruns,
                      .hunts_flake = task.hunts_flake(),
@@ -129,7 +129,7 @@ Circumstances circumstances_of(const State& state, const Lease& lease, const End
   const Profile* profile = profile_for(task.profiles, state.devices);
   if (profile != nullptr && !profile->lower_bound) {
     then.usual_gpu = profile->gpu;
-    if (lease.companions.empty()) then.usual_seconds = profile->seconds;
+    if (lease.tests.size() == 1) then.usual_seconds = profile->seconds;
   }
   if (sees_fewer_than_it_could(state, task, lease.demand))
     then.hidden_gpus = gpus_for(state, task).size() - lease.demand.gpus.size();
@@ -138,8 +138,8 @@ Circumstances circumstances_of(const State& state, const Lease& lease, const End
     then.has_roomier_gpu = has_roomier_gpu(state, lease, lease.demand.gpus.front(), 0);
   }
   // Of a batch, only the case that ran last is known to have been running at its end.
-  const auto last = std::ranges::max_element(ended.cases, {}, &CaseResult::log_begin);
-  if (last != ended.cases.end() && last->test != test) return then;
+  const auto last = std::ranges::max_element(ended.results, {}, &TestResult::log_begin);
+  if (last->test != test) return then;
   if (exposure.died_while_held || exposure.held.goes_on) then.held_to_its_end = exposure.held.seconds;
   if (exposure.server_held.last >= lease.start + measured.seconds)
     then.server_held_to_its_end = exposure.server_held.seconds;

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "schedule/demand.h"
-#include "schedule/peers.h"
+#include "schedule/publishing.h"
 
 namespace testberth::schedule {
 namespace {
@@ -15,7 +15,7 @@ constexpr double kFewestCores = 0.1;
 constexpr double kSpareCores = 0.3;  // measured widths are a little off
 
 bool is_nested(const State& state) {
-  return state.inherited_birth.has_value();
+  return state.peers.inherited_birth().has_value();
 }
 
 bool has_patience(const State& state, const Task& task) {
@@ -35,9 +35,9 @@ bool shares_lock(const State& state, const Task& task, const PeerLease& other) {
 
 // One that only its own run's limit holds back is no concern of ours.
 bool is_held_in_its_way(const State& state, const Demand& demand, const PeerLease& other) {
-  for (PoolId id = 0; other.is_held() && id < state.pools.size(); ++id) {
+  for (PoolId id = 0; other.is_held() && id < state.capacity.pool_count(); ++id) {
     const PublishedLease::Share share = other.in(id);
-    const Bytes room = state.pools[id].usable - state.pools[id].outside() - state.claimed(id);
+    const Bytes room = state.pool(id).usable - state.pool(id).outside() - state.capacity.claimed(id);
     if (share.wanted > 0 && demand.may_use(id) && (other.shares_limit || share.wanted - share.reserved > room))
       return true;
   }
@@ -47,13 +47,13 @@ bool is_held_in_its_way(const State& state, const Demand& demand, const PeerLeas
 // Servers cannot be evicted. Two fixtures whose users each fit only without the other's server would wait for ever.
 bool would_strand_fixture(const State& state, const Task& task, const Demand& demand, const PeerLease& other) {
   if (task.test->fixtures_setup.empty() || other.is_evictable) return false;
-  const FreeCapacity free = state.unclaimed();
-  for (const TestId user : task.dependants) {
-    const Demand users = demand_of(state, state.tasks[user], free);
-    for (PoolId id = 0; id < state.pools.size(); ++id) {
-      Bytes spare = state.pools[id].limit_after_peers() - demand.bytes[id] - users.bytes[id];
-      if (spare < 0 || other.in(id).reserved == 0 || demand.bytes[id] == 0 || users.is_guess) continue;
-      for (const PeerLease& fixed : state.peer_leases)
+  const FreeCapacity free = state.capacity.free();
+  for (const TestId user : state.queue.dependants_of(task.id)) {
+    const Demand users = demand_of(state, state.task(user), free);
+    for (PoolId id = 0; id < state.capacity.pool_count(); ++id) {
+      Bytes spare = state.pool(id).limit_after_peers() - demand.bytes(id) - users.bytes(id);
+      if (spare < 0 || other.in(id).reserved == 0 || demand.bytes(id) == 0 || users.is_guess) continue;
+      for (const PeerLease& fixed : state.peers.leases())
         spare -= fixed.is_live && !fixed.is_evictable ? fixed.in(id).reserved : 0;
       if (spare < 0) return true;
     }
@@ -63,31 +63,31 @@ bool would_strand_fixture(const State& state, const Task& task, const Demand& de
 
 Bytes claimed_after(const State& state, PoolId pool, Seconds moment) {
   Bytes claimed = 0;
-  for (const auto& [attempt, lease] : state.leases)
+  for (const auto& [attempt, lease] : state.capacity.leases())
     claimed += state.settings.epoch + lease.start > moment ? lease.claim(pool) : 0;
-  for (const PeerLease& other : state.peer_leases)
+  for (const PeerLease& other : state.peers.leases())
     claimed += other.is_live && other.since > moment ? other.in(pool).reserved : 0;
   return claimed;
 }
 
-// Those that started before the ticket was drawn will end. Later ones may have what it will leave.
+// Those that started before the claim was made will end. Later ones may have what it will leave.
 bool would_delay(const State& state, const Demand& demand, const PublishedLease& queue_claim, bool shares_limit) {
-  for (PoolId id = 0; id < state.pools.size(); ++id) {
+  for (PoolId id = 0; id < state.capacity.pool_count(); ++id) {
     const PublishedLease::Share share = queue_claim.in(id);
-    if (share.is_exclusive && (demand.may_use(id) || demand.process_slots[id] > 0)) return true;
-    if (share.process_slots > 0 && demand.process_slots[id] > 0 &&
-        demand.process_slots[id] >= state.pools[id].process_slots)
+    if (share.is_exclusive && (demand.may_use(id) || demand.process_slots(id) > 0)) return true;
+    if (share.process_slots > 0 && demand.process_slots(id) > 0 &&
+        demand.process_slots(id) >= state.pool(id).process_slots)
       return true;
     if (share.wanted == 0 || !demand.may_use(id)) continue;
     const Bytes limit_after_peers =
-        shares_limit ? state.pools[id].limit_after_peers() : state.pools[id].usable - state.pools[id].unmanaged();
+        shares_limit ? state.pool(id).limit_after_peers() : state.pool(id).usable - state.pool(id).unmanaged();
     const Bytes spare = limit_after_peers - share.wanted - claimed_after(state, id, queue_claim.since);
-    if (std::max<Bytes>(demand.bytes[id], 1) > spare) return true;
+    if (std::max<Bytes>(demand.bytes(id), 1) > spare) return true;
   }
   return false;
 }
 
-// A nested run goes by neither held requests nor tickets, since those may be waiting for its parent.
+// A nested run goes by neither held requests nor queue claims, since those may be waiting for its parent.
 bool is_in_its_way(const State& state, const Task& task, const Demand& demand, const PeerLease& other) {
   if (!other.is_queue_claim) {
     if (shares_lock(state, task, other)) return !other.is_stopped || is_worth_a_wait(state, other);
@@ -95,19 +95,20 @@ bool is_in_its_way(const State& state, const Task& task, const Demand& demand, c
            (is_held_in_its_way(state, demand, other) || would_strand_fixture(state, task, demand, other));
   }
   const bool is_ahead = other.is_live && other.since < state.settings.epoch + task.waiting_since.value_or(state.now);
-  if (!is_ahead || is_nested(state) || (state.running == 0 && !has_patience(state, task))) return false;
+  if (!is_ahead || is_nested(state) || (state.capacity.running() == 0 && !has_patience(state, task))) return false;
   return shares_lock(state, task, other) || would_delay(state, demand, other, other.shares_limit);
 }
 
 // A run that waits for cores is owed an equal part of them. Each run may have one test, however wide.
 bool has_cores(const State& state, const Task& task) {
-  if (state.settings.shared_cores == 0 || state.running == 0) return true;
+  if (state.settings.shared_cores == 0 || state.capacity.running() == 0) return true;
   const auto waits = [](const Peer& peer) { return peer.wants_cores && !peer.is_stopped; };
-  const double part = state.settings.shared_cores / static_cast<double>(1 + std::ranges::count_if(state.peers, waits));
+  const double part =
+      state.settings.shared_cores / static_cast<double>(1 + std::ranges::count_if(state.peers.runs(), waits));
   double taken = cores_of(state, task);
-  for (const auto& [id, lease] : state.leases)
-    taken += lease.is_background ? 0 : cores_of(state, state.tasks[lease.test]);
-  for (const Peer& peer : state.peers) {
+  for (const auto& [id, lease] : state.capacity.leases())
+    taken += lease.is_background ? 0 : cores_of(state, state.task(lease.test()));
+  for (const Peer& peer : state.peers.runs()) {
     double busy = 0;
     for (const PublishedLease& published : peer.leases)
       busy += published.is_queue_claim || published.idle_since || published.id == state.settings.parent
@@ -119,13 +120,14 @@ bool has_cores(const State& state, const Task& task) {
 }
 
 bool has_what_it_lacks(const State& state, const Demand& demand, const FreeCapacity& free, const PeerLease& other) {
-  for (PoolId id = 0; !other.is_queue_claim && !other.is_ancestor && id < state.pools.size(); ++id) {
+  for (PoolId id = 0; !other.is_queue_claim && !other.is_ancestor && id < state.capacity.pool_count(); ++id) {
     const PublishedLease::Share share = other.in(id);
-    if (demand.bytes[id] > std::max<Bytes>(free.bytes[id], 0) && share.reserved > 0 &&
+    if (demand.bytes(id) > std::max<Bytes>(free.bytes(id), 0) && share.reserved > 0 &&
         (other.shares_limit ||
-         demand.bytes[id] > state.pools[id].usable - state.pools[id].outside() - state.claimed(id)))
+         demand.bytes(id) > state.pool(id).usable - state.pool(id).outside() - state.capacity.claimed(id)))
       return true;
-    if (demand.process_slots[id] > std::max(free.process_slots[id], 0) && share.process_slots > 0) return true;
+    if (demand.process_slots(id) > std::max<Amounts::Amount>(free.process_slots(id), 0) && share.process_slots > 0)
+      return true;
   }
   return false;
 }
@@ -133,8 +135,8 @@ bool has_what_it_lacks(const State& state, const Demand& demand, const FreeCapac
 }  // namespace
 
 Seconds born_at(const State& state, const Task& task) {
-  return state.inherited_birth.value_or(state.settings.epoch +
-                                        task.born.value_or(task.waiting_since.value_or(state.now)));
+  return state.peers.inherited_birth().value_or(state.settings.epoch +
+                                                task.born.value_or(task.waiting_since.value_or(state.now)));
 }
 
 double cores_of(const State& state, const Task& task) {
@@ -144,16 +146,16 @@ double cores_of(const State& state, const Task& task) {
 
 bool is_fair_to_start(const State& state, const Task& task, const Demand& demand) {
   if (!has_cores(state, task)) return false;
-  if (std::ranges::any_of(state.peer_leases,
+  if (std::ranges::any_of(state.peers.leases(),
                           [&](const PeerLease& other) { return is_in_its_way(state, task, demand, other); }))
     return false;
-  return !state.queue_claim || &state.tasks[state.queue_claim->test] == &task ||
+  return !state.queue_claim || state.queue_claim->test == task.id ||
          !would_delay(state, demand, state.queue_claim->published, true);
 }
 
 void claim_place_in_queue(State& state, TestId id, const Demand& demand, const FreeCapacity& free) {
-  Task& task = state.tasks[id];
-  if (state.queue_claim || state.peer_leases.empty() || demand.slots > free.slots) return;
+  Task& task = state.task(id);
+  if (state.queue_claim || state.peers.leases().empty() || demand.job_slots() > free.job_slots()) return;
   const std::string behind = titles_of(state, [&](const PeerLease& other) {
     return is_in_its_way(state, task, demand, other) || has_what_it_lacks(state, demand, free, other);
   });
@@ -164,18 +166,19 @@ void claim_place_in_queue(State& state, TestId id, const Demand& demand, const F
 }
 
 bool waits_for_peers(const State& state, const Task& task, const Demand& demand) {
-  for (PoolId id = 0; id < state.pools.size(); ++id) {
-    if (demand.bytes[id] > state.room(id) && demand.bytes[id] <= state.room(id) + state.pools[id].peers.passing)
+  for (PoolId id = 0; id < state.capacity.pool_count(); ++id) {
+    if (demand.bytes(id) > state.capacity.free_bytes(id) &&
+        demand.bytes(id) <= state.capacity.free_bytes(id) + state.pool(id).peers.passing)
       return true;
   }
-  if (state.peer_leases.empty()) return false;
+  if (state.peers.leases().empty()) return false;
   if (!is_fair_to_start(state, task, demand)) return true;
-  const FreeCapacity free = state.unclaimed();
-  Demand seats_alone = demand;
-  std::ranges::fill(seats_alone.bytes, 0);
+  const FreeCapacity free = state.capacity.free();
+  Demand slots_alone = demand;
+  for (PoolId id = 0; id < state.capacity.pool_count(); ++id) slots_alone.set(Resource::kBytes, id, 0);
   const bool is_patient = has_patience(state, task);
-  return std::ranges::any_of(state.peer_leases, [&](const PeerLease& other) {
-    if (!other.is_live) return is_worth_a_wait(state, other) && has_what_it_lacks(state, seats_alone, free, other);
+  return std::ranges::any_of(state.peers.leases(), [&](const PeerLease& other) {
+    if (!other.is_live) return is_worth_a_wait(state, other) && has_what_it_lacks(state, slots_alone, free, other);
     if (is_nested(state) && other.is_held()) return false;
     return (is_patient || !task.wants_machine || other.shares_limit) && has_what_it_lacks(state, demand, free, other);
   });
@@ -183,10 +186,10 @@ bool waits_for_peers(const State& state, const Task& task, const Demand& demand)
 
 Bytes owed_to_older_peers(const State& state, const Task& task, PoolId pool) {
   Bytes owed = 0;
-  for (const PeerLease& other : state.peer_leases) {
+  for (const PeerLease& other : state.peers.leases()) {
     const Bytes growth = other.in(pool).wanted - other.in(pool).reserved;
     if (other.is_live && other.is_held() && growth > 0 && other.born < born_at(state, task) &&
-        owed + growth <= state.room(pool))
+        owed + growth <= state.capacity.free_bytes(pool))
       owed += growth;
   }
   return owed;
@@ -194,7 +197,7 @@ Bytes owed_to_older_peers(const State& state, const Task& task, PoolId pool) {
 
 std::string titles_of(const State& state, const std::function<bool(const PeerLease&)>& filter) {
   std::vector<std::string> titles;
-  for (const PeerLease& other : state.peer_leases) {
+  for (const PeerLease& other : state.peers.leases()) {
     if (filter(other)) titles.push_back(other.title);
   }
   return titles.empty() ? "" : some_of(std::move(titles));

@@ -18,7 +18,7 @@ double cores_of(const State& state, const Task& task);
 // cores.
 bool is_fair_to_start(const State& state, const Task& task, const Demand& demand);
 
-// Makes a test that could not start this run's ticket, if other runs are in its way.
+// Publishes this run's queue claim for a test that could not start, if other runs are in its way.
 void claim_place_in_queue(State& state, TestId id, const Demand& demand, const FreeCapacity& free);
 
 // With nothing of ours running: whether what it lacks will come as other runs finish.
@@ -27,7 +27,7 @@ bool waits_for_peers(const State& state, const Task& task, const Demand& demand)
 // What older requests of other runs are about to take of the pool's room.
 Bytes owed_to_older_peers(const State& state, const Task& task, PoolId pool);
 
-// "a (its job), b (its job)": the stakes of other runs that pass `filter`.
+// "a (its job), b (its job)": the leases of other runs that pass `filter`.
 std::string titles_of(const State& state, const std::function<bool(const PeerLease&)>& filter);
 
 }  // namespace testberth::schedule

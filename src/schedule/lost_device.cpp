@@ -12,25 +12,25 @@ constexpr Seconds kTimeBetweenChecks = 1;
 }  // namespace
 
 void note_lost_device(State& state, const Lease& lease, const Ended& ended) {
-  if (ended.evidence.cause != Cause::kDeviceLost || state.test_of(lease).role != Role::kTest) return;
+  if (!ended.has_evidence_of(Cause::kDeviceLost) || !state.settings.policy.is_suite) return;
   std::vector<DeviceId> devices;
   devices.reserve(ended.measurement.devices.size());
   for (const DeviceUse& use : ended.measurement.devices) devices.push_back(use.device);
   if (devices.empty()) devices = lease.demand.gpus;
   for (const DeviceId id : devices) {
-    Pool& pool = state.pools[id];
+    Pool& pool = state.pool(id);
     if (!pool.pause && !pool.seen.is_gone) pool.pause = Pool::Pause();
   }
 }
 
 void check_paused_devices(State& state) {
-  for (DeviceId id = kHost + 1; id < state.pools.size(); ++id) {
-    std::optional<Pool::Pause>& pause = state.pools[id].pause;
+  for (DeviceId id = kHost + 1; id < state.capacity.pool_count(); ++id) {
+    std::optional<Pool::Pause>& pause = state.pool(id).pause;
     if (!pause || state.now < pause->next_check) continue;
     const auto is_there = [id](const auto& entry) {
       return !entry.second.is_background && entry.second.has_gpu_open && entry.second.demand.may_open(id);
     };
-    if (std::ranges::any_of(state.leases, is_there) || state.unfinished == 0) continue;
+    if (std::ranges::any_of(state.capacity.leases(), is_there) || state.queue.is_all_done()) continue;
     pause->next_check = kNever;
     pause->first_check = std::min(pause->first_check, state.now);
     state.actions.emplace_back(Check{id});
@@ -38,7 +38,7 @@ void check_paused_devices(State& state) {
 }
 
 void note_check(State& state, const Checked& checked) {
-  Pool& pool = state.pools[checked.device];
+  Pool& pool = state.pool(checked.device);
   if (!pool.pause) return;
   if (!checked.works && state.now < pool.pause->first_check + state.settings.hold_limit) {
     pool.pause->next_check = state.now + kTimeBetweenChecks;
@@ -47,13 +47,13 @@ void note_check(State& state, const Checked& checked) {
   pool.pause.reset();
   if (checked.works) return;
   pool.is_retired = pool.seen.is_gone = true;
-  for (Task& task : state.tasks) std::erase(task.pinned_gpus, checked.device);
+  for (Task& task : state.queue.tasks()) std::erase(task.pinned_gpus, checked.device);
   sort_out_gpus(state);
   state.actions.emplace_back(Retire{checked.device});
 }
 
 bool is_on_paused_device(const State& state, const Demand& demand) {
-  return std::ranges::any_of(demand.gpus, [&](DeviceId id) { return state.pools[id].pause && demand.may_open(id); });
+  return std::ranges::any_of(demand.gpus, [&](DeviceId id) { return state.pool(id).pause && demand.may_open(id); });
 }
 
 }  // namespace testberth::schedule

@@ -15,16 +15,16 @@ constexpr size_t kMostSearched = 400;
 
 // Higher COST first, each test preceded by what it depends on.
 std::vector<TestId> serial_order(const State& state) {
-  std::vector<TestId> by_cost(state.tasks.size());
+  std::vector<TestId> by_cost(state.queue.size());
   std::iota(by_cost.begin(), by_cost.end(), 0);
-  std::ranges::stable_sort(by_cost, std::greater(), [&](TestId id) { return state.tasks[id].test->cost; });
+  std::ranges::stable_sort(by_cost, std::greater(), [&](TestId id) { return state.task(id).test->cost; });
 
   std::vector<TestId> order;
-  std::vector<size_t> visited(state.tasks.size());  // how many of its dependencies; one more once it is placed
+  std::vector<size_t> visited(state.queue.size());  // how many of its dependencies; one more once it is placed
   for (const TestId root : by_cost) {
     for (std::vector<TestId> path{root}; !path.empty();) {
       const TestId id = path.back();
-      const std::vector<TestId>& after = state.tasks[id].test->after;
+      const std::vector<TestId>& after = state.task(id).test->after;
       if (visited[id] < after.size()) {
         path.push_back(after[visited[id]++]);
         continue;
@@ -41,8 +41,8 @@ std::vector<Demand> timed_demands(const State& state) {
   std::vector<Demand> demands;
   Seconds known_total = 0;
   double known = 0;
-  const FreeCapacity free = state.unclaimed();
-  for (const Task& task : state.tasks) {
+  const FreeCapacity free = state.capacity.free();
+  for (const Task& task : state.queue.tasks()) {
     const Demand& demand = demands.emplace_back(demand_of(state, task, free));
     if (demand.is_guess) continue;
     known_total += demand.seconds;
@@ -59,7 +59,7 @@ using Pools = std::vector<PoolId>;
 
 Bytes size_in(const Demand& demand, const Pools& pools) {
   Bytes total = 0;
-  for (const PoolId pool : pools) total += demand.is_unmeasured && pool != kHost ? 0 : demand.bytes[pool];
+  for (const PoolId pool : pools) total += demand.is_unmeasured && pool != kHost ? 0 : demand.bytes(pool);
   return total;
 }
 
@@ -67,11 +67,12 @@ Bytes size_in(const Demand& demand, const Pools& pools) {
 Pools scarcest_pools(const State& state, const std::vector<Demand>& demands) {
   constexpr double kNearly = 0.6;
   Seconds longest = 0;
-  for (const Demand& demand : demands) longest += kNearly * demand.seconds * demand.slots / state.settings.jobs;
+  for (const Demand& demand : demands)
+    longest += kNearly * demand.seconds * static_cast<double>(demand.job_slots()) / state.settings.jobs;
   Pools scarcest;
   for (const Pools& pools : {Pools{kHost}, state.usual_gpus}) {
     Bytes limit_after_peers = 1;
-    for (const PoolId pool : pools) limit_after_peers += std::max<Bytes>(state.pools[pool].limit_after_peers(), 0);
+    for (const PoolId pool : pools) limit_after_peers += std::max<Bytes>(state.pool(pool).limit_after_peers(), 0);
     Seconds busy = 0;
     for (const Demand& demand : demands) {
       if (!demand.is_guess)
@@ -87,13 +88,15 @@ Pools scarcest_pools(const State& state, const std::vector<Demand>& demands) {
 Packing packing_of(const State& state, const std::vector<Demand>& demands, const Pools& pools) {
   Packing packing{.slots = state.settings.jobs};
   for (size_t bin = 0; bin < pools.size(); ++bin)
-    packing.bins[bin] = std::max<Bytes>(state.pools[pools[bin]].limit_after_peers(), 1);
+    packing.bins[bin] = std::max<Bytes>(state.pool(pools[bin]).limit_after_peers(), 1);
   const Bytes largest = std::ranges::max(packing.bins);
   std::map<std::string, size_t> lock_ids;
   for (TestId id = 0; id < demands.size(); ++id) {
-    const Test& test = *state.tasks[id].test;
-    Packing::Item item{demands[id].seconds, demands[id].slots, std::min(size_in(demands[id], pools), largest),
-                       test.after};
+    const Test& test = *state.task(id).test;
+    Packing::Item item{demands[id].seconds,
+                       static_cast<int>(demands[id].job_slots()),
+                       std::min(size_in(demands[id], pools), largest),
+                       {test.after.begin(), test.after.end()}};
     for (const std::string& lock : test.resource_locks) {
       item.locks.push_back(lock_ids.try_emplace(lock, lock_ids.size()).first->second);
     }
@@ -113,13 +116,13 @@ StartingOrder starting_order(const State& state) {
   std::vector<Seconds> chain_after(demands.size());  // the longest chain of tests that wait for it
   for (size_t place = order.size(); place-- > 0;) {
     const TestId id = order[place];
-    for (const TestId before : state.tasks[id].test->after) {
+    for (const TestId before : state.task(id).test->after) {
       chain_after[before] = std::max(chain_after[before], chain_after[id] + demands[id].seconds);
     }
   }
   const Pools pools = scarcest_pools(state, demands);
   std::ranges::sort(order, {}, [&](TestId id) {
-    const Test& test = *state.tasks[id].test;
+    const Test& test = *state.task(id).test;
     // The cases of a test keep their order, since a batch is a run of them.
     if (test.split_case.number > 0)
       return std::tuple(false, chain_after[id] == 0, -test.cost, -std::numeric_limits<Bytes>::max(), 0.0, id);
@@ -128,10 +131,10 @@ StartingOrder starting_order(const State& state) {
     return std::tuple(can_go_last, chain_after[id] == 0, -test.cost, -size, -chain_after[id] - demands[id].seconds, id);
   });
   const bool has_batches =
-      std::ranges::any_of(state.tasks, [](const Task& task) { return task.test->split_case.number > 0; });
+      std::ranges::any_of(state.queue.tasks(), [](const Task& task) { return task.test->split_case.number > 0; });
   if (pools.empty() || pools.size() > Packing::kMostBins || has_batches || order.size() > kMostSearched) return {order};
-  const Packed packed = pack_tightly(packing_of(state, demands, pools), order);
-  StartingOrder searched{packed.order, true};
+  const Packed packed = pack_tightly(packing_of(state, demands, pools), {order.begin(), order.end()});
+  StartingOrder searched{{packed.order.begin(), packed.order.end()}, true};
   for (size_t id = 0; pools.size() > 1 && id < packed.bins.size(); ++id)
     searched.gpus.push_back(pools[std::min(packed.bins[id], pools.size() - 1)]);
   return searched;

@@ -1,36 +1,56 @@
-// Leases as other runs see them: ours on their way out, and theirs on their way in.
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "schedule/state.h"
+#include "model/peer.h"
+#include "schedule/capacity.h"
+#include "schedule/settings.h"
 
 namespace testberth::schedule {
 
-// A test that sleeps is not hung while it is within twice its usual time.
-std::optional<Seconds> idle_since(const Lease& lease);
-// After this long, a lease that is idle is no longer taken to be on its way to finishing.
-Seconds idleness_that_counts(const Settings& settings);
+// A lease of another run's, or its queue claim, with how it stands to this run.
+struct PeerLease : PublishedLease {
+  std::string title;           // "name (whose run)"
+  bool is_live = false;        // it is on its way to finishing
+  bool is_stopped = false;     // its run's heartbeat has ceased
+  bool shares_limit = false;   // it counts toward this run's limit
+  bool is_ancestor = false;    // this run was started under it
+  bool is_descendant = false;  // its run was started under a lease of ours
+  Seconds quiet_since = 0;     // when we first saw that it is not live
+};
 
-PublishedLease published_form_of(const State& state, AttemptId attempt);
+// The other runs on the machine.
+class Peers {
+ public:
+  using OwnLeases = std::function<std::vector<PublishedLease>()>;
 
-// A place in line, for no more than can come free.
-PublishedLease claim_for(const State& state, const Task& task, const Demand& demand);
+  explicit Peers(Settings settings) : settings_(std::move(settings)) {}
 
-// A RESOURCE_LOCK's name among all the build trees of the machine.
-std::string shared_name_of(const State& state, const std::string& lock);
+  void see(std::vector<Peer> runs) { runs_ = std::move(runs); }
+  [[nodiscard]] const std::vector<Peer>& runs() const { return runs_; }
 
-// All that this run holds, and its place in line.
-Peer own_leases(const State& state);
+  // Brings leases() up to date with what was last seen, and tells each pool their sums.
+  void charge_to(Capacity& capacity, Seconds now, const OwnLeases& own_leases);
+  [[nodiscard]] const std::vector<PeerLease>& leases() const { return leases_; }
 
-// Works out `foreign` and each pool's part of it from `peers`.
-void account_for_peers(State& state);
+  // If this run is nested in another, when its outermost ancestor was born.
+  [[nodiscard]] std::optional<Seconds> inherited_birth() const { return inherited_birth_; }
 
-// Tells each running attempt who of other runs is beside it.
-void note_peer_neighbours(State& state);
+  // Tells each running attempt which tests of other runs are beside it.
+  void note_as_neighbours(Capacity& capacity) const;
 
-// Whether other runs have since reserved room that `own` was decided on.
-bool is_overbooked(const Peer& own, const std::vector<Peer>& counted_on, const std::vector<Peer>& peers,
-                   const std::vector<Device>& devices);
+ private:
+  void mark_ancestors();
+  void discount_nesting(const Capacity& capacity, const OwnLeases& own_leases);
+
+  Settings settings_;
+  std::vector<Peer> runs_;
+  std::vector<PeerLease> leases_;
+  Seconds last_seen_ = -kNever;
+  std::optional<Seconds> inherited_birth_;
+};
 
 }  // namespace testberth::schedule

@@ -5,13 +5,12 @@
 #include <tuple>
 
 #include "base/text.h"
-#include "schedule/resource_groups.h"
 
 namespace testberth::schedule {
 namespace {
 
 bool is_usable(const State& state, DeviceId id) {
-  return state.devices[id].is_granted && state.devices[id].is_listed && !state.pools[id].seen.is_gone;
+  return state.devices[id].is_granted && state.devices[id].is_listed && !state.pool(id).seen.is_gone;
 }
 
 // A software device has the host's memory and the CPU's vendor, so it meets much that no CUDA test can use it for.
@@ -43,7 +42,7 @@ std::vector<DeviceId> qualified(const State& state, const std::vector<Requiremen
 // By convention, the ids of a spec file's "gpus" are indexes among the visible ones.
 std::vector<DeviceId> named_by_resources(const State& state, const Test& test) {
   std::vector<DeviceId> named;
-  const auto groups = assign_resources(state.free_resources, test.resource_groups);
+  const auto groups = state.capacity.groups_for(test);
   for (const ResourceGroup& group : groups.value_or(std::vector<ResourceGroup>())) {
     for (const ResourceSlots& given : group) {
       const auto index = static_cast<size_t>(parse_integer(given.id).value_or(-1));
@@ -58,7 +57,7 @@ std::vector<DeviceId> named_by_resources(const State& state, const Test& test) {
 
 void sort_out_gpus(State& state) {
   state.usual_gpus = qualified(state, {});
-  for (Task& task : state.tasks) {
+  for (Task& task : state.queue.tasks()) {
     if (!task.test->requirements.empty()) task.qualified_gpus = qualified(state, task.test->requirements);
   }
 }
@@ -73,7 +72,7 @@ std::string unmet_by(const State& state, const Task& task) {
   if (!test.asks_of_gpus() || std::ssize(gpus_for(state, task)) >= std::max(test.gpus, 1)) return "";
   // A skip would let a run pass because its GPU or driver broke.
   if (state.may_have_unseen_gpus ||
-      std::ranges::any_of(state.pools, [](const Pool& pool) { return pool.seen.is_gone; }))
+      std::ranges::any_of(state.capacity.pools(), [](const Pool& pool) { return pool.seen.is_gone; }))
     return "";
   if (count > 0 || test.requirements.empty())
     return fmt::format("it needs {} GPUs, and this run has {} for it", test.gpus, count);
@@ -93,7 +92,7 @@ std::string unmet_by(const State& state, const Task& task) {
 }
 
 std::vector<DeviceId> own_choice(const State& state, const Task& task, const Profile* profile) {
-  if (state.resources && !task.test->resource_groups.empty()) {
+  if (state.capacity.has_spec() && !task.test->resource_groups.empty()) {
     if (auto named = named_by_resources(state, *task.test); !named.empty()) return named;
   }
   if (!task.pinned_gpus.empty() || profile == nullptr || profile->traits.own_device.empty()) return task.pinned_gpus;
@@ -108,27 +107,27 @@ std::vector<DeviceId> by_merit(const State& state, const Task& task, const FreeC
   if (candidates.size() < 2) return candidates;
   const auto merit = [&](DeviceId id) {
     const Bytes bytes = bytes_on(id);
-    const bool can_start = bytes <= free.bytes[id] && free.process_slots[id] > 0 && !free.is_closed[id];
-    return std::tuple(can_start, bytes <= state.pools[id].limit_after_peers(), can_start && id == task.preferred_gpu,
-                      free.bytes[id] / (1 + free.attempts[id]));
+    const bool can_start = bytes <= free.bytes(id) && free.process_slots(id) > 0 && !free.is_closed[id];
+    return std::tuple(can_start, bytes <= state.pool(id).limit_after_peers(), can_start && id == task.preferred_gpu,
+                      free.bytes(id) / (1 + free.attempts[id]));
   };
   std::ranges::stable_sort(candidates, std::greater(), merit);
   return candidates;
 }
 
 bool has_roomier_gpu(const State& state, const Lease& lease, PoolId pool, Bytes wanted) {
-  const Task& task = state.tasks[lease.test];
+  const Task& task = state.task(lease.test());
   if (pool == kHost || lease.demand.sees_all || !task.pinned_gpus.empty() || task.wants_room) return false;
-  const Bytes limit_after_peers = std::max<Bytes>(state.pools[pool].limit_after_peers(), 0);
+  const Bytes limit_after_peers = std::max<Bytes>(state.pool(pool).limit_after_peers(), 0);
   return std::ranges::any_of(gpus_for(state, task), [&](DeviceId id) {
-    return state.pools[id].limit_after_peers() >= std::max(wanted, limit_after_peers + state.pools[pool].usable / 10);
+    return state.pool(id).limit_after_peers() >= std::max(wanted, limit_after_peers + state.pool(pool).usable / 10);
   });
 }
 
 void follow(State& state, AttemptId attempt, PoolId pool) {
-  Lease& lease = state.leases.at(attempt);
+  Lease& lease = state.lease(attempt);
   const std::vector<DeviceId>& given = lease.demand.gpus;
-  std::vector<DeviceId>& own = state.tasks[lease.test].pinned_gpus;
+  std::vector<DeviceId>& own = state.task(lease.test()).pinned_gpus;
   if (pool == kHost || (own.empty() && std::ranges::find(given, pool) != given.end())) return;
   if (std::ranges::find(own, pool) != own.end()) return;
   own.push_back(pool);

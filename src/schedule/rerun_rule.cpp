@@ -61,10 +61,9 @@ Lack lack_of_gpu_memory(const Verdict& verdict, const Evidence& evidence, const 
   return lack_behind_words(gpu, then.had_neighbours);
 }
 
-// A build has compilers that are in no ledger, so a compile needs no neighbour that we know.
 Lack lack_of_host_memory(const Evidence& evidence, const Circumstances& then) {
   const Pressure& host = then.host;
-  const bool had_neighbours = then.had_neighbours || then.is_compile;
+  const bool had_neighbours = then.had_neighbours || then.policy.has_unseen_neighbours;
   // Linux refuses an ordinary allocation only when much of its memory is promised already.
   const bool was_half_empty = host.own + host.all_others < host.capacity / 2;
   if (!evidence.is_observed)
@@ -95,7 +94,7 @@ void add_signs_of_want(std::vector<Sign>& signs, const Verdict& verdict, const E
     signs.push_back({fate, evidence.text, std::move(lack), evidence.earlier_failure, evidence.is_observed});
   };
   if (evidence.cause == Cause::kHostOom) add(Fate::kCrowdedOut, lack_of_host_memory(evidence, then));
-  if (then.is_compile) return;
+  if (then.policy.reruns == Reruns::kForHostMemory) return;
   if (evidence.cause == Cause::kDeviceBusy) add(Fate::kCrowdedOut, lack_of_own_gpu(then));
   if (evidence.cause == Cause::kDeviceLost) add(Fate::kLostDevice, lack_of_own_gpu(then));
   if (evidence.cause == Cause::kDeviceOom) {
@@ -117,7 +116,7 @@ void add_signs_of_want(std::vector<Sign>& signs, const Verdict& verdict, const E
 
 // A test that was asleep is hung, not crowded. So is one that was far over its usual time even without its wait.
 void add_signs_of_delay(std::vector<Sign>& signs, const Evidence& evidence, const Circumstances& then) {
-  if (!evidence.expiry || then.is_compile) return;
+  if (!evidence.expiry || then.policy.reruns == Reruns::kForHostMemory) return;
   const Expiry& expiry = *evidence.expiry;
   const auto add = [&](Fate fate, std::string measured, const std::string& earlier_failure) {
     signs.push_back({fate, expiry.text, {Obstacle::kNone, std::move(measured)}, earlier_failure, !expiry.is_own_limit});

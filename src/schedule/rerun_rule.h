@@ -6,6 +6,7 @@
 
 #include "model/outcome.h"
 #include "model/ruling.h"
+#include "model/run_policy.h"
 
 namespace testberth::schedule {
 
@@ -37,7 +38,7 @@ struct Circumstances {
   Seconds server_held_to_its_end = 0;
   bool was_evicted = false;
 
-  bool is_compile = false;
+  RunPolicy policy = kTestPolicy;
   bool is_restartable = true;
   bool allows_reruns = true;
   bool hunts_flake = false;  // --repeat until-fail

@@ -9,8 +9,8 @@
 #include "schedule/growth.h"
 #include "schedule/lost_device.h"
 #include "schedule/order.h"
-#include "schedule/peers.h"
 #include "schedule/placement.h"
+#include "schedule/publishing.h"
 #include "schedule/retry.h"
 #include "schedule/stalls.h"
 #include "schedule/unmeasured_ramp.h"
@@ -22,47 +22,55 @@ bool calls_for_decisions(const Event& event) {
   return !is_any_of.operator()<RunBegan, DeviceFound, PoolSeen, Launched, Sampled, ResourcesOffered, DiscoveryFailed>();
 }
 
-Scheduler::Scheduler(const std::vector<Test>& tests, const Settings& settings) {
-  state_.settings = settings;
-  state_.unfinished = tests.size();
-  state_.tasks.resize(tests.size());
-  for (TestId id = 0; id < tests.size(); ++id) {
-    state_.tasks[id].test = &tests[id];
-    state_.tasks[id].waits_for = tests[id].after.size();
-    for (const TestId before : tests[id].after) state_.tasks[before].dependants.push_back(id);
-  }
-}
-
 std::vector<Action> Scheduler::step(Seconds now, const Event& event) {
   state_.now = now;
   std::visit([this](const auto& fact) { note(fact); }, event);
-  if (ordered_ && calls_for_decisions(event)) {
-    account_for_peers(state_);
-    renew_waits();
-    check_paused_devices(state_);
-    end_unneeded_background(state_);
-    relieve_host(state_);
-    break_stalls(state_);
-    answer_requests(state_);
-    admit(state_);  // a pool is not stuck if what starts now will end a server there
-    if (free_stuck_pools(state_)) admit(state_);
-    note_peer_neighbours(state_);
-    note_exposure(state_);
-  }
+  if (state_.queue.has_order() && calls_for_decisions(event)) decide();
   return std::exchange(state_.actions, {});
 }
 
+// The algorithm. What frees memory comes before what hands it out, and tests that run come before tests that wait.
+void Scheduler::decide() {
+  // 1. See how much of each pool others hold.
+  charge_peers();
+  for (Pool& pool : state_.capacity.pools()) pool.renew_wait();
+  check_paused_devices(state_);
+
+  // 2. Take back what is no longer needed, or must not be kept.
+  end_unneeded_background(state_);
+  relieve_host(state_);
+  break_stalls(state_);
+
+  // 3. Grant or hold the allocations that wait, the oldest test's first.
+  answer_requests(state_);
+
+  // 4. Start the queued tests that fit, and backfill behind the first that does not.
+  admit(state_);
+
+  // 5. Evict where no finish can end a hold. This comes after 4, since what starts there may end a server.
+  if (free_stuck_pools(state_)) admit(state_);
+
+  // 6. Note what each attempt is exposed to, for the ruling on its result.
+  state_.peers.note_as_neighbours(state_.capacity);
+  note_exposure(state_);
+}
+
+void Scheduler::charge_peers() {
+  state_.peers.charge_to(state_.capacity, state_.now, [this] { return own_leases(state_).leases; });
+}
+
 void Scheduler::note(const RunBegan& began) {
-  for (TestId id = 0; id < began.tests.size(); ++id) state_.tasks[id].profiles = began.tests[id].profiles;
+  for (TestId id = 0; id < began.tests.size(); ++id) state_.task(id).profiles = began.tests[id].profiles;
 }
 
 void Scheduler::note(const DeviceFound& found) {
   state_.devices.push_back(found.device);
   Pool pool{.usable = found.device.bytes - found.device.headroom, .limit = found.limit};
-  for (const int process_slots : {found.device.process_slots, state_.pools.empty() ? 0 : state_.settings.per_gpu}) {
+  for (const int process_slots :
+       {found.device.process_slots, state_.capacity.pool_count() == 0 ? 0 : state_.settings.per_gpu}) {
     if (process_slots > 0) pool.process_slots = std::min(pool.process_slots, process_slots);
   }
-  state_.pools.push_back(pool);
+  state_.capacity.add_pool(pool);
   sort_out_gpus(state_);
 }
 
@@ -71,7 +79,7 @@ void Scheduler::note(const DiscoveryFailed& /*failed*/) {
 }
 
 void Scheduler::note(const PoolSeen& seen) {
-  Pool& pool = state_.pools[seen.pool];
+  Pool& pool = state_.pool(seen.pool);
   const bool was_gone = std::exchange(pool.seen, seen).is_gone;
   pool.seen.is_gone |= pool.is_retired;
   if (was_gone != pool.seen.is_gone) sort_out_gpus(state_);
@@ -81,31 +89,26 @@ void Scheduler::note(const Checked& checked) {
   note_check(state_, checked);
 }
 
-void Scheduler::renew_waits() {
-  for (Pool& pool : state_.pools) {
-    if (pool.wait && pool.unmanaged() < pool.wait->unmanaged - pool.usable / 64) pool.wait.reset();
-  }
-}
-
 Peer Scheduler::leases() const {
   return own_leases(state_);
 }
 
 bool Scheduler::is_waiting() const {
-  return !ordered_ || (!state_.queue.empty() && state_.slots_in_use < state_.settings.jobs) ||
-         std::ranges::any_of(state_.leases, [](const auto& entry) { return !entry.second.requests.empty(); });
+  return !state_.queue.has_order() || (!state_.queue.ready().empty() && state_.capacity.has_job_slot()) ||
+         std::ranges::any_of(state_.capacity.leases(),
+                             [](const auto& entry) { return !entry.second.requests.empty(); });
 }
 
 void Scheduler::note(const Launched& launched) {
-  Lease& newcomer = state_.leases.at(launched.attempt);
-  for (auto& [id, other] : state_.leases) {
-    if (other.launched && !other.is_background) other.exposure.had_neighbours = newcomer.exposure.had_neighbours = true;
+  Lease& started = state_.lease(launched.attempt);
+  for (auto& [id, other] : state_.capacity.leases()) {
+    if (other.launched && !other.is_background) other.exposure.had_neighbours = started.exposure.had_neighbours = true;
   }
-  newcomer.launched = true;
+  started.launched = true;
 }
 
 void Scheduler::note(const Sampled& sampled) {
-  Lease& lease = state_.leases.at(sampled.attempt);
+  Lease& lease = state_.lease(sampled.attempt);
   lease.used = sampled.used;
   lease.has_gpu_open = sampled.has_gpu_open;
   lease.is_unprobed = sampled.is_unprobed;
@@ -120,7 +123,7 @@ void Scheduler::note(const Sampled& sampled) {
 }
 
 void Scheduler::note(const Requested& requested) {
-  Lease& lease = state_.leases.at(requested.attempt);
+  Lease& lease = state_.lease(requested.attempt);
   set_in_pool(lease.used, requested.pool, requested.used);
   const auto earlier = lease.requests.find(requested.pool);
   const Seconds since = earlier == lease.requests.end() ? state_.now : earlier->second.since;
@@ -129,47 +132,43 @@ void Scheduler::note(const Requested& requested) {
 }
 
 void Scheduler::note(const RequestDropped& dropped) {
-  Lease& lease = state_.leases.at(dropped.attempt);
+  Lease& lease = state_.lease(dropped.attempt);
   lease.exposure.died_while_held |= lease.requests.erase(dropped.pool) > 0;
 }
 
 void Scheduler::note(const Ended& ended) {
-  account_for_peers(state_);
+  charge_peers();
   note_exposure(state_);
   settle(state_, ended);
 }
 
 void Scheduler::note(const BackgroundEnded& ended) {
-  state_.leases.erase(ended.attempt);
+  state_.capacity.release(ended.attempt);
 }
 
 void Scheduler::note(const Interrupted& /*interrupted*/) {
   ++state_.interrupts;
   halt(state_);
-  for (const auto& [id, lease] : state_.leases) {
+  for (const auto& [id, lease] : state_.capacity.leases()) {
     // A fixture's server is there for its cleanup to end.
-    const bool is_spared = lease.is_background ? state_.interrupts == 1 : is_cleanup_to_run(state_, lease.test);
+    const bool is_spared = lease.is_background ? state_.interrupts == 1 : is_cleanup_to_run(state_, lease.test());
     if (!is_spared) state_.stop(id, StopReason::kInterrupted);
   }
 }
 
 void Scheduler::note(const ResourcesOffered& offered) {
-  state_.resources = state_.free_resources = offered.spec;
+  state_.capacity.offer(offered.spec);
 }
 
 void Scheduler::note(const Tick& tick) {
   state_.most_running = tick.most_running;
   correct_guesses(state_);
-  if (std::exchange(ordered_, true)) return;
+  if (state_.queue.has_order()) return;
   keep_troubled_programs_whole(state_);
   const StartingOrder order = starting_order(state_);
   state_.order_was_searched = order.was_searched;
-  std::ptrdiff_t rank = 0;
-  for (const TestId id : order.tests) {
-    state_.tasks[id].rank = rank++;
-    if (!order.gpus.empty()) state_.tasks[id].preferred_gpu = order.gpus[id];
-    if (state_.tasks[id].waits_for == 0 && !state_.tasks[id].done) state_.enqueue(id);
-  }
+  state_.queue.set_order(order.tests);
+  for (TestId id = 0; id < order.gpus.size(); ++id) state_.task(id).preferred_gpu = order.gpus[id];
 }
 
 }  // namespace testberth::schedule

@@ -36,9 +36,8 @@ class Merger::Translator {
   bool operator()(Start& start) const {
     start.attempt = part_.attempts.emplace_back(merger_.run_.attempts.size());
     start.machine = start.machine.empty() ? part_.machine : part_.machine + ", " + start.machine;
-    test(start.test);
+    for (TestId& id : start.tests) test(id);
     for (TestId& id : start.failed_setups) test(id);
-    for (TestId& id : start.companions) test(id);
     for (DeviceId& id : start.gpus) device(id);
     by_pool(start.reserved);
     return true;
@@ -50,7 +49,7 @@ class Merger::Translator {
   }
 
   bool operator()(Ended& ended) const {
-    for (CaseResult& result : ended.cases) test(result.test);
+    for (TestResult& result : ended.results) test(result.test);
     measurement(ended.measurement);
     return attempt(ended.attempt);
   }
@@ -61,10 +60,13 @@ class Merger::Translator {
   }
 
   bool operator()(Settle& settle) const {
-    if (settle.decided_by) attempt(*settle.decided_by);
     attempt(settle.attempt);
-    for (CaseRuling& ruling : settle.cases) test(ruling.test);
-    merger_.settle(time_, part_.is_doubted ? Settle{settle.attempt, Fate::kLost} : settle);
+    for (TestRuling& ruling : settle.rulings) {
+      test(ruling.test);
+      if (ruling.decided_by) attempt(*ruling.decided_by);
+      if (part_.is_doubted) ruling = {ruling.test, Fate::kLost};
+    }
+    merger_.settle(time_, settle);
     return false;
   }
 
@@ -132,31 +134,35 @@ DeviceId Merger::device_of(const Part& part, DeviceId own, Seconds time) {
   return entry->second;
 }
 
-// A fixture's setup or cleanup may run in several parts. It has one result, which is a failure if any of them is.
 void Merger::settle(Seconds time, Settle settle) {
-  const AttemptRecord& attempt = run_.attempts.at(settle.attempt);
-  AttemptId own = settle.decided_by.value_or(settle.attempt);
-  const auto failed = [this](AttemptId id) {
-    const std::optional<Ended>& end = run_.attempts.at(id).end;
-    return end && fails_the_run(end->verdict.status);
+  for (TestRuling& ruling : settle.rulings) reconcile(ruling, run_.attempts.at(settle.attempt));
+  note(time, settle);
+}
+
+// A fixture's setup or cleanup may run in several parts. It has one result, which is a failure if any of them is.
+void Merger::reconcile(TestRuling& ruling, const AttemptRecord& attempt) {
+  const TestRecord& test = run_.tests.at(ruling.test);
+  AttemptId own = ruling.decided_by.value_or(attempt.id);
+  const auto failed = [&](AttemptId id) {
+    const std::optional<TestResult>& result = test.outcome_in(id).result;
+    return result && fails_the_run(result->verdict.status);
   };
-  const bool stands = settle.fate == Fate::kStands;
+  const bool stands = ruling.fate == Fate::kStands;
   // A failure that was being tried further when its job was lost is not undone by a pass in the next job.
-  if (settle.fate == Fate::kTried && failed(own)) failed_trials_.try_emplace(attempt.test, own);
-  if (settle.fate == Fate::kLackedGpus) failed_trials_.erase(attempt.test);
-  const auto trial = failed_trials_.find(attempt.test);
+  if (ruling.fate == Fate::kTried && failed(own)) failed_trials_.try_emplace(ruling.test, own);
+  if (ruling.fate == Fate::kLackedGpus) failed_trials_.erase(ruling.test);
+  const auto trial = failed_trials_.find(ruling.test);
   if (stands && !failed(own) && trial != failed_trials_.end() &&
       run_.attempts[trial->second].machine != attempt.machine)
     own = trial->second;
-  if (const auto decider = deciders_.find(attempt.test); decider != deciders_.end()) {
+  if (const auto decider = deciders_.find(ruling.test); decider != deciders_.end()) {
     if (stands && failed(own) && !failed(decider->second)) decider->second = own;
-    if (stands) settle.fate = Fate::kTried;
-    settle.decided_by = decider->second;
-  } else if (stands && attempt.cases.empty()) {
-    deciders_[attempt.test] = own;
-    if (run_.tests[attempt.test].attempts.back() != own) settle.decided_by = own;
+    if (stands) ruling.fate = Fate::kTried;
+    ruling.decided_by = decider->second;
+  } else if (stands) {
+    deciders_[ruling.test] = own;
+    if (own != test.outcomes.back().attempt) ruling.decided_by = own;
   }
-  note(time, settle);
 }
 
 void Merger::abandon(Part& part, Seconds time) {
@@ -164,22 +170,28 @@ void Merger::abandon(Part& part, Seconds time) {
     const AttemptRecord& attempt = run_.attempts.at(id);
     std::error_code ignored;
     if (!attempt.end) {
-      note(time, Ended{.attempt = id,
-                       .verdict = {Status::kFailed, Cause::kInterrupted},
-                       .measurement = {.seconds = std::max(time - attempt.start, 0.0)},
-                       .stopped = true,
-                       .has_output = std::filesystem::exists(attempt.log, ignored)});
+      Ended ended{.attempt = id,
+                  .measurement = {.seconds = std::max(time - attempt.start, 0.0)},
+                  .stopped = true,
+                  .has_output = std::filesystem::exists(attempt.log, ignored)};
+      for (const TestId test : attempt.tests)
+        ended.results.push_back({test, {Status::kFailed, Cause::kInterrupted}, {}, "", attempt.tests.size() > 1});
+      note(time, ended);
     }
-    if (!attempt.fate) settle(time, {id, Fate::kLost});
+    if (!run_.gravest_outcome_of(attempt).fate) {
+      Settle lost{id};
+      for (const TestId test : attempt.tests) lost.rulings.push_back({test, Fate::kLost});
+      settle(time, lost);
+    }
     if (run_.leases.contains(id)) note(time, BackgroundEnded{id});
   }
 }
 
 void Merger::give_up(TestId test, Seconds time, const std::string& reason) {
   const AttemptId id = run_.attempts.size();
-  note(time, Start{id, test});
-  note(time, Ended{id, {Status::kFailed, Cause::kInterrupted, reason}});
-  settle(time, {id});
+  note(time, Start{id, {test}});
+  note(time, Ended{id, {{test, {Status::kFailed, Cause::kInterrupted, reason}}}});
+  settle(time, {id, {{test}}});
 }
 
 }  // namespace testberth::shards

@@ -47,6 +47,7 @@ class Merger {
 
   DeviceId device_of(const Part& part, DeviceId own, Seconds time);
   void settle(Seconds time, Settle settle);
+  void reconcile(TestRuling& ruling, const AttemptRecord& attempt);
 
   journal::EventHandler on_event_;
   RunRecord run_;

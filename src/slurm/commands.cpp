@@ -5,8 +5,9 @@
 
 #include "attempt/test_environment.h"
 #include "base/text.h"
-#include "os/capture.h"
-#include "os/files.h"
+#include "platform/capture.h"
+#include "platform/files.h"
+#include "platform/linux/spawn.h"
 #include "slurm/waiting.h"
 
 namespace testberth::slurm {
@@ -61,7 +62,7 @@ Result<std::string> ask_slurm(const std::vector<std::string>& command, Environme
     return command.front() != "sbatch" && variable.first.starts_with(to_upper(command.front()) + "_");
   });
   if (command.front() != "sbatch") environment["SLURM_TIME_FORMAT"] = "%s";
-  TRY_LET(done, os::run_and_capture({command, assignments_of(environment)}, timeout));
+  TRY_LET(done, platform::run_and_capture({command, assignments_of(environment)}, timeout));
   if (done.succeeded) return done.output;
   std::string said;
   for (const std::string_view line : split(done.errors, '\n')) said = appended(said, "; ", std::string(trim(line)));
@@ -111,9 +112,10 @@ Jobs::~Jobs() {
 }
 
 Result<> Jobs::start_guard() {
-  TRY_LET(pipe, os::make_pipe());
-  TRY_LET(pid, os::spawn("/bin/sh", {{"sh", "-c", kGuardScript, "berth-guard"}, assignments_of(environment_), "/"},
-                         {pipe.ours.get(), -1, -1}));
+  TRY_LET(pipe, platform::make_pipe());
+  TRY_LET(pid,
+          platform::spawn("/bin/sh", {{"sh", "-c", kGuardScript, "berth-guard"}, assignments_of(environment_), "/"},
+                          {pipe.ours.get(), -1, -1}));
   guard_ = pid;
   to_guard_ = std::move(pipe.theirs);
   return {};
@@ -136,7 +138,7 @@ Result<JobId> Jobs::submit(const std::vector<std::string>& command) {
   for (const std::string_view line : split(*said, '\n')) {
     const auto id = parse_integer(line.substr(0, line.find(';')));
     if (!id) continue;
-    static_cast<void>(os::write_all(to_guard_.get(), fmt::format("{}\n", *id)));
+    static_cast<void>(platform::write_all(to_guard_, fmt::format("{}\n", *id)));
     return submitted_.emplace_back(std::to_string(*id));
   }
   return fail("sbatch gave no job id, but printed '{}'", trim(*said));
@@ -169,9 +171,9 @@ Result<> Jobs::close() {
   TRY(cancel(submitted_));
   if (guard_ != 0) {
     kill(guard_, SIGKILL);
-    os::reap(std::exchange(guard_, 0));
+    platform::reap(std::exchange(guard_, 0));
   }
-  for (const os::Stopwatch watch; !submitted_.empty() && watch.seconds() < kClearingTime; nap(0.1)) {
+  for (const platform::Stopwatch watch; !submitted_.empty() && watch.seconds() < kClearingTime; nap(0.1)) {
     const auto left = states(submitted_);
     if (!left || std::ranges::all_of(*left, [](const auto& job) { return job.second.is_over(); })) break;
   }

@@ -10,7 +10,7 @@
 
 #include "base/environment.h"
 #include "base/units.h"
-#include "os/descriptor.h"
+#include "platform/descriptor.h"
 
 namespace testberth::slurm {
 
@@ -62,7 +62,7 @@ class Jobs {
   std::vector<std::string> options_;
   std::vector<JobId> submitted_;
   pid_t guard_ = 0;
-  os::Descriptor to_guard_;
+  platform::Descriptor to_guard_;
 };
 
 }  // namespace testberth::slurm

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "os/files.h"
+#include "platform/files.h"
 #include "slurm/mailbox.h"
 #include "slurm/waiting.h"
 
@@ -21,9 +21,9 @@ class Heartbeat {
     thread_ = std::jthread([this](const std::stop_token& token) {
       // If this cannot be written, the workers leave and say why.
       for (int step = 0; !token.stop_requested(); ++step, nap(kStep)) {
-        if (step % kStepsToABeat == 0) static_cast<void>(os::replace_file(file_, std::to_string(step)));
+        if (step % kStepsToABeat == 0) static_cast<void>(platform::replace_file(file_, std::to_string(step)));
       }
-      static_cast<void>(os::replace_file(file_, kStopWord));
+      static_cast<void>(platform::replace_file(file_, kStopWord));
     });
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "journal/codec.h"
-#include "os/files.h"
+#include "platform/files.h"
 
 namespace testberth::slurm {
 
@@ -17,9 +17,9 @@ std::filesystem::path Mailbox::batch(std::int64_t number) const {
 }
 
 Result<> Mailbox::write_pulse(const Pulse& pulse) const {
-  return os::replace_file(folder / "pulse",
-                          fmt::format("{} {} {} {} {}\n{}\n{}\n", pulse.beat, pulse.wants, pulse.sound.batch,
-                                      pulse.sound.bytes, pulse.jobs, pulse.node, pulse.farewell));
+  return platform::replace_file(folder / "pulse",
+                                fmt::format("{} {} {} {} {}\n{}\n{}\n", pulse.beat, pulse.wants, pulse.sound.batch,
+                                            pulse.sound.bytes, pulse.jobs, pulse.node, pulse.farewell));
 }
 
 std::optional<Pulse> Mailbox::read_pulse() const {
@@ -31,12 +31,12 @@ std::optional<Pulse> Mailbox::read_pulse() const {
 }
 
 Result<> write_tests(const std::filesystem::path& file, std::vector<ListedTest> tests) {
-  return os::replace_file(file, journal::encode(0, RunBegan{.tests = std::move(tests)}) + "\n");
+  return platform::replace_file(file, journal::encode(0, RunBegan{.tests = std::move(tests)}) + "\n");
 }
 
 Result<std::vector<ListedTest>> read_tests(const std::filesystem::path& file) {
   const std::string text = read_shared(file);
-  auto entry = text.empty() ? std::nullopt : journal::decode(text).value_or(std::nullopt);
+  auto entry = text.empty() ? std::nullopt : journal::Decoder().decode(text).value_or(std::nullopt);
   auto* began = entry ? std::get_if<RunBegan>(&entry->event) : nullptr;
   if (began == nullptr) return fail("cannot read the tests in {}", file.string());
   return std::move(began->tests);
@@ -44,8 +44,8 @@ Result<std::vector<ListedTest>> read_tests(const std::filesystem::path& file) {
 
 std::string read_shared(const std::filesystem::path& file, std::int64_t offset) {
   // NFS remembers for up to a minute what a name led to, or that it led nowhere. Opening the folder makes it ask.
-  const os::Descriptor folder(open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  const os::Descriptor fd(open(file.c_str(), O_RDONLY | O_CLOEXEC));
+  const platform::Descriptor folder(open(file.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const platform::Descriptor fd(open(file.c_str(), O_RDONLY | O_CLOEXEC));
   std::string text;
   std::array<char, 65536> buffer;  // NOLINT(*-member-init): mostly there is a line to read, or nothing
   while (fd) {
@@ -60,7 +60,7 @@ std::string read_shared(const std::filesystem::path& file, std::int64_t offset) 
 
 std::int64_t push_to_server(const std::filesystem::path& file) {
   // Closing a descriptor that is open for writing is what NFS takes as the sign. On a local disk it costs nothing.
-  const os::Descriptor fd(open(file.c_str(), O_WRONLY | O_CLOEXEC));
+  const platform::Descriptor fd(open(file.c_str(), O_WRONLY | O_CLOEXEC));
   struct stat status {};
   return fd && fstat(fd.get(), &status) == 0 ? status.st_size : 0;
 }

@@ -22,9 +22,6 @@
 
 namespace testberth::slurm {
 
-// As the processors of a test in a batch: nothing is to run beside it.
-constexpr int kWholeWorker = -1;
-
 // A place in a worker's journals, which are numbered from 1.
 struct Position {
   std::int64_t batch = 1;

@@ -40,7 +40,7 @@ RunRecord MergedRunRecorder::end(Seconds now) && {
 void MergedRunRecorder::record(const RunRecord& run, const Event& event) {
   recorder_.store(run, event);
   if (const auto* ended = std::get_if<Ended>(&event); ended != nullptr && sink_.wants_output) {
-    static_cast<void>(report::read_log(run.attempts[ended->attempt], [&](std::string_view piece) {
+    static_cast<void>(report::read_log(report::log_of(run, run.attempts[ended->attempt]), [&](std::string_view piece) {
       sink_.console.show_output(run, ended->attempt, piece);
     }));
   }
@@ -48,8 +48,8 @@ void MergedRunRecorder::record(const RunRecord& run, const Event& event) {
   const auto* settle = std::get_if<Settle>(&event);
   if (settle == nullptr) return;
   // A setup that has passed may fail where it is repeated.
-  for (const TestId id : run.tests_of(settle->attempt))
-    has_failure_ |= run.tests[id].decided && fails_the_run(run.verdict_of(run.tests[id]).status);
+  for (const TestId id : run.attempts[settle->attempt].tests)
+    has_failure_ |= run.tests[id].decided && fails_the_run(run.tests[id].verdict().status);
 }
 
 }  // namespace testberth::slurm

@@ -33,7 +33,7 @@ void Remote::read_journal(Batch& batch, std::int64_t end, const OnEntry& on_entr
       batch.is_damaged = !journal::check_header(line);
       continue;
     }
-    auto decoded = journal::decode(line);
+    auto decoded = batch.decoder.decode(line);
     batch.is_damaged = !decoded;
     std::optional<journal::Entry> entry = std::move(decoded).value_or(std::nullopt);
     if (!entry) continue;

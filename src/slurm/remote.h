@@ -19,6 +19,7 @@ struct Batch {
   std::int64_t number = 0;
   Seconds handed_at = 0;
   shards::Part part;
+  journal::Decoder decoder;
   std::int64_t read = 0;  // bytes of its journal
   bool has_ended = false;
   bool is_damaged = false;

@@ -6,7 +6,7 @@
 #include <list>
 
 #include "base/text.h"
-#include "os/files.h"
+#include "platform/files.h"
 #include "shards/weights.h"
 #include "slurm/dispatcher.h"
 #include "slurm/heartbeat.h"
@@ -83,7 +83,7 @@ class Submitter {
     const fs::path folder = recorder_.folder();
     if (folder.empty()) return fail("--slurm needs a build folder that can be written to");
     TRY(write_tests(orders_in(folder), recorder_.tests()));
-    TRY(os::replace_file(folder / "worker.sh", kBatchScript));
+    TRY(platform::replace_file(folder / "worker.sh", kBatchScript));
     heartbeat_.emplace(folder);
     wanted_ = static_cast<int>(std::min(static_cast<size_t>(submission_.workers), dispatcher_.units()));
     while (crew_.empty() || (std::ssize(crew_) < wanted_ && Signals::count() == 0)) TRY(submit());
@@ -250,8 +250,8 @@ class Submitter {
       const ListedTest& test = recorder_.tests()[id];
       listed.push_back({.number = test.number,
                         .name = test.name,
-                        .processors = dispatcher_.has_last_try(id) ? kWholeWorker : 1,
-                        .case_number = test.case_number});
+                        .case_number = test.case_number,
+                        .runs_alone = dispatcher_.has_last_try(id)});
     }
     const auto handed = member.remote.hand(std::move(tests), std::move(listed), now());
     if (!handed && !stopped_at_) interrupt(handed.error().message + "; stopping all tests");
@@ -280,10 +280,13 @@ class Submitter {
       if (!batch.part.attempts.empty()) suspects.clear();
       for (const AttemptId id : batch.part.attempts) {
         const AttemptRecord attempt = merger.run().attempts[id];  // a copy, since giving up adds an attempt
-        if (attempt.fate == Fate::kLost && !is_halted()) fail_unless_restartable(attempt.test, merger);
+        if (merger.run().gravest_outcome_of(attempt).fate != Fate::kLost) continue;
+        for (const TestId test : attempt.tests) {
+          if (!is_halted()) fail_unless_restartable(test, merger);
+        }
         // One that ran by itself is cleared by the start of the next.
-        const bool is_cleared = dispatcher_.has_last_try(attempt.test) && id != batch.part.attempts.back();
-        if (attempt.fate == Fate::kLost && !is_cleared) suspects.insert(attempt.test);
+        const TestId first = attempt.tests.front();
+        if (!dispatcher_.has_last_try(first) || id == batch.part.attempts.back()) suspects.insert(first);
       }
     }
     for (const TestId id : is_halted() ? std::set<TestId>() : suspects) {
@@ -325,7 +328,7 @@ class Submitter {
   const run::Request& request_;
   const Submission& submission_;
   const ConsoleSink& sink_;
-  os::Stopwatch clock_;
+  platform::Stopwatch clock_;
   MergedRunRecorder recorder_;
   Dispatcher dispatcher_;
   Jobs jobs_;

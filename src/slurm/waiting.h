@@ -7,8 +7,8 @@
 #include <csignal>
 
 #include "base/units.h"
-#include "os/clock.h"
-#include "os/signals.h"
+#include "platform/clock.h"
+#include "platform/linux/signals.h"
 
 namespace testberth::slurm {
 
@@ -43,7 +43,7 @@ class Signals {
       last_ = signal;
       count_ = count_ + 1;
     };
-    for (const int signal : os::ending_signals()) sigaction(signal, &counting, nullptr);
+    for (const int signal : platform::ending_signals()) sigaction(signal, &counting, nullptr);
   }
   static int count() { return count_; }
   static int last() { return last_; }

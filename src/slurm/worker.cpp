@@ -6,9 +6,11 @@
 
 #include <deque>
 
-#include "os/files.h"
-#include "os/scratch_folder.h"
-#include "os/spawn.h"
+#include "platform/files.h"
+#include "platform/linux/spawn.h"
+#include "platform/scratch_folder.h"
+#include "platform/terminal.h"
+#include "platform/this_process.h"
 #include "run/runner.h"
 #include "shards/dependency_groups.h"
 #include "slurm/mailbox.h"
@@ -27,22 +29,23 @@ constexpr Seconds kQuarantine = 0.5;
 // Warnings go to the worker's log, from which the submitter passes them on.
 class BatchConsole final : public report::Console {
  public:
-  BatchConsole(int to_parent, Seconds time_left) : to_parent_(to_parent), time_left_(time_left) {}
+  BatchConsole(const platform::Descriptor& to_parent, Seconds time_left)
+      : to_parent_(to_parent), time_left_(time_left) {}
 
   void show(const RunRecord& /*run*/, const Event& event) override {
-    if (std::holds_alternative<Interrupted>(event)) static_cast<void>(os::write_all(to_parent_, "!"));
+    if (std::holds_alternative<Interrupted>(event)) static_cast<void>(platform::write_all(to_parent_, "!"));
   }
   void show_output(const RunRecord& /*run*/, AttemptId /*attempt*/, std::string_view /*output*/) override {}
   void warn(const std::string& message) override {
     // That time is up would read as if it were for the whole run.
-    if (clock_.seconds() < time_left_) static_cast<void>(os::write_all(STDERR_FILENO, report::warning_line(message)));
+    if (clock_.seconds() < time_left_) platform::write_to(platform::Stream::kErrors, report::warning_line(message));
   }
   void summarize(const RunRecord& /*run*/, const std::vector<Finding>& /*findings*/) override {}
 
  private:
-  int to_parent_;
+  const platform::Descriptor& to_parent_;
   Seconds time_left_;
-  os::Stopwatch clock_;
+  platform::Stopwatch clock_;
 };
 
 // As a journal has it, where bytes that are not UTF-8 are replaced.
@@ -125,7 +128,8 @@ class Worker {
     }
     pulse_.wants = number;
     static_cast<void>(beat());
-    for (const os::Stopwatch asking; !is_leaving(); wait(std::clamp(asking.seconds() / 4, kAskPeriod, kBeatPeriod))) {
+    for (const platform::Stopwatch asking; !is_leaving();
+         wait(std::clamp(asking.seconds() / 4, kAskPeriod, kBeatPeriod))) {
       const auto batch = read_tests(mailbox_.batch(number));
       if (!batch) continue;
       pulse_.wants = 0;
@@ -150,30 +154,29 @@ class Worker {
 
   Result<> run_batch(std::int64_t number, const std::vector<ListedTest>& batch) {
     TRY_LET(group, find(batch));
-    for (size_t place = 0; place < batch.size(); ++place)
-      tests_[group[place]].run_serial |= batch[place].processors == kWholeWorker;
+    for (size_t place = 0; place < batch.size(); ++place) tests_[group[place]].run_serial |= batch[place].runs_alone;
     std::error_code error;
     std::filesystem::create_directory(mailbox_.results(number), error);
     if (error) return fail("cannot create {}: {}", mailbox_.results(number).string(), error.message());
-    TRY_LET(pipe, os::make_pipe());
+    TRY_LET(pipe, platform::make_pipe());
     const pid_t parent = getpid();
     const pid_t child = fork();
-    if (child < 0) return fail("cannot start a process: {}", os::error_text());
+    if (child < 0) return fail("cannot start a process: {}", platform::error_text());
     if (child == 0) {
       prctl(PR_SET_PDEATHSIG, SIGKILL);
-      _exit(getppid() == parent && run_in_child(number, group, pipe.theirs.get()) ? 0 : 1);
+      _exit(getppid() == parent && run_in_child(number, group, pipe.theirs) ? 0 : 1);
     }
     pipe.theirs.close();
     running_ = number;
     watch(child, pipe.ours.get());
     running_ = 0;
-    if (os::reap(child) != 0) note_trouble("the process that ran its tests was killed or failed");
+    if (platform::reap(child) != 0) note_trouble("the process that ran its tests was killed or failed");
     mark({number + 1, 0});
     return {};
   }
 
-  bool run_in_child(std::int64_t number, const shards::Group& group, int to_parent) {
-    os::die_of_signals_again();
+  bool run_in_child(std::int64_t number, const shards::Group& group, const platform::Descriptor& to_parent) {
+    platform::die_of_signals_again();
     BatchConsole console(to_parent, time_left());
     try {
       tests_ = shards::subset(std::move(tests_), group);
@@ -211,7 +214,7 @@ class Worker {
   std::map<std::pair<int, int>, TestId> ids_;
   Seconds most_silence_;
   Pulse pulse_;
-  os::Stopwatch clock_;
+  platform::Stopwatch clock_;
   Seconds next_beat_ = 0;
   Silence silence_;
   std::string last_heard_;
@@ -232,7 +235,7 @@ Result<std::map<history::TestKey, std::vector<Profile>>> profiles_from_submitter
 
 Result<> work(const std::filesystem::path& folder, run::Request request, std::vector<Test>& tests, Seconds silence) {
   // On the node, so that only its first batch waits for the devices to be listed.
-  const auto cache = os::ScratchFolder::create(request.environment);
+  const auto cache = platform::ScratchFolder::create(request.environment);
   request.state_folder = cache ? cache->path() : "";
   request.journal_copy.clear();
   request.timeline = {};

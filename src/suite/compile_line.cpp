@@ -2,12 +2,11 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <iomanip>
 #include <set>
-#include <sstream>
 
+#include "base/shell_words.h"
 #include "base/text.h"
-#include "os/files.h"
+#include "platform/files.h"
 
 namespace testberth::suite {
 namespace {
@@ -57,8 +56,7 @@ std::vector<std::string> with_response_files(const std::vector<std::string>& wor
   for (const std::string& word : words) {
     all.push_back(word);
     if (!word.starts_with('@') || names_a_pipe(word)) continue;
-    std::istringstream text(os::read_bounded(word.substr(1)).value_or(""));
-    for (std::string next; text >> std::quoted(next);) all.push_back(next);
+    std::ranges::move(shell_words(platform::read_bounded(word.substr(1)).value_or("")).words, std::back_inserter(all));
   }
   return all;
 }

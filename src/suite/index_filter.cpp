@@ -9,8 +9,9 @@ namespace testberth::suite {
 
 Result<std::vector<bool>> places_in(const std::string& description, size_t count) {
   std::error_code ignored;
-  TRY_LET(text, std::filesystem::exists(description, ignored) ? read_input_file(description, os::kLargestHandWritten)
-                                                              : description);
+  TRY_LET(text, std::filesystem::exists(description, ignored)
+                    ? read_input_file(description, platform::kLargestHandWritten)
+                    : description);
   std::vector<double> numbers;  // -1 for one that is left out
   const std::string line = text.substr(0, text.find('\n')) + ",";
   for (size_t begin = 0, end = 0; (end = line.find(',', begin)) != std::string::npos; begin = end + 1) {

@@ -3,13 +3,13 @@
 #include <string>
 
 #include "base/text.h"
-#include "os/files.h"
+#include "platform/files.h"
 
 namespace testberth::suite {
 
 // A text file as if it had been saved cleanly.
-inline Result<std::string> read_input_file(const std::string& path, Bytes largest = os::kLargestGenerated) {
-  TRY_LET(text, os::read_bounded(path, largest));
+inline Result<std::string> read_input_file(const std::string& path, Bytes largest = platform::kLargestGenerated) {
+  TRY_LET(text, platform::read_bounded(path, largest));
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) return fail("{} is UTF-16; save it as UTF-8", path);
   return without_bom_and_crlf(text);
 }

@@ -15,7 +15,7 @@ using Json = nlohmann::json;
 template <class Use>
 auto with_json_file(const std::string& path, Use use) -> decltype(use(Json())) {
   constexpr int kDeepestNesting = 100;
-  TRY_LET(text, read_input_file(path, os::kLargestHandWritten));
+  TRY_LET(text, read_input_file(path, platform::kLargestHandWritten));
   try {
     const auto bounded = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
       if (depth > kDeepestNesting) throw std::length_error("it is nested over 100 deep");

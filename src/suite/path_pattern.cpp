@@ -1,12 +1,11 @@
 #include "suite/path_pattern.h"
 
-#include <fnmatch.h>
-
 #include <filesystem>
 #include <span>
 #include <vector>
 
 #include "base/text.h"
+#include "platform/files.h"
 
 namespace testberth::suite {
 namespace {
@@ -64,7 +63,7 @@ bool path_matches(std::string_view pattern, std::string_view path) {
 }
 
 bool name_matches(const std::string& pattern, const std::string& name) {
-  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+  return pattern == name || platform::matches_wildcards(pattern, name);
 }
 
 Result<std::map<std::string, Bytes>> files_matching(const std::string& pattern, const std::string& folder) {

@@ -119,7 +119,7 @@ Result<Settings> settings_of(const toml::table& file, const std::filesystem::pat
 }  // namespace
 
 Result<Settings> read_settings(const std::string& file) {
-  TRY_LET(text, read_input_file(file, os::kLargestHandWritten));
+  TRY_LET(text, read_input_file(file, platform::kLargestHandWritten));
   TRY(check_dotted_keys(text, file));
   try {
     return settings_of(toml::parse(text, std::string_view(file)), file);

@@ -3,7 +3,7 @@ include(GoogleTest)
 
 add_library(unit_main OBJECT main.cpp)
 target_include_directories(unit_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit_main PUBLIC testberth_os GTest::gmock rapidcheck)
+target_link_libraries(unit_main PUBLIC testberth_platform GTest::gmock rapidcheck)
 target_compile_options(unit_main PUBLIC $<$<CONFIG:Release>:-O1>)  # they are compiled about as often as they are run
 target_precompile_headers(unit_main PRIVATE ${TESTBERTH_COMMON_HEADERS} <gmock/gmock.h> <rapidcheck.h>)
 add_custom_target(unit_tests)

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <string>
 
-#include "os/scratch_folder.h"
+#include "platform/scratch_folder.h"
 
 namespace testberth {
 
@@ -19,7 +19,7 @@ class Folder {
   }
 
  private:
-  os::ScratchFolder scratch_ = os::ScratchFolder::create({}).value();
+  platform::ScratchFolder scratch_ = platform::ScratchFolder::create({}).value();
 };
 
 }  // namespace testberth

@@ -1,12 +1,12 @@
 #include "sources/ctest/build_tree.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <filesystem>
 
 #include "base/text.h"
-#include "os/files.h"
+#include "platform/command.h"
+#include "platform/files.h"
+#include "platform/this_process.h"
 #include "sources/ctest/declarations.h"
 #include "suite/cmake_values.h"
 #include "suite/input_file.h"
@@ -35,7 +35,8 @@ fs::path nearest_top(fs::path directory) {
 Result<std::string> cache_above(const fs::path& directory) {
   const fs::path top = nearest_top(directory);
   const fs::path file = top / "CMakeCache.txt";
-  return top.empty() || access(file.c_str(), R_OK) != 0 ? std::string() : os::read_bounded(file);
+  return top.empty() || platform::check_access(file, platform::Access::kRead) ? std::string()
+                                                                              : platform::read_bounded(file);
 }
 
 void read_cache(BuildTree& tree, const std::string& cache) {
@@ -59,7 +60,7 @@ void read_cache(BuildTree& tree, const std::string& cache) {
 
 Result<> read_dart_configuration(BuildTree& tree, const std::vector<std::string>& overwritten) {
   const fs::path file = first_existing(tree.directory, {"CTestConfiguration.ini", "DartConfiguration.tcl"});
-  TRY_LET(text, file.empty() ? std::string() : suite::read_input_file(file, os::kLargestHandWritten));
+  TRY_LET(text, file.empty() ? std::string() : suite::read_input_file(file, platform::kLargestHandWritten));
   const auto value = [&](const std::string& key) {
     return std::string(value_after(join({overwritten.rbegin(), overwritten.rend()}, "\n"), key + "=")
                            .value_or(value_after(text, key + ":").value_or("")));
@@ -80,29 +81,35 @@ Result<> read_dart_configuration(BuildTree& tree, const std::vector<std::string>
 }  // namespace
 
 std::string real_ctest(const std::string& preferred, const Environment& environment) {
-  std::vector<fs::path> candidates{preferred};
-  const std::string search_path = value_of(environment, "PATH") + ":/usr/local/bin:/usr/bin";
-  for (const std::string_view folder : split(search_path, ':')) candidates.push_back(fs::path(folder) / "ctest");
-  std::error_code ignored;
-  const auto found = std::ranges::find_if(candidates, [&](const fs::path& path) {
-    return fs::is_regular_file(path, ignored) && !fs::equivalent(path, "/proc/self/exe", ignored);
-  });
-  return found == candidates.end() ? "/usr/bin/ctest" : *found;
+  const fs::path own = platform::own_program().value_or("");
+  const auto is_real = [&](const fs::path& path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored) && !fs::equivalent(path, own, ignored);
+  };
+  if (is_real(preferred)) return preferred;
+  const std::vector<std::string> found =
+      platform::programs_named("ctest", value_of(environment, "PATH") + ":/usr/local/bin:/usr/bin");
+  const auto real = std::ranges::find_if(found, is_real);
+  return real == found.end() ? "/usr/bin/ctest" : *real;
 }
 
 Result<BuildTree> open_build_tree(const std::string& directory, const std::string& configuration,
                                   const std::vector<std::string>& overwritten, bool needs_tests) {
   std::error_code error;
-  BuildTree tree{.directory = resolve_subdirectory(fs::current_path(error), directory), .configuration = configuration};
+  BuildTree tree{
+      {.directory = resolve_subdirectory(fs::current_path(error), directory), .configuration = configuration}};
   if (!fs::is_directory(tree.directory, error)) return fail("{} is not a folder", directory);
   TRY(read_dart_configuration(tree, overwritten));
-  if (needs_tests && test_file_in(tree.directory).empty()) {
+  const bool has_tests = !test_file_in(tree.directory).empty();
+  if (needs_tests && !has_tests) {
     return fail("{} has no CTestTestfile.cmake; run testberth in a build folder, or name one with --test-dir",
                 tree.directory);
   }
   tree.custom_file = first_existing(tree.directory, {"CTestCustom.cmake", "CTestCustom.ctest"});
   TRY_LET(cache, cache_above(tree.directory));
   read_cache(tree, cache);
+  tree.is_project = has_tests || !tree.source_directory.empty();
+  tree.records_folder = records_in(tree.directory);
   tree.settings_file = first_existing(tree.directory, {"testberth.toml"});
   if (tree.settings_file.empty() && !tree.source_directory.empty())
     tree.settings_file = first_existing(tree.source_directory, {"testberth.toml"});
@@ -111,7 +118,8 @@ Result<BuildTree> open_build_tree(const std::string& directory, const std::strin
 
 BuildTree build_tree_around(const std::string& directory) {
   const fs::path top = nearest_top(directory);
-  BuildTree tree{.directory = top.empty() ? directory : top.native()};
+  BuildTree tree{{.directory = top.empty() ? directory : top.native()}};
+  tree.records_folder = records_in(tree.directory);
   read_cache(tree, cache_above(tree.directory).value_or(""));  // a compile does not fail for it
   return tree;
 }

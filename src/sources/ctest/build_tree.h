@@ -5,34 +5,25 @@
 #include <vector>
 
 #include "base/environment.h"
-#include "base/units.h"
+#include "base/error.h"
+#include "suite/workspace.h"
 
 namespace testberth::ctest {
 
 // What a build folder says about itself, apart from its tests.
-struct BuildTree {
-  std::string directory;      // absolute
-  std::string configuration;  // as given with -C
-  std::string custom_file;    // CTestCustom.cmake, if there is one
-  std::string settings_file;  // testberth.toml, likewise
-
-  // From DartConfiguration.tcl.
-  std::optional<Seconds> default_timeout;
-  int test_load = 0;
-  std::string cost_file;
-  std::string site;
-  std::string build_name;
-  std::vector<std::string> subprojects;
-
-  // From CMakeCache.txt, here or in a folder above. A hand-written tree has none.
-  std::string cmake_version;
-  std::string ctest;
-  std::string source_directory;
-
-  // What the history is filed under. They outlive the build folder.
-  std::string project;
-  std::string build_type;
+struct BuildTree : suite::Workspace {
+  std::string custom_file;  // CTestCustom.cmake, if there is one
+  std::string cost_file;    // as DartConfiguration.tcl names it
+  std::string ctest;        // as CMakeCache.txt names it, here or in a folder above
 };
+
+inline std::filesystem::path temporary_in(const std::string& build_folder) {
+  return std::filesystem::path(build_folder) / "Testing/Temporary";
+}
+
+inline std::filesystem::path records_in(const std::string& build_folder) {
+  return temporary_in(build_folder) / "testberth";
+}
 
 // `preferred` if it exists, else the first on the PATH. Neither may be this program under ctest's name.
 std::string real_ctest(const std::string& preferred, const Environment& environment);

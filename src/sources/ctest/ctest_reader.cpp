@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "os/capture.h"
-#include "os/files.h"
-#include "os/scratch_folder.h"
+#include "platform/capture.h"
+#include "platform/files.h"
+#include "platform/scratch_folder.h"
 
 namespace testberth::ctest {
 namespace {
@@ -86,7 +86,8 @@ std::optional<Record> take_record(std::string_view& text) {
   return count ? std::optional(std::move(record)) : std::nullopt;
 }
 
-Result<Declarations> replay(std::string_view store, const Environment& environment, const os::Countdown& time_left) {
+Result<Declarations> replay(std::string_view store, const Environment& environment,
+                            const platform::Countdown& time_left) {
   Declarations declarations(environment, time_left);
   std::vector<std::string> directories{"/"};
   while (auto record = take_record(store)) {
@@ -120,9 +121,9 @@ std::string first_error(std::string_view output) {
 }  // namespace
 
 Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment& environment,
-                                        const os::Countdown& time_left) {
-  TRY_LET(scratch, os::ScratchFolder::create(environment));
-  TRY(os::replace_file(scratch.path() / "CTestTestfile.cmake", kRecorder));
+                                        const platform::Countdown& time_left) {
+  TRY_LET(scratch, platform::ScratchFolder::create(environment));
+  TRY(platform::replace_file(scratch.path() / "CTestTestfile.cmake", kRecorder));
   Environment variables = environment;
   variables["TESTBERTH_RECORD"] = scratch.path() / "record";
   variables["TESTBERTH_TREE"] = tree.directory;
@@ -131,15 +132,15 @@ Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment
   std::vector<std::string> command{real_ctest(tree.ctest, environment), "-N", "--test-dir", scratch.path()};
   if (!tree.configuration.empty()) command.insert(command.end(), {"-C", tree.configuration});
 
-  TRY_LET(ctest, os::run_and_capture({command, assignments_of(variables)}, time_left.left()));
+  TRY_LET(ctest, platform::run_and_capture({command, assignments_of(variables)}, time_left.left()));
   if (!ctest.succeeded || ctest.errors.find("CMake Error") != std::string::npos) {
     return fail("{}", first_error(ctest.errors));
   }
-  TRY_LET(store, os::read_bounded(scratch.path() / "record"));
+  TRY_LET(store, platform::read_bounded(scratch.path() / "record"));
   TRY_LET(declarations, replay(store, environment, time_left));
 
   // A test file may have set(ENV{...}), which ctest's tests inherit.
-  const std::string final_environment = os::read_bounded(scratch.path() / "record.environment").value_or("");
+  const std::string final_environment = platform::read_bounded(scratch.path() / "record.environment").value_or("");
   for (const std::string_view assignment : split(final_environment, '\0')) {
     const std::string_view name = assignment.substr(0, assignment.find('='));
     const std::string_view value = assignment.substr(std::min(name.size() + 1, assignment.size()));

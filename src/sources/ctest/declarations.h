@@ -8,7 +8,7 @@
 
 #include "base/environment.h"
 #include "model/test.h"
-#include "os/clock.h"
+#include "platform/clock.h"
 
 namespace testberth::ctest {
 
@@ -16,7 +16,7 @@ namespace testberth::ctest {
 // what a command means.
 class Declarations {
  public:
-  Declarations(const Environment& outer_environment, const os::Countdown& time_left)
+  Declarations(const Environment& outer_environment, const platform::Countdown& time_left)
       : outer_environment_(&outer_environment), time_left_(time_left) {}
 
   static bool is_declaration(std::string_view command);
@@ -36,8 +36,8 @@ class Declarations {
 
   Result<> discover(const std::vector<std::string>& arguments, const std::string& directory, const std::string& place);
 
-  const Environment* outer_environment_;  // these two for discovery commands
-  os::Countdown time_left_;
+  const Environment* outer_environment_;  // for discovery commands, as is the time left
+  platform::Countdown time_left_;
   std::unordered_map<std::string, std::vector<size_t>> by_name_;
 };
 

@@ -6,7 +6,7 @@
 
 #include "base/regex_captures.h"
 #include "base/text.h"
-#include "os/capture.h"
+#include "platform/capture.h"
 #include "sources/ctest/properties.h"
 #include "suite/variables.h"
 
@@ -47,8 +47,8 @@ Result<std::string> run_discovery(std::map<std::string, Words>& values, const st
   const Words& properties = values["DISCOVERY_PROPERTIES"];
   for (size_t i = 0; i < properties.size(); i += 2) TRY(set_property(run, properties[i], properties[i + 1]));
   TRY_LET(variables, suite::with_properties(environment, run));
-  TRY_LET(done, os::run_and_capture({run.command, assignments_of(variables), run.directory},
-                                    std::min(run.timeout > 0 ? *run.timeout : kNever, time_left)));
+  TRY_LET(done, platform::run_and_capture({run.command, assignments_of(variables), run.directory},
+                                          std::min(run.timeout > 0 ? *run.timeout : kNever, time_left)));
   if (!done.succeeded) return fail("discover_tests: {} failed: {}", join(run.command, " "), trim(done.errors));
   return without_bom_and_crlf(done.output);
 }

@@ -13,7 +13,7 @@ namespace testberth::ctest {
 namespace {
 
 Result<Declarations> read_declarations(const BuildTree& tree, const Environment& environment,
-                                       const os::Countdown& time_left) {
+                                       const platform::Countdown& time_left) {
   auto native = read_natively(tree, environment, time_left);
   if (native) return std::move(*native);
   const Obstacle& obstacle = native.error();
@@ -25,7 +25,7 @@ Result<Declarations> read_declarations(const BuildTree& tree, const Environment&
   return fail("{}, and ctest cannot read it either: {}", obstacle.message, recorded.error().message);
 }
 
-void warn_of_broken_patterns(suite::Suite& suite) {
+void warn_of_broken_patterns(LoadedSuite& suite) {
   std::set<std::string_view> checked;
   for (const Test& test : suite.tests) {
     for (const auto* patterns :
@@ -60,17 +60,17 @@ Result<> check_generator(const Test& generator, const std::vector<Test>& tests) 
 
 }  // namespace
 
-Result<suite::Suite> load_suite(const BuildTree& tree, const suite::Filters& filters, const Environment& environment,
-                                const suite::Settings& settings, const suite::Expect& expect,
-                                const os::Countdown& time_left) {
+Result<LoadedSuite> load_suite(const BuildTree& tree, const suite::Filters& filters, const Environment& environment,
+                               const suite::Settings& settings, const suite::Expect& expect,
+                               const platform::Countdown& time_left) {
   TRY_LET(declared, read_declarations(tree, environment, time_left));
   for (Test& test : declared.tests) {
     if (!test.directory.starts_with('/')) test.directory = resolve_subdirectory(tree.directory, test.directory);
   }
   TRY(suite::apply_settings(settings, expect, declared.tests));
-  suite::Suite suite{.environment = std::move(declared.environment),
-                     .variables = std::move(declared.variables),
-                     .warnings = suite::label_warnings(declared.tests, filters)};
+  LoadedSuite suite{.environment = std::move(declared.environment),
+                    .variables = std::move(declared.variables),
+                    .warnings = suite::label_warnings(declared.tests, filters)};
   std::ranges::move(suite::idle_budgets(settings, declared.tests), std::back_inserter(suite.warnings));
   TRY_LET(tests, suite::select_tests(std::move(declared.tests), filters,
                                      suite::split_list(suite.variables["CTEST_CUSTOM_TESTS_IGNORE"]), expect));
@@ -79,7 +79,7 @@ Result<suite::Suite> load_suite(const BuildTree& tree, const suite::Filters& fil
   return suite;
 }
 
-Result<std::optional<ResourceSpec>> resource_spec_of(suite::Suite& suite, const std::string& file) {
+Result<std::optional<ResourceSpec>> resource_spec_of(LoadedSuite& suite, const std::string& file) {
   const std::string path = file.empty() ? suite.variables["CTEST_RESOURCE_SPEC_FILE"] : file;
   const auto generator =
       std::ranges::find_if(suite.tests, [](const Test& test) { return !test.generated_spec_file.empty(); });

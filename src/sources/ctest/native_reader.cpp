@@ -33,7 +33,7 @@ struct Branch {
 
 class Reader {
  public:
-  Reader(const BuildTree& tree, const Environment& environment, const os::Countdown& time_left)
+  Reader(const BuildTree& tree, const Environment& environment, const platform::Countdown& time_left)
       : declarations_(environment, time_left) {
     variables_["CTEST_CONFIGURATION_TYPE"] = tree.configuration;
   }
@@ -180,7 +180,7 @@ class Reader {
 }  // namespace
 
 tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree, const Environment& environment,
-                                                   const os::Countdown& time_left) {
+                                                   const platform::Countdown& time_left) {
   Reader reader(tree, environment, time_left);
   if (!tree.custom_file.empty()) TRY(reader.read(tree.custom_file, tree.directory));
   TRY(reader.read(test_file_in(tree.directory), tree.directory));

@@ -18,6 +18,6 @@ struct Obstacle {
 
 // Reads the part of the CMake language that generated test files use.
 tl::expected<Declarations, Obstacle> read_natively(const BuildTree& tree, const Environment& environment,
-                                                   const os::Countdown& time_left = {});
+                                                   const platform::Countdown& time_left = {});
 
 }  // namespace testberth::ctest

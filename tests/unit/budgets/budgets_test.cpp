@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "events.h"
 #include "folder.h"
 #include "suite/path_pattern.h"
 
@@ -39,10 +40,10 @@ class Budgets : public testing::Test {
     run.apply(0, RunBegan{.tests = {{.number = 1, .name = "t"}}});
     run.apply(0, DeviceFound{{.bytes = kGiB}});
     for (AttemptId id = 0; id < attempts.size(); ++id) {
-      run.apply(0, Start{id});
+      run.apply(0, Start{id, {0}});
       run.apply(0, Launched{id});
-      run.apply(0, Ended{.attempt = id, .verdict = {status}, .measurement = attempts[id].second});
-      run.apply(0, Settle{id, attempts[id].first});
+      run.apply(0, end_of(id, 0, status, {.measurement = attempts[id].second}));
+      run.apply(0, settling(id, 0, attempts[id].first));
     }
     return figures_of(run, {run.tests.data()});
   }

@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
+#include "devices/back_ends/host_memory.h"
 #include "devices/device_list.h"
-#include "devices/host_memory.h"
 #include "devices/outside_use.h"
 #include "folder.h"
 

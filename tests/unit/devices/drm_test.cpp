@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "devices/back_ends.h"
-#include "devices/drm_client.h"
+#include "devices/back_ends/drm_client.h"
 #include "folder.h"
 
 namespace testberth::devices {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "folder.h"
-#include "os/files.h"
+#include "platform/files.h"
 
 namespace testberth::history {
 namespace {
@@ -99,7 +99,7 @@ TEST_F(Stored, IsSavedLaterIfAnotherRunIsWriting) {
 
 TEST_F(Stored, IsSetAsideWholeIfCorrupt) {
   store(passed(10));
-  std::string damaged = os::read_file(file).value();
+  std::string damaged = platform::read_file(file).value();
   damaged.replace(4096, damaged.size(), damaged.size() - 4096, 'x');
   folder.write("state/history.db", damaged);
   store(passed(20));
@@ -107,7 +107,7 @@ TEST_F(Stored, IsSetAsideWholeIfCorrupt) {
   EXPECT_EQ(open().profiles_of({"a"}).at(0).gpu, 20);
   std::vector<std::string> others;
   for (const auto& entry : std::filesystem::directory_iterator(file.parent_path())) {
-    if (entry.path() != file) others.push_back(os::read_file(entry.path()).value());
+    if (entry.path() != file) others.push_back(platform::read_file(entry.path()).value());
   }
   EXPECT_THAT(others, ElementsAre(damaged));
 }
@@ -140,10 +140,10 @@ TEST_F(Stored, DropsWhatHasNotRunForHalfAYearButNoBaseline) {
 TEST_F(Stored, IsLeftAloneIfANewerVersionWroteIt) {
   store(passed(10));
   Database(file).execute("PRAGMA user_version = 99");
-  const std::string before = os::read_file(file).value();
+  const std::string before = platform::read_file(file).value();
   store(passed(20));
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("newer testberth")));
-  EXPECT_EQ(os::read_file(file).value(), before);
+  EXPECT_EQ(platform::read_file(file).value(), before);
 }
 
 }  // namespace

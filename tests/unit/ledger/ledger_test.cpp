@@ -9,12 +9,17 @@
 #include <thread>
 
 #include "folder.h"
+#include "platform/system.h"
 #include "property.h"
 
 namespace testberth::ledger {
 namespace {
 
-RunEntry page_with(Bytes reserved, const std::string& name = "a") {
+Ledger ledger_in(const std::string& folder) {
+  return Ledger(platform::native_system()->open_lease_store(folder).value());
+}
+
+RunEntry entry_with(Bytes reserved, const std::string& name = "a") {
   return {{.label = "someone",
            .leases = {{.id = "1:0",
                        .name = name,
@@ -33,38 +38,39 @@ Bytes seen_by(Ledger& ledger) {
   return total;
 }
 
-TEST(Ledger, ShowsThePagesOfOtherRunsUntilTheyAreGone) {
+TEST(Ledger, ShowsTheEntriesOfOtherRunsUntilTheyAreGone) {
   const Folder folder;
-  Ledger observer = Ledger::open(folder.path() / "ledger").value();
+  Ledger observer = ledger_in(folder.path() / "ledger");
   {
-    Ledger run = Ledger::open(folder.path() / "ledger").value();
-    ASSERT_TRUE(run.publish(page_with(500, "a long name")));
+    Ledger run = ledger_in(folder.path() / "ledger");
+    ASSERT_TRUE(run.publish(entry_with(500, "a long name")));
     EXPECT_EQ(seen_by(observer), 500);
     EXPECT_EQ(seen_by(run), 0);
-    ASSERT_TRUE(run.publish(page_with(150)));
+    ASSERT_TRUE(run.publish(entry_with(150)));
     EXPECT_EQ(seen_by(observer), 150);
-    EXPECT_EQ(observer.others().at(0)->run.leases, page_with(150).run.leases);
+    EXPECT_EQ(observer.others().at(0)->run.leases, entry_with(150).run.leases);
   }
   EXPECT_EQ(seen_by(observer), 0);
   EXPECT_TRUE(std::filesystem::is_empty(folder.path() / "ledger"));
 }
 
-TEST(Ledger, APageWithoutItsLockCountsForNothingAndIsRemoved) {
+TEST(Ledger, AnEntryWithoutItsLockCountsForNothingAndIsRemoved) {
   const Folder folder;
-  Ledger observer = Ledger::open(folder.path()).value();
-  std::ofstream(folder.path() / "7.run") << sealed({1, body_of(page_with(500))});
+  Ledger observer = ledger_in(folder.path());
+  std::ofstream(folder.path() / "7.run") << sealed({1, body_of(entry_with(500))});
   EXPECT_EQ(seen_by(observer), 0);
-  ASSERT_TRUE(Ledger::open(folder.path()));
+  ASSERT_TRUE(platform::native_system()->open_lease_store(folder.path()));
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
 }
 
-TEST(Ledger, ATurnThatIsNeverEndedLapsesAndItsOwnerIsTold) {
+TEST(Ledger, AReserveLockThatIsNeverLetGoLapsesAndItsOwnerIsTold) {
   const Folder folder;
-  Ledger stopped = Ledger::open(folder.path()).value();
-  Ledger run = Ledger::open(folder.path()).value();
-  EXPECT_TRUE(stopped.try_lock());
-  while (!run.try_lock()) std::this_thread::sleep_for(std::chrono::duration<double>(run.pause_before_next_try()));
-  EXPECT_FALSE(stopped.unlock());
+  Ledger stopped = ledger_in(folder.path());
+  Ledger run = ledger_in(folder.path());
+  EXPECT_TRUE(stopped.store().try_lock());
+  while (!run.store().try_lock())
+    std::this_thread::sleep_for(std::chrono::duration<double>(run.store().pause_before_next_try()));
+  EXPECT_FALSE(stopped.store().unlock());
 }
 
 TEST(Ledger, ItsFolderIsNeverClosedToOtherUsers) {
@@ -77,7 +83,7 @@ TEST(Ledger, ItsFolderIsNeverClosedToOtherUsers) {
     }
   });
   for (int round = 0; round < 300; ++round) {
-    ASSERT_TRUE(Ledger::open(path));
+    ASSERT_TRUE(platform::native_system()->open_lease_store(path));
     std::filesystem::remove(path);
   }
   EXPECT_FALSE(was_closed);
@@ -86,18 +92,18 @@ TEST(Ledger, ItsFolderIsNeverClosedToOtherUsers) {
 TEST(Ledger, RefusesASymbolicLink) {
   const Folder folder;
   std::filesystem::create_directory_symlink(folder.path(), folder.path() / "link");
-  EXPECT_FALSE(Ledger::open(folder.path() / "link"));
+  EXPECT_FALSE(platform::native_system()->open_lease_store(folder.path() / "link"));
 }
 
-TEST(LedgerPage, NamesCannotAddFields) {
-  const auto entry = entry_in(body_of(page_with(5, "a\t1\t\nshare\t9\t9\t9\t9\t0\t")));
+TEST(LedgerEntry, NamesCannotAddFields) {
+  const auto entry = entry_in(body_of(entry_with(5, "a\t1\t\nshare\t9\t9\t9\t9\t0\t")));
   ASSERT_TRUE(entry);
-  EXPECT_EQ(entry->run.leases.at(0).shares, page_with(5).run.leases[0].shares);
+  EXPECT_EQ(entry->run.leases.at(0).shares, entry_with(5).run.leases[0].shares);
 }
 
-TEST(LedgerPage, AnyDamageToTheBodyIsNoticedAndNoneBreaksTheReader) {
+TEST(LedgerEntry, AnyDamageToTheBodyIsNoticedAndNoneBreaksTheReader) {
   check_property(500, [] {
-    std::string body = body_of(page_with(500));
+    std::string body = body_of(entry_with(500));
     std::string text = sealed({1, body});
     const auto place = pick<size_t>(0, body.size() - 1);
     body[place] = static_cast<char>(body[place] + pick(1, 255));

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "base/text.h"
+#include "events.h"
 
 namespace testberth::report {
 namespace {
@@ -16,9 +17,9 @@ RunRecord busy_run(const std::vector<Profile>& history = {}) {
   }
   for (const Event& event : std::vector<Event>{
            began, DeviceFound{{.name = "host", .bytes = 16 * kGiB}, 16 * kGiB},
-           DeviceFound{{.name = "Big GPU", .kind = "big", .bytes = 8 * kGiB}, 8 * kGiB}, PoolSeen{1, kGiB}, Start{0, 0},
-           Ended{.attempt = 0, .verdict = {Status::kPassed}}, Settle{0}, Start{1, 1, {kGiB, 6 * kGiB}},
-           Sampled{1, {kGiB, 4 * kGiB}}, Start{2, 2}, Hold{2, 1, 0, 3 * kGiB}}) {
+           DeviceFound{{.name = "Big GPU", .kind = "big", .bytes = 8 * kGiB}, 8 * kGiB}, PoolSeen{1, kGiB},
+           Start{0, {0}}, end_of(0, 0, Status::kPassed), settling(0, 0), Start{1, {1}, {kGiB, 6 * kGiB}},
+           Sampled{1, {kGiB, 4 * kGiB}}, Start{2, {2}}, Hold{2, 1, 0, 3 * kGiB}}) {
     run.apply(1, event);
   }
   run.apply(4, Tick{});

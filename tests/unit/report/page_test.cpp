@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "events.h"
 #include "folder.h"
 #include "report/github.h"
 #include "report/log_excerpt.h"
@@ -29,14 +30,13 @@ RunRecord finished_run(const std::vector<Status>& statuses, const std::string& l
   run.apply(0, DeviceFound{{.name = "gpu", .bytes = 8 * kGiB}});
   for (size_t id = 0; id < statuses.size(); ++id) {
     const Seconds start = run.seconds;
-    run.apply(start, Start{.attempt = id, .test = id});
+    run.apply(start, Start{id, {id}});
     run.apply(start, Launched{.attempt = id, .log = log});
     for (int i = 0; i < samples; ++i) run.apply(start + 0.0123 * i, Sampled{id, {kGiB + i * kMiB, 2 * kGiB}});
-    run.apply(start + 1, Ended{.attempt = id,
-                               .verdict = {statuses[id]},
-                               .measurement = {.seconds = 1, .host = kGiB, .devices = {{1, 2 * kGiB}}},
-                               .has_output = true});
-    run.apply(start + 1, Settle{id});
+    run.apply(start + 1,
+              end_of(id, id, statuses[id],
+                     {.measurement = {.seconds = 1, .host = kGiB, .devices = {{1, 2 * kGiB}}}, .has_output = true}));
+    run.apply(start + 1, settling(id, id));
   }
   run.apply(run.seconds, RunEnded{});
   return run;
@@ -88,7 +88,7 @@ TEST(LogExcerpt, KeepsWholeLinesFromBothEndsAndCountsTheRest) {
 TEST(LogExcerpt, OfACaseIsItsPartOfTheBatchsLog) {
   const Folder folder;
   RunRecord run = finished_run({Status::kFailed}, file_in(folder, "log", "other\nmine\nother\n"));
-  run.tests[0].parts[0] = {{.log_begin = 6, .log_end = 11}};
+  run.tests[0].outcomes[0].result = {.is_part = true, .log_begin = 6, .log_end = 11};
   EXPECT_THAT(last_lines(run, run.tests[0], 5), testing::ElementsAre("mine"));
 }
 

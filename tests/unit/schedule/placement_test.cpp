@@ -1,4 +1,4 @@
-// What a test may require of a GPU, and which one the planner gives it. Sizes are in MiB.
+// What a test may require of a GPU, and which one the scheduler gives it. Sizes are in MiB.
 #include <gtest/gtest.h>
 
 #include "schedule/scheduler.h"
@@ -37,7 +37,7 @@ std::map<TestId, Start> first_starts(const std::vector<Device>& gpus, const std:
   for (const Event& event : news) scheduler.step(0, event);
   std::map<TestId, Start> starts;
   for (const Action& action : scheduler.step(0, Tick{})) {
-    if (const auto* start = std::get_if<Start>(&action)) starts[start->test] = *start;
+    if (const auto* start = std::get_if<Start>(&action)) starts[start->tests.front()] = *start;
   }
   return starts;
 }
@@ -120,7 +120,7 @@ TEST(Newcomers, DoNotFollowOneThatWasRefusedMemory) {
   starts_after(Sampled{.attempt = 0, .used = {0, 3900 * kMiB}, .has_gpu_open = true, .is_unprobed = true});
   ASSERT_EQ(starts_after(Tick{}), 1);
   starts_after(Launched{1});
-  EXPECT_EQ(starts_after(Ended{.attempt = 1, .verdict = {Status::kFailed}, .evidence = {Cause::kDeviceOom}}), 0);
+  EXPECT_EQ(starts_after(Ended{1, {{1, {Status::kFailed}, {Cause::kDeviceOom}}}}), 0);
 }
 
 TEST(Placement, ABrokenGpuOrDriverSkipsNothing) {

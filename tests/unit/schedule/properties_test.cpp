@@ -1,4 +1,4 @@
-// The planner's promises, on thousands of generated suites.
+// The scheduler's promises, on thousands of generated suites.
 #include <algorithm>
 
 #include "base/text.h"
@@ -23,12 +23,12 @@ Program some_program(size_t gpus, const Hazards& hazards) {
   const bool uses_gpu = !one_in(5);
   const bool uses_both = one_in(6);
   program.takes_given_gpu = !uses_both && one_in(2);
-  const auto pool = pick<PoolId>(1, gpus);
+  const auto pool = pick<size_t>(1, gpus);
   const int steps = pick(1, 4);
   const int largest = (hazards.too_big && one_in(8) ? 2000 : one_in(2) ? 1000 : 200) / steps;
   for (int i = 0; i < steps; ++i) {
     program.steps.push_back(
-        {uses_both ? pick<PoolId>(1, gpus) : pool, uses_gpu ? pick(1, largest) * kMiB : 0, pick(1, 20) / 20.0});
+        {uses_both ? pick<size_t>(1, gpus) : pool, uses_gpu ? pick(1, largest) * kMiB : 0, pick(1, 20) / 20.0});
   }
   if (one_in(2)) return program;
   Profile profile = exact_history(program);
@@ -67,13 +67,13 @@ Scenario some_scenario(const Hazards& hazards) {
   return scenario;
 }
 
-TEST(PlanProperties, EveryRunEndsWithinCapacityAndDecidesEachTestOnce) {
+TEST(SchedulerProperties, EveryRunEndsWithinCapacityAndDecidesEachTestOnce) {
   check_property(2000, [] {
     const Simulated simulated = simulate(some_scenario({.too_big = true, .immovable = true}));
     RC_ASSERT(join(simulated.broken_rules, "; ") == "");
     RC_ASSERT(simulated.run.complete());
     // Two evictions, an attempt alone and one rerun at the most, so nobody is sent back for ever.
-    for (const TestRecord& test : simulated.run.tests) RC_ASSERT(test.attempts.size() <= 4U);
+    for (const TestRecord& test : simulated.run.tests) RC_ASSERT(test.outcomes.size() <= 4U);
   });
 }
 
@@ -113,16 +113,15 @@ std::vector<Scenario> some_runs(const Natures& natures) {
 
 constexpr Natures kAllNatures{.flaky = true, .timed = true, .locking = true, .watched = true, .fixed = true};
 
-TEST(PlanProperties, NoFailureOfATestsOwnEndsAsAPass) {
+TEST(SchedulerProperties, NoFailureOfATestsOwnEndsAsAPass) {
   check_property(1000, [] {
     for (const Simulated& simulated : simulate_together(some_runs(kAllNatures))) {
-      for (const TestId id : simulated.flaked)
-        RC_ASSERT(name_of(simulated.run.verdict_of(simulated.run.tests[id]).status) == "failed");
+      for (const TestId id : simulated.flaked) RC_ASSERT(name_of(simulated.run.tests[id].verdict().status) == "failed");
     }
   });
 }
 
-TEST(PlanProperties, EveryRunEndsThoughTestsWaitForEachOthersLock) {
+TEST(SchedulerProperties, EveryRunEndsThoughTestsWaitForEachOthersLock) {
   check_property(1000, [] {
     for (const Simulated& simulated : simulate_together(some_runs(kAllNatures))) {
       RC_ASSERT(join(simulated.broken_rules, "; ") == "");
@@ -131,29 +130,61 @@ TEST(PlanProperties, EveryRunEndsThoughTestsWaitForEachOthersLock) {
   });
 }
 
-TEST(PlanProperties, ProbedTestsPassThoughTheyWaitForEachOthersLock) {
+TEST(SchedulerProperties, ProbedTestsPassThoughTheyWaitForEachOthersLock) {
   check_property(500, [] {
     Scenario scenario = some_runs({.locking = true}).front();
     const RunRecord run = simulate(scenario).run;
-    for (const TestRecord& test : run.tests) RC_ASSERT(name_of(run.verdict_of(test).status) == "passed");
+    for (const TestRecord& test : run.tests) RC_ASSERT(name_of(test.verdict().status) == "passed");
   });
 }
 
-TEST(PlanProperties, ASoundTestPassesOrItsRulingSaysWhyNot) {
+TEST(SchedulerProperties, ASoundTestPassesOrItsRulingSaysWhyNot) {
   check_property(1000, [] {
     for (const Simulated& simulated : simulate_together(some_runs(kAllNatures))) {
       const RunRecord& run = simulated.run;
       for (TestId id = 0; id < run.tests.size(); ++id) {
-        if (simulated.flaked.contains(id) || run.verdict_of(run.tests[id]).status == Status::kPassed) continue;
-        RC_ASSERT(run.grounds_of(run.tests[id], run.tests[id].decisive()) != Grounds());
+        if (simulated.flaked.contains(id) || run.tests[id].verdict().status == Status::kPassed) continue;
+        RC_ASSERT(run.tests[id].decisive().grounds != Grounds());
       }
-      for (const AttemptRecord& attempt : run.attempts)
-        RC_ASSERT(!attempt.is_void() || (!attempt.grounds.sign.empty() && !attempt.grounds.lack.empty()));
+      for (const TestRecord& test : run.tests) {
+        for (const Outcome& outcome : test.outcomes)
+          RC_ASSERT(!outcome.is_void() || (!outcome.grounds.sign.empty() && !outcome.grounds.lack.empty()));
+      }
     }
   });
 }
 
-TEST(PlanProperties, NewTestsThatMayNotBeRestartedAllPass) {
+// Whole tests, and after them the cases of one program.
+Scenario with_a_split_program() {
+  Scenario scenario = some_runs({}).front();
+  const auto count = pick<size_t>(2, 20);
+  const auto batch_size = pick<size_t>(1, count);
+  for (int number = 1; number <= static_cast<int>(count); ++number) {
+    testberth::Test test{
+        .number = 1, .name = fmt::format("case {}", number), .split_case = {number, "", batch_size, count}};
+    Program program = some_program(2, {});
+    give_nature(test, program, {});
+    program.takes_given_gpu = true;
+    program.history.clear();
+    if (one_in(5)) program.flake = Flake::kExits;
+    scenario.tests.push_back(test);
+    scenario.programs.push_back(program);
+  }
+  return scenario;
+}
+
+TEST(SchedulerProperties, EachCaseOfABatchGetsItsOwnVerdict) {
+  check_property(500, [] {
+    const Simulated simulated = simulate(with_a_split_program());
+    RC_ASSERT(join(simulated.broken_rules, "; ") == "");
+    RC_ASSERT(simulated.run.complete());
+    for (TestId id = 0; id < simulated.run.tests.size(); ++id)
+      RC_ASSERT(name_of(simulated.run.tests[id].verdict().status) ==
+                (simulated.flaked.contains(id) ? "failed" : "passed"));
+  });
+}
+
+TEST(SchedulerProperties, NewTestsThatMayNotBeRestartedAllPass) {
   check_property(500, [] {
     Scenario scenario = some_runs({.watched = one_in(2)}).front();
     scenario.allows_reruns = false;
@@ -165,7 +196,7 @@ TEST(PlanProperties, NewTestsThatMayNotBeRestartedAllPass) {
   });
 }
 
-TEST(PlanProperties, TheDriverRefusesNothingThatFitsAloneAndNoBugIsHidden) {
+TEST(SchedulerProperties, TheDriverRefusesNothingThatFitsAloneAndNoBugIsHidden) {
   check_property(2000, [] {
     const Scenario scenario = some_scenario({});
     const Simulated simulated = simulate(scenario);
@@ -173,24 +204,24 @@ TEST(PlanProperties, TheDriverRefusesNothingThatFitsAloneAndNoBugIsHidden) {
     RC_ASSERT(simulated.refusals == 0U);
     for (TestId id = 0; id < scenario.tests.size(); ++id) {
       const Status expected = scenario.programs[id].has_bug ? Status::kFailed : Status::kPassed;
-      RC_ASSERT(name_of(simulated.run.verdict_of(simulated.run.tests[id]).status) == name_of(expected));
+      RC_ASSERT(name_of(simulated.run.tests[id].verdict().status) == name_of(expected));
     }
   });
 }
 
-TEST(PlanProperties, ATestThatIsTooBigFailsOnlyItself) {
+TEST(SchedulerProperties, ATestThatIsTooBigFailsOnlyItself) {
   check_property(2000, [] {
     const Scenario scenario = some_scenario({.too_big = true});
     const Simulated simulated = simulate(scenario);
     for (TestId id = 0; id < scenario.tests.size(); ++id) {
       const Program& program = scenario.programs[id];
       const bool should_pass = !program.has_bug && std::max(program.peak(1), program.peak(2)) <= kGpu;
-      RC_ASSERT((simulated.run.verdict_of(simulated.run.tests[id]).status == Status::kPassed) == should_pass);
+      RC_ASSERT((simulated.run.tests[id].verdict().status == Status::kPassed) == should_pass);
     }
   });
 }
 
-TEST(PlanProperties, WithTrueHistoryNothingIsHeldOrRunTwice) {
+TEST(SchedulerProperties, WithTrueHistoryNothingIsHeldOrRunTwice) {
   check_property(1000, [] {
     Scenario scenario = some_scenario({});
     for (Program& program : scenario.programs) {
@@ -198,12 +229,12 @@ TEST(PlanProperties, WithTrueHistoryNothingIsHeldOrRunTwice) {
       program.takes_given_gpu = true;
       program.history = {exact_history(program)};
     }
-    for (const TestRecord& test : simulate(scenario).run.tests) RC_ASSERT(test.attempts.size() == 1U);
+    for (const TestRecord& test : simulate(scenario).run.tests) RC_ASSERT(test.outcomes.size() == 1U);
   });
 }
 
 // A large test becomes ready behind a stream of small ones, each of which lasts longer than its history says.
-TEST(PlanProperties, SmallTestsNeverStarveALargeOne) {
+TEST(SchedulerProperties, SmallTestsNeverStarveALargeOne) {
   check_property(100, [] {
     Scenario scenario{.jobs = pick(2, 8), .capacities = {kHostSize, kGpu}};
     const auto add = [&](testberth::Test test, Bytes bytes, Seconds seconds, Seconds believed) {
@@ -218,11 +249,11 @@ TEST(PlanProperties, SmallTestsNeverStarveALargeOne) {
     for (int i = 0; i < 450; ++i) add({}, pick(100, 300) * kMiB, pick(10, 20) / 20.0, pick(1, 20) / 20.0);
     const RunRecord run = simulate(scenario).run;
     // Ready at 0.5; those running then are expected gone within 1 s; those that passed it meanwhile last 1 s more.
-    RC_ASSERT(run.attempts[run.tests[1].attempts.front()].start < 2.6);
+    RC_ASSERT(run.attempt_of(run.tests[1].outcomes.front()).start < 2.6);
   });
 }
 
-TEST(PlanProperties, HistoryPacksAMixedSuiteCloseToItsBound) {
+TEST(SchedulerProperties, HistoryPacksAMixedSuiteCloseToItsBound) {
   check_property(10, [] {
     Scenario scenario{.capacities = {kHostSize, 8 * kGiB}, .tests = std::vector<testberth::Test>(32)};
     Seconds bound = 0;

@@ -132,7 +132,7 @@ TEST(RerunRule, APassThatShowsALackIsTreatedLikeAFailure) {
 }
 
 TEST(RerunRule, ACompileNeedsAKillOrAFullHost) {
-  Circumstances then{.host = {"the host", 1000 * kMiB}, .is_compile = true};
+  Circumstances then{.host = {"the host", 1000 * kMiB}, .policy = kCompilePolicy};
   EXPECT_EQ(outcome({Cause::kHostOom}, then), "no-lack");
   EXPECT_EQ(outcome({.cause = Cause::kHostOom, .is_observed = true}, then), "crowded-out");
   then.host.passing = then.host.all_others = 500 * kMiB;

@@ -1,10 +1,11 @@
-// The planner's rules, one at a time. Sizes are in MiB, on a GPU and a host of 1000 each.
+// The scheduler's rules, one at a time. Sizes are in MiB, on a GPU and a host of 1000 each.
 #include "schedule/scheduler.h"
 
 #include <gmock/gmock.h>
 
 #include "base/overloaded.h"
 #include "base/text.h"
+#include "events.h"
 #include "suite/dependencies.h"
 
 namespace testberth::schedule {
@@ -24,7 +25,7 @@ struct Known {
   Bytes host = 1;
 };
 
-// Tells the planner what tests do, by name, and gives its answers in words.
+// Tells the scheduler what tests do, by name, and gives its answers in words.
 class Dialogue {
  public:
   Dialogue(std::vector<Spec> tests, int jobs, const std::map<std::string, Known>& history = {}, Settings settings = {})
@@ -47,7 +48,7 @@ class Dialogue {
     return tell(Tick{});
   }
 
-  // One other run, with these stakes.
+  // One other run, with these leases.
   std::string sees(std::vector<PublishedLease> leases, Peer peer = {}) {
     peer.leases = std::move(leases);
     scheduler_.see({std::move(peer)});
@@ -63,20 +64,21 @@ class Dialogue {
     return tell(Requested{attempts_.at(test), kGpu, used * kMiB, wanted * kMiB, wanted > 1000});
   }
 
-  std::string ends(const std::string& test, Ended ended = {.verdict = kPass}) {
+  std::string ends(const std::string& test, Ended ended = ended_with(kPass)) {
     ended.attempt = attempts_.at(test);
+    ended.results.front().test = static_cast<size_t>(std::ranges::find(tests_, test, &Spec::name) - tests_.begin());
     return tell(ended);
   }
 
-  std::string dies(const std::string& test) { return ends(test, {.verdict = kFail, .stopped = true}); }
+  std::string dies(const std::string& test) { return ends(test, ended_with(kFail, {}, {.stopped = true})); }
   std::string leaves_server(const std::string& test) {
-    return ends(test, {.verdict = kPass, .left_running = {"server"}});
+    return ends(test, ended_with(kPass, {}, {.left_running = {"server"}}));
   }
   std::string server_dies(const std::string& test) { return tell(BackgroundEnded{attempts_.at(test)}); }
   [[nodiscard]] Bytes reserved(const std::string& test) const {
     const std::vector<PublishedLease> leases = scheduler_.leases().leases;
     const auto own = std::ranges::find_if(
-        leases, [&](const PublishedLease& stake) { return stake.name == test && !stake.is_queue_claim; });
+        leases, [&](const PublishedLease& lease) { return lease.name == test && !lease.is_queue_claim; });
     return own == leases.end() ? -1 : own->in(kGpu).reserved / kMiB;
   }
   [[nodiscard]] bool finished() const { return scheduler_.finished(); }
@@ -105,7 +107,7 @@ class Dialogue {
     return std::visit(
         Overloaded{
             [&](const Start& start) {
-              const std::string& name = names_[start.attempt] = tests_[start.test].name;
+              const std::string& name = names_[start.attempt] = tests_[start.tests.front()].name;
               scheduler_.step(now_, Launched{attempts_[name] = start.attempt});
               return "start " + name + (start.alone ? " alone" : "") + (start.failed_setups.empty() ? "" : " in vain");
             },
@@ -116,8 +118,9 @@ class Dialogue {
             [](const Check& check) { return fmt::format("check {}", check.device); },
             [](const Retire& retire) { return fmt::format("retire {}", retire.device); },
             [&](const Settle& settle) {
-              const bool is_news = settle.fate != Fate::kStands && settle.fate != Fate::kEvicted;
-              return is_news ? fmt::format("{} {}", name_of(settle.fate), names_[settle.attempt]) : "";
+              const Fate fate = settle.rulings.front().fate;
+              const bool is_news = fate != Fate::kStands && fate != Fate::kEvicted;
+              return is_news ? fmt::format("{} {}", name_of(fate), names_[settle.attempt]) : "";
             },
             [](const Shrink& /*shrink*/) { return std::string(); }},
         action);
@@ -216,7 +219,7 @@ TEST(Reserve, AGuessedHostShareLapses) {
 TEST(Reserve, AFailedSetupIsNamedToItsUsers) {
   Dialogue run({{.name = "setup", .fixtures_setup = {"f"}}, {.name = "user", .fixtures_required = {"f"}}}, 2);
   run.wait();
-  EXPECT_EQ(run.ends("setup", {.verdict = kFail}), "start user in vain");
+  EXPECT_EQ(run.ends("setup", ended_with(kFail)), "start user in vain");
 }
 
 TEST(Hold, NothingNewStartsOnTheGpuMeanwhile) {
@@ -316,16 +319,14 @@ struct RerunCase {
 TEST(Rerun, NeedsEvidenceAndANeighbour) {
   const Evidence oom{Cause::kDeviceOom};
   const std::vector<RerunCase> cases{
-      {"failed for memory", {.verdict = kFail, .evidence = oom}, "crowded-out a"},
-      {"skipped for memory", {.verdict = {Status::kSkipped}, .evidence = oom}, "crowded-out a"},
-      {"passed by WILL_FAIL",
-       {.verdict = {.status = Status::kPassed, .inverted = true}, .evidence = oom},
-       "crowded-out a"},
-      {"fell back", {.verdict = kPass, .evidence = oom}, "crowded-out a"},
-      {"passed", {.verdict = kPass}, ""},
-      {"too big", {.verdict = kFail, .evidence = {Cause::kDeviceOom, "", true}}, ""},
-      {"failed", {.verdict = kFail}, ""},
-      {"timed out with no GPU", {.verdict = {Status::kFailed, Cause::kTimeout}}, ""},
+      {"failed for memory", ended_with(kFail, oom), "crowded-out a"},
+      {"skipped for memory", ended_with({Status::kSkipped}, oom), "crowded-out a"},
+      {"passed by WILL_FAIL", ended_with({.status = Status::kPassed, .inverted = true}, oom), "crowded-out a"},
+      {"fell back", ended_with(kPass, oom), "crowded-out a"},
+      {"passed", ended_with(kPass), ""},
+      {"too big", ended_with(kFail, {Cause::kDeviceOom, "", true}), ""},
+      {"failed", ended_with(kFail), ""},
+      {"timed out with no GPU", ended_with({Status::kFailed, Cause::kTimeout}), ""},
   };
   for (const RerunCase& one : cases) {
     Dialogue crowded(named("a b"), 2);
@@ -339,9 +340,9 @@ TEST(Rerun, NeedsEvidenceAndANeighbour) {
 }
 
 TEST(Rerun, FollowsOnlyAHoldDuringWhichItsTimeRanOut) {
-  const Ended late{.verdict = kFail, .evidence = {.expiry = Expiry{"124", true}}, .measurement = {.seconds = 2}};
+  const Ended late = ended_with(kFail, {.expiry = Expiry{"124", true}}, {.measurement = {.seconds = 2}});
   Ended wrong = late;
-  wrong.evidence = {};
+  wrong.results.front().evidence = {};
   for (const auto& [ended, answer] : {std::pair(late, "failed-after-hold a"), std::pair(wrong, "")}) {
     Dialogue run(named("a b"), 2);
     run.wait();
@@ -358,7 +359,7 @@ TEST(Rerun, FollowsATimeoutOnASharedGpu) {
   run.uses("a", 1, 10);
   run.uses("b", 1, 10);
   const Evidence waiting{.expiry = Expiry{.activity = Activity::kWaitingOnGpu}};
-  EXPECT_EQ(run.ends("a", {.verdict = {Status::kFailed, Cause::kTimeout}, .evidence = waiting}), "timed-out-sharing a");
+  EXPECT_EQ(run.ends("a", ended_with({Status::kFailed, Cause::kTimeout}, waiting)), "timed-out-sharing a");
 }
 
 TEST(Rerun, ComesBeforeTheFixturesCleanup) {
@@ -366,7 +367,7 @@ TEST(Rerun, ComesBeforeTheFixturesCleanup) {
       {{.name = "a", .fixtures_required = {"f"}}, {.name = "b"}, {.name = "cleanup", .fixtures_cleanup = {"f"}}}, 3);
   run.wait();
   run.uses("b", 600);
-  run.ends("a", {.verdict = kFail, .evidence = {Cause::kHostOom}});
+  run.ends("a", ended_with(kFail, {Cause::kHostOom}));
   EXPECT_EQ(run.ends("b"), "start a alone");
   EXPECT_EQ(run.ends("a"), "start cleanup");
 }
@@ -491,7 +492,7 @@ TEST(Leftovers, AClientThatTimesOutWhileItsServerIsHeldRunsAgain) {
   run.leaves_server("upA");
   EXPECT_EQ(run.asks("upA", 0, 600), "hold upA");
   run.wait(2);
-  const Ended late{.verdict = {Status::kFailed, Cause::kTimeout}, .evidence = {.expiry = Expiry()}, .measurement = {2}};
+  const Ended late = ended_with({Status::kFailed, Cause::kTimeout}, {.expiry = Expiry()}, {.measurement = {2}});
   EXPECT_EQ(run.ends("useA", late), "failed-after-hold useA");
 }
 
@@ -513,7 +514,7 @@ TEST(LostDevice, IsPausedCheckedAndRetiredIfItStaysDead) {
   run.wait();
   run.uses("a", 1, 10);
   run.uses("b", 1, 10);
-  const Ended lost{.verdict = kFail, .evidence = {Cause::kDeviceLost}};
+  const Ended lost = ended_with(kFail, {Cause::kDeviceLost});
   EXPECT_EQ(run.ends("a", lost), "lost-device a");
   EXPECT_EQ(run.ends("b", lost), "lost-device b, check 1");
   EXPECT_EQ(run.tell(Checked{kGpu, false}), "");

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/overloaded.h"
+#include "events.h"
 #include "schedule/scheduler.h"
 
 namespace testberth::simulation {
@@ -19,7 +20,9 @@ constexpr Seconds kTimeout = 4;
 constexpr Seconds kLongestRun = 2000;
 
 struct Process {
-  TestId test = 0;
+  std::vector<TestId> tests;
+  std::vector<TestResult> results;  // of those that are behind it
+  TestId test = 0;                  // the one that it is at
   size_t step = 0;
   PoolId given = 1;
   std::vector<Bytes> used;
@@ -142,23 +145,24 @@ class Run {
   }
 
   void check_start(const Start& start) {
-    const Test& test = scenario_.tests[start.test];
+    const Test& test = scenario_.tests[start.tests.front()];
     const auto is_decided = [this](TestId id) { return record().tests[id].decided; };
-    require(!is_decided(start.test), "a test ends once");
-    require(record().tests[start.test].attempts.empty() || (test.restartable && scenario_.allows_reruns),
+    require(std::ranges::none_of(start.tests, is_decided), "a test ends once");
+    require(record().tests[start.tests.front()].outcomes.empty() || (test.restartable && scenario_.allows_reruns),
             "only a test that may be started twice is");
     require(std::ranges::all_of(test.after, is_decided), "a test starts after those that it depends on");
     int slots = std::min(test.processors, scenario_.jobs);
     for (const AttemptId id : record().leases) {
       const AttemptRecord& running = record().attempts[id];
-      require(running.test != start.test, "a test does not run beside its own earlier attempt");
+      require(std::ranges::find_first_of(running.tests, start.tests) == running.tests.end(),
+              "a test does not run beside its own earlier attempt");
       for (const auto& [pool, wanted] : running.held_for) {
         // A server's clients may, since that is how the server's memory comes free.
         require(in_pool(start.reserved, pool) == 0 || !test.after.empty(),
                 "nothing starts in a pool while a request is held there");
       }
       if (running.end) continue;
-      const Test& other = scenario_.tests[running.test];
+      const Test& other = scenario_.tests[running.tests.front()];
       slots += std::min(other.processors, scenario_.jobs);
       require(!start.alone && !running.alone && !test.run_serial && !other.run_serial, "alone means alone");
       const bool shares_gpu = start.gpus == running.gpus && !start.gpus.empty() &&
@@ -180,11 +184,12 @@ class Run {
 
   void begin(const Start& start) {
     const AttemptId id = start.attempt;
-    processes_[id] = {.test = start.test,
-                      .given = start.gpus.empty() ? 1 : start.gpus.front(),
+    processes_[id] = {.tests = start.tests,
+                      .test = start.tests.front(),
+                      .given = start.gpus.empty() ? PoolId(1) : start.gpus.front(),
                       .used = std::vector<Bytes>(scenario_.capacities.size()),
                       .start = machine_.now};
-    const Program& program = scenario_.programs[start.test];
+    const Program& program = scenario_.programs[start.tests.front()];
     later(id, 0, [this, id](Process& /*process*/) { tell(Launched{id}); });
     later(id, 0.01, [this, id, &program](Process& process) {
       process.used[kHost] = program.host;
@@ -196,9 +201,9 @@ class Run {
     later(id, program.own_limit, [this, id](Process& process) {
       const std::string printed = failure_printed_by(process);
       if (!record().attempts[id].end)
-        finish(id, {.verdict = {Status::kFailed, Cause::kTest},
-                    .evidence = {.failure_before_hold = printed,
-                                 .expiry = Expiry{"124", true, Activity::kAsleep, printed}}});
+        finish(id,
+               ended_with({Status::kFailed, Cause::kTest},
+                          {.failure_before_hold = printed, .expiry = Expiry{"124", true, Activity::kAsleep, printed}}));
     });
   }
 
@@ -229,16 +234,29 @@ class Run {
       set_asleep(id, process, true);
       return later(id, kTimeout, [this, id](Process& same) {
         flakes_now(same);
-        finish(id, {.verdict = {Status::kFailed, Cause::kTimeout}, .evidence = {.expiry = Expiry{"it timed out"}}});
+        finish(id, ended_with({Status::kFailed, Cause::kTimeout}, {.expiry = Expiry{"it timed out"}}));
       });
     }
-    Ended ended{.verdict = {Status::kPassed}};
-    if (program.has_bug || process.has_printed_failure) ended.verdict = {Status::kFailed, Cause::kTest};
+    TestResult result{.verdict = {Status::kPassed}};
+    if (program.has_bug || process.has_printed_failure) result.verdict = {Status::kFailed, Cause::kTest};
     if (program.flake != Flake::kNone && flakes_now(process)) {
-      ended.verdict = {Status::kFailed, program.flake == Flake::kExits ? Cause::kTest : Cause::kCrash};
-      if (program.flake == Flake::kSaysBadAlloc) ended.evidence = {Cause::kHostOom, "it printed std::bad_alloc"};
+      result.verdict = {Status::kFailed, program.flake == Flake::kExits ? Cause::kTest : Cause::kCrash};
+      if (program.flake == Flake::kSaysBadAlloc) result.evidence = {Cause::kHostOom, "it printed std::bad_alloc"};
     }
-    finish(id, ended, program.leaves_server);
+    if (process.test == process.tests.back()) return finish(id, {.results = {result}}, program.leaves_server);
+    add_result(process, result);
+    process.test = process.tests[process.results.size()];
+    process.step = 0;
+    std::fill(process.used.begin() + 1, process.used.end(), 0);
+    sample(id, process);
+    advance(id, process, false);
+  }
+
+  void add_result(Process& process, TestResult result) const {
+    result.test = process.test;
+    result.is_part = scenario_.tests[process.test].split_case.number > 0;
+    result.log_begin = process.results.size();
+    process.results.push_back(std::move(result));
   }
 
   // False if it has to wait.
@@ -264,12 +282,12 @@ class Run {
     }
     if (used_outside(step.pool) + used_in(step.pool) + step.bytes > capacity && step.bytes > 0) {
       ++result_.refusals;
-      Ended refused{.verdict = {Status::kFailed, Cause::kDeviceOom},
-                    .evidence = {.cause = Cause::kDeviceOom,
-                                 .text = "it was refused",
-                                 .fails_alone = !program.is_watched && wanted > capacity,
-                                 .is_observed = !program.is_watched,
-                                 .earlier_failure = failure_printed_by(process)}};
+      Ended refused =
+          ended_with({Status::kFailed, Cause::kDeviceOom}, {.cause = Cause::kDeviceOom,
+                                                            .text = "it was refused",
+                                                            .fails_alone = !program.is_watched && wanted > capacity,
+                                                            .is_observed = !program.is_watched,
+                                                            .earlier_failure = failure_printed_by(process)});
       if (!program.is_watched) refused.measurement.devices = {{.device = step.pool, .smallest_refusal = Refusal()}};
       return finish(id, refused);
     }
@@ -281,7 +299,7 @@ class Run {
 
   void resume(const Grant& grant) {
     require(std::exchange(processes_.at(grant.attempt).waiting, false), "only a request is granted");
-    // A real probe goes on at once too. Nothing else may come between, as it would find the planner's figures stale.
+    // A real probe goes on at once too. Nothing else may come between, as it would find the scheduler's figures stale.
     machine_.agenda.emplace_hint(machine_.agenda.begin(), machine_.now, [this, grant] {
       const auto process = processes_.find(grant.attempt);
       if (process != processes_.end() && !process->second.stopped)
@@ -296,9 +314,8 @@ class Run {
     require(stop.reason != StopReason::kEvicted || !is_setup, "a fixture's setup is never evicted");
     after(kTimeToDie, [this, id = stop.attempt, printed = failure_printed_by(process)] {
       if (!record().attempts[id].end) {
-        return finish(id, {.verdict = {Status::kFailed, printed.empty() ? Cause::kInterrupted : Cause::kTest},
-                           .evidence = {.earlier_failure = printed},
-                           .stopped = true});
+        return finish(id, ended_with({Status::kFailed, printed.empty() ? Cause::kInterrupted : Cause::kTest},
+                                     {.earlier_failure = printed}, {.stopped = true}));
       }
       processes_.erase(id);
       tell(BackgroundEnded{id});
@@ -310,6 +327,8 @@ class Run {
     sample_the_watched();
     Process& process = processes_.at(id);
     if (std::exchange(process.has_lock, false)) machine_.is_locked = false;
+    add_result(process, ended.results.front());
+    ended.results = process.results;
     ended.attempt = id;
     ended.measurement.seconds = machine_.now - process.start;
     ended.measurement.host = process.used[kHost];

@@ -1,4 +1,4 @@
-// A machine and a suite that exist only as numbers, for driving the planner through whole runs in microseconds.
+// A machine and a suite that exist only as numbers, for driving the scheduler through whole runs in microseconds.
 #pragma once
 
 #include <optional>
@@ -66,7 +66,7 @@ struct Simulated {
   RunRecord run;
   size_t refusals = 0;
   std::set<TestId> flaked;                // the tests that did fail by themselves, in some attempt
-  std::vector<std::string> broken_rules;  // that the planner must keep in any run
+  std::vector<std::string> broken_rules;  // that the scheduler must keep in any run
 };
 
 Simulated simulate(const Scenario& scenario);

@@ -41,7 +41,7 @@ struct LongTail {
     }
   }
 
-  // How long the planner takes over some of the tests on one machine. Searching for the best order takes it a
+  // How long the scheduler takes over some of the tests on one machine. Searching for the best order takes it a
   // second of real time, so it can be left to start the largest first, as it does in a long list anyway.
   [[nodiscard]] Seconds run(const shards::Group& part, int jobs, size_t gpus, bool searches = true) const {
     Scenario scenario{.jobs = jobs, .capacities = std::vector<Bytes>(gpus + 1, kCardSize)};

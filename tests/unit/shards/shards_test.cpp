@@ -81,7 +81,7 @@ TEST(Shards, TheSlowestOfEightIsWithinFivePercentOfTheMean) {
 TEST(Shards, TestsThatFillAGpuAreSpreadThoughAllTakeEquallyLong) {
   const std::vector<testberth::Test> tests(16);
   Profiles profiles(tests.size(), {{"Card, 8 GiB", 100 * kMiB, 0, kMiB, 10}});
-  for (TestId id = 0; id < tests.size(); id += 4) profiles[id].front().gpu = 6 * kGiB;
+  for (size_t id = 0; id < tests.size(); id += 4) profiles[id].front().gpu = 6 * kGiB;
   for (const Group& shard : split_into_shards(tests, profiles, 4)) {
     EXPECT_EQ(shard.size(), 4);
     EXPECT_EQ(std::ranges::count_if(shard, [](TestId id) { return id % 4 == 0; }), 1);

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "events.h"
 #include "folder.h"
 #include "slurm/allocation.h"
 #include "slurm/commands.h"
@@ -142,19 +143,19 @@ TEST(Merger, IdsBecomeTheJointRuns) {
   shards::Part first{"a", "a", {2}};
   shards::Part second{"b", "b", {0, 1}};
   const DeviceFound card{{.id = "pci-1"}};
-  joint.add(first, {DeviceFound{}, card, Start{.reserved = {1, 10}, .gpus = {1}}, Launched{}});
+  joint.add(first, {DeviceFound{}, card, Start{.tests = {0}, .reserved = {1, 10}, .gpus = {1}}, Launched{}});
   joint.add(second, {DeviceFound{}, DeviceFound{{.id = "pci-0", .is_granted = false}}, card,
-                     Start{.test = 1, .reserved = {2, 0, 20}, .gpus = {2}}, Launched{}, Grant{0, 2, 30},
-                     Ended{.verdict = {Status::kPassed}, .measurement = {.devices = {{2, 25}}}}, Settle{}});
+                     Start{.tests = {1}, .reserved = {2, 0, 20}, .gpus = {2}}, Launched{}, Grant{0, 2, 30},
+                     end_of(0, 1, Status::kPassed, {.measurement = {.devices = {{2, 25}}}}), settling(0, 1)});
   const RunRecord& run = joint.merger.run();
   ASSERT_EQ(run.devices.size(), 3);
-  EXPECT_THAT(run.tests[2].attempts, ElementsAre(0));
+  EXPECT_THAT(run.attempts[0].tests, ElementsAre(2));
   EXPECT_THAT(run.attempts[0].reserved, ElementsAre(1, 10));
   EXPECT_THAT(run.attempts[1].reserved, ElementsAre(2, 0, 30));
   EXPECT_THAT(run.attempts[1].neighbours, IsEmpty());
   EXPECT_EQ(run.measurement_of(run.tests[1]).devices.at(0).device, 2);
-  EXPECT_EQ(run.verdict_of(run.tests[1]).status, Status::kPassed);
-  EXPECT_THROW(joint.add(first, {Start{.test = 1}}), std::out_of_range);
+  EXPECT_EQ(run.tests[1].verdict().status, Status::kPassed);
+  EXPECT_THROW(joint.add(first, {Start{.tests = {1}}}), std::out_of_range);
 }
 
 TEST(Merger, ASetupThatFailedInAnyPartHasFailed) {
@@ -162,13 +163,13 @@ TEST(Merger, ASetupThatFailedInAnyPartHasFailed) {
     Joint joint;
     shards::Part first{"a", "a", {0}};
     shards::Part second{"b", "b", {0}};
-    joint.add(first, {Start{}});
-    joint.add(second, {Start{}});
-    joint.add(first, {Ended{.verdict = {fails_first ? Status::kFailed : Status::kPassed}}, Settle{}});
-    joint.add(second, {Ended{.verdict = {fails_first ? Status::kPassed : Status::kFailed}}, Settle{}});
+    joint.add(first, {Start{0, {0}}});
+    joint.add(second, {Start{0, {0}}});
+    joint.add(first, {end_of(0, 0, fails_first ? Status::kFailed : Status::kPassed), settling(0, 0)});
+    joint.add(second, {end_of(0, 0, fails_first ? Status::kPassed : Status::kFailed), settling(0, 0)});
     const RunRecord& run = joint.merger.run();
     EXPECT_EQ(run.decided, 1);
-    EXPECT_EQ(run.verdict_of(run.tests[0]).status, Status::kFailed);
+    EXPECT_EQ(run.tests[0].verdict().status, Status::kFailed);
   }
 }
 
@@ -176,10 +177,21 @@ TEST(Merger, AFailureWhoseTrialWasLostIsNotUndoneByTheNextJob) {
   Joint joint;
   shards::Part lost{"a", "a", {0}};
   shards::Part next{"b", "b", {0}};
-  joint.add(lost, {Start{}, Ended{.verdict = {Status::kFailed}}, Settle{0, Fate::kTried}, Start{1}});
+  joint.add(lost, {Start{0, {0}}, end_of(0, 0, Status::kFailed), settling(0, 0, Fate::kTried), Start{1, {0}}});
   joint.merger.abandon(lost, 1);
-  joint.add(next, {Start{}, Ended{.verdict = {Status::kPassed}}, Settle{}});
-  EXPECT_EQ(joint.merger.run().verdict_of(joint.merger.run().tests[0]).status, Status::kFailed);
+  joint.add(next, {Start{0, {0}}, end_of(0, 0, Status::kPassed), settling(0, 0)});
+  EXPECT_EQ(joint.merger.run().tests[0].verdict().status, Status::kFailed);
+}
+
+TEST(Merger, EveryCaseOfABatchIsLostWithItsJob) {
+  Joint joint;
+  shards::Part lost{"a", "a", {1, 2}};
+  joint.add(lost, {Start{0, {0, 1}}});
+  joint.merger.abandon(lost, 1);
+  const RunRecord& run = joint.merger.run();
+  EXPECT_EQ(run.tests[1].outcomes.at(0).fate, Fate::kLost);
+  EXPECT_EQ(run.tests[2].outcomes.at(0).fate, Fate::kLost);
+  EXPECT_EQ(run.decided, 0);
 }
 
 class RemoteWorker : public testing::Test {
@@ -200,16 +212,16 @@ class RemoteWorker : public testing::Test {
   Remote::OnEntry on_entry = [this](Batch& batch, const journal::Entry& entry) {
     joint.add(batch.part, {entry.event});
   };
-  std::string begun = journal::encode_header() + "\n" + journal::encode(0, Start{}) + "\n";
+  std::string begun = journal::encode_header() + "\n" + journal::encode(0, Start{0, {0}}) + "\n";
   std::string passed =
-      begun + journal::encode(1, Ended{.verdict = {Status::kPassed}}) + "\n" + journal::encode(1, Settle{}) + "\n";
+      begun + journal::encode(1, end_of(0, 0, Status::kPassed)) + "\n" + journal::encode(1, settling(0, 0)) + "\n";
 };
 
 TEST_F(RemoteWorker, AVerdictThatItNeverVouchedForDoesNotCount) {
   EXPECT_EQ(look({1, std::ssize(passed) - 1}, passed), 0);
   remote.give_up(on_entry);
   EXPECT_EQ(joint.merger.run().decided, 0);
-  EXPECT_EQ(joint.merger.run().attempts.at(0).fate, Fate::kLost);
+  EXPECT_EQ(joint.merger.run().tests[0].outcomes.at(0).fate, Fate::kLost);
 }
 
 TEST_F(RemoteWorker, AJournalThatLagsBehindThePulseIsWaitedFor) {

@@ -1,0 +1,13 @@
+// The commands that tell of the machine.
+#pragma once
+
+#include "app/options.h"
+
+namespace testberth::app {
+
+// Loads every driver anew.
+Result<> show_devices(const Options& options);
+
+Result<> show_status(const Options& options);
+
+}  // namespace testberth::app

@@ -1,0 +1,39 @@
+#include "app/reports.h"
+
+#include <filesystem>
+#include <set>
+
+#include "app/timelines.h"
+#include "platform/files.h"
+#include "report/json_report.h"
+#include "report/junit.h"
+
+namespace testberth::app {
+
+Result<> check_reports(const Options& options, const ReportFiles& files) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const auto place_of = [&](const std::string& file) {
+    return fs::weakly_canonical(fs::absolute(file, ignored), ignored);
+  };
+  std::set<fs::path> taken{place_of(options.history_file)};
+  for (const std::string& journal : options.operands) taken.insert(place_of(journal));
+  for (const std::string& file : {files.json, files.journal, files.junit, files.html, files.trace}) {
+    if (file.empty()) continue;
+    TRY(platform::check_replaceable(fs::absolute(file, ignored)));
+    if (!taken.insert(place_of(file)).second && !file.starts_with("/dev/"))
+      return fail("{} is named twice, and a report would replace it", file);
+  }
+  return {};
+}
+
+Result<> write_reports(const Options& options, const ReportFiles& files, const RunRecord& run,
+                       const std::vector<Finding>& findings) {
+  Result<> json;
+  if (!files.json.empty()) json = platform::replace_file(files.json, report::json_report(run, findings));
+  const Result<> timelines = write_timelines(options, run, findings);
+  if (!files.junit.empty()) TRY(platform::replace_file(files.junit, report::junit_report(run, files.limits)));
+  return json ? timelines : json;
+}
+
+}  // namespace testberth::app

@@ -1,0 +1,17 @@
+// The files that a run leaves for others to read.
+#pragma once
+
+#include "app/options.h"
+#include "model/finding.h"
+#include "model/run_record.h"
+
+namespace testberth::app {
+
+// A report that cannot be written should not cost a whole run to find out.
+Result<> check_reports(const Options& options, const ReportFiles& files);
+
+// One that fails does not keep the others from being written.
+Result<> write_reports(const Options& options, const ReportFiles& files, const RunRecord& run,
+                       const std::vector<Finding>& findings);
+
+}  // namespace testberth::app

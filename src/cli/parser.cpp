@@ -1,0 +1,230 @@
+#include "cli/parser.h"
+
+#include <algorithm>
+
+#include "app/job.h"
+#include "app/source_choice.h"
+#include "base/parsing.h"
+#include "cli/flags.h"
+#include "cli/subcommands.h"
+#include "sources/ctest/presets.h"
+#include "suite/cmake_values.h"
+#include "suite/test_keys.h"
+
+namespace testberth::cli {
+namespace {
+
+using Words = std::vector<std::string>;
+
+const Flag* find_flag(std::string_view name) {
+  const auto has_name = [name](const Flag& flag) { return std::ranges::find(flag.names, name) != flag.names.end(); };
+  const auto flag = std::ranges::find_if(all_flags(), has_name);
+  return flag == all_flags().end() ? nullptr : &*flag;
+}
+
+Result<> apply(const Flag& flag, std::string_view given_as, const std::string& value, Options& options) {
+  options.given.insert(flag.names.back());
+  const auto applied = flag.apply(options, value);
+  return applied ? applied : fail("{}: {}", given_as, applied.error().message);
+}
+
+// From a variable or a setting, where a flag that takes no value is a switch.
+Result<> apply_unless_given(const Flag& flag, std::string_view given_as, const std::string& value, Options& options) {
+  if (options.given.contains(flag.names.back())) return {};
+  if (!flag.value.empty()) return apply(flag, given_as, value, options);
+
+  // To ctest, whatever is not off is on.
+  const Result<bool> is_on = flag.variable.starts_with("CTEST_") ? !suite::is_off(value) : suite::parse_switch(value);
+  if (!is_on) return fail("{}: {}", given_as, is_on.error().message);
+  options.given.insert(flag.names.back());  // also when it is off, so that the settings do not turn it on
+  return *is_on ? apply(flag, given_as, value, options) : Result<>();
+}
+
+class Parser {
+ public:
+  Parser(const Words& arguments, Options& options)
+      : next_(arguments.begin()), end_(arguments.end()), options_(options) {}
+
+  Result<> parse() {
+    if (next_ != end_ && !next_->starts_with('-')) TRY(read_command(*next_++));
+    while (next_ != end_ && options_.command != Command::kHandToCtest) {
+      const std::string& word = *next_++;
+      const bool begins_command =
+          wraps_command() && !word.starts_with('-') && options_.operands.size() == subcommand_->most_operands;
+      if (word == "--" || begins_command) {
+        options_.test_arguments.insert(options_.test_arguments.end(), begins_command ? next_ - 1 : next_, end_);
+        break;
+      }
+      TRY(word.starts_with('-') && word != "-" ? read_flag(word) : read_operand(word));
+    }
+    if (!wraps_command() || options_.command == Command::kHelp) return {};
+    if (options_.operands.size() < subcommand_->most_operands)
+      return fail("a step needs a name: testberth step NAME -- COMMAND");
+    return options_.test_arguments.empty() ? fail("testberth {} needs a command to run", subcommand_->name)
+                                           : Result<>();
+  }
+
+  [[nodiscard]] bool wraps_command() const { return subcommand_ != nullptr && subcommand_->wraps_command; }
+  [[nodiscard]] bool heeds(const Flag& flag) const { return subcommand_ == nullptr || subcommand_->takes(flag); }
+
+ private:
+  Result<> read_command(const std::string& word) {
+    const auto found = std::ranges::find(all_subcommands(), word, &Subcommand::name);
+    if (found == all_subcommands().end()) return read_operand(word);
+    subcommand_ = &*found;
+    options_.command = found->command;
+    options_.help_topic = found->name;
+    return {};
+  }
+
+  Result<> read_operand(const std::string& word) {
+    if (subcommand_ == nullptr) {
+      std::vector<std::string_view> names;
+      for (const Subcommand& known : all_subcommands()) names.push_back(known.name);
+      return fail("unexpected word '{}'; choose tests with -R, and the build folder with --test-dir{}", word,
+                  suggestion(word, names));
+    }
+    if (options_.operands.size() < subcommand_->most_operands) {
+      options_.operands.push_back(word);
+      return {};
+    }
+    return fail("unexpected word '{}' for testberth {}", word, subcommand_->name);
+  }
+
+  static Result<> refuse_unknown(const std::string& name) {
+    std::vector<std::string_view> names;
+    for (const Flag& flag : all_flags()) names.insert(names.end(), flag.names.begin(), flag.names.end());
+    const std::string hint = suggestion(name, names);
+    return fail("unknown flag {}{}", name, hint.empty() ? "; see testberth --help" : hint);
+  }
+
+  Result<> read_flag(const std::string& word) {
+    const size_t equals = word.find('=');
+    std::string name = word.substr(0, equals);
+    std::optional<std::string> value;
+    if (equals != std::string::npos) {
+      value = word.substr(equals + 1);
+    } else if (word.starts_with("-j") && word.size() > 2) {  // the one flag that ctest lets touch its value
+      name = "-j";
+      value = word.substr(2);
+    }
+    const Flag* flag = find_flag(name.starts_with("-D") || name.starts_with("--help-") ? "-D" : name);
+    if (flag == nullptr) return refuse_unknown(name);
+    TRY(check_fits_command(*flag, name));
+    if (flag->value.empty() && value) return fail("{} takes no value", name);
+
+    const bool is_optional = flag->value.starts_with('[');
+    const bool takes_next = !flag->value.empty() && !flag->value.starts_with("[=") && next_ != end_ &&
+                            (is_optional ? !next_->starts_with('-') : find_flag(*next_) == nullptr);
+    if (!value && takes_next) value = *next_++;
+    if (!value && !flag->value.empty() && !is_optional) return fail("{} needs a value: {} {}", name, name, flag->value);
+    return apply(*flag, name, value.value_or(""), options_);
+  }
+
+  [[nodiscard]] Result<> check_fits_command(const Flag& flag, const std::string& name) const {
+    const std::string_view known_as = flag.names.back();
+    if (subcommand_ == nullptr)
+      return flag.scope != Scope::kCommands ? Result<>() : fail("{} does not apply to a run of tests", name);
+    return known_as == "--help" || subcommand_->takes(flag)
+               ? Result<>()
+               : fail("{} does not apply to testberth {}", name, subcommand_->name);
+  }
+
+  const Subcommand* subcommand_ = nullptr;
+  Words::const_iterator next_;
+  Words::const_iterator end_;
+  Options& options_;
+};
+
+Result<> read_variables(const Parser& parser, Options& options) {
+  for (const Flag& flag : all_flags()) {
+    const auto variable = options.environment.find(flag.variable);
+    if (flag.variable.empty() || variable == options.environment.end() || !parser.heeds(flag)) continue;
+    const std::string value(trim(variable->second));
+    if (flag.names.front() == "-j") {
+      // To ctest an empty CTEST_PARALLEL_LEVEL is a bare -j, and one that is no number means nothing.
+      static_cast<void>(apply_unless_given(flag, flag.variable, value, options));
+    } else if (!value.empty()) {
+      TRY(apply_unless_given(flag, flag.variable, value, options));
+    }
+  }
+  return {};
+}
+
+// Sets the flag that the key names, unless that has been set.
+Result<> apply_setting(Options& options, const suite::Setting& setting) {
+  std::vector<std::string_view> keys;
+  for (const Flag& flag : all_flags()) {
+    if (!flag.variable.starts_with("TESTBERTH_") || flag.names.back() == "--settings") continue;
+    keys.push_back(flag.names.back().substr(2));
+    if (keys.back() == setting.key)
+      return apply_unless_given(flag, setting.place + ": " + setting.key, setting.value, options);
+  }
+  return fail("{}: there is no setting '{}'{}", setting.place, setting.key, suggestion(setting.key, keys));
+}
+
+bool is_answered_at_once(Command command) {
+  return command == Command::kHelp || command == Command::kVersion || command == Command::kListPresets ||
+         command == Command::kHandToCtest;
+}
+
+bool reads_settings(Command command) {
+  return command == Command::kRun || command == Command::kReport || command == Command::kHistory ||
+         command == Command::kBudget;
+}
+
+Result<> check_combinations(const Options& options) {
+  if (options.limits.enforces_gpu && !options.given.contains("--gpu-limit"))
+    return fail("--enforce-gpu-limit needs a --gpu-limit");
+  if (options.shard && (options.ctest.rerun_failed || options.ctest.resume))
+    return fail(
+        "--shard cannot be used with --rerun-failed or -F, since this folder's last run would change the split");
+  return {};
+}
+
+// A worker has its submitter's arguments. Which tests run, until when, and what is kept of them is for the submitter.
+void leave_to_submitter(Options& options) {
+  options.shard.reset();
+  options.ctest.resume = false;
+  options.limits.stop_after.reset();
+  options.deadline.reset();
+  options.history_file.clear();
+}
+
+}  // namespace
+
+Result<Options> parse_options(const Words& arguments, const Environment& environment) {
+  Options options{.environment = environment};
+  Parser parser(arguments, options);
+  TRY(parser.parse());
+  if (is_answered_at_once(options.command)) return options;
+  if (!options.preset.empty()) {
+    TRY_LET(preset, ctest::apply_preset(options.presets_file, options.preset, environment));
+    options = {.environment = std::move(preset.environment), .test_arguments = std::move(preset.test_arguments)};
+    TRY(Parser(preset.arguments, options).parse());
+    TRY(Parser(arguments, options).parse());
+  }
+  TRY(read_variables(parser, options));
+  options.began = app::unix_now();
+  options.inherited = without_own_variables(options.environment);
+  options.slurm.arguments = arguments;
+  options.slurm.environment = environment;
+  TRY(suite::check_patterns(options.filters));
+  options.console.filtered_by_name = !options.filters.include.empty() || !options.filters.exclude.empty();
+  return options;
+}
+
+Result<Options> with_settings(Options options) {
+  if (!reads_settings(options.command)) return options;
+  // If the folder cannot be opened, the command will say so.
+  const auto source = app::open_source(options, options.command == Command::kRun);
+  const std::string file =
+      options.settings_file.empty() && source ? (*source)->workspace().settings_file : options.settings_file;
+  if (!file.empty()) TRY(assign(options.settings, suite::read_settings(file)));
+  for (const suite::Setting& setting : options.settings.flags) TRY(apply_setting(options, setting));
+  if (options.command == Command::kRun) TRY(check_combinations(options));
+  if (options.is_worker()) leave_to_submitter(options);
+  return options;
+}
+
+}  // namespace testberth::cli

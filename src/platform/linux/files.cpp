@@ -1,0 +1,210 @@
+#include "platform/files.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <system_error>
+
+#include "platform/linux/message.h"
+
+namespace testberth::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Renaming over a link such as /dev/stdout, a pipe or a device would replace it instead of writing to it.
+bool is_written_in_place(const fs::path& path) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(path, ignored);
+  return fs::exists(status) && !fs::is_regular_file(status);
+}
+
+// What a user's link leads to. Those of the system stand for open files.
+fs::path behind_links(fs::path path) {
+  constexpr int kMostLinks = 40;
+  std::error_code error;
+  for (int link = 0; link < kMostLinks && fs::is_symlink(path, error); ++link) {
+    if (path.native().starts_with("/dev/") || path.native().starts_with("/proc/")) break;
+    path = path.parent_path() / fs::read_symlink(path, error);
+  }
+  return path;
+}
+
+fs::path draft_of(const fs::path& path) {
+  return fmt::format("{}.{}.tmp", path.string(), getpid());
+}
+
+Result<> write_file(const fs::path& path, const std::function<void(const Print&)>& produce) {
+  constexpr size_t kBuffered = 1 << 16;
+  TRY_LET(file, create_file(path));
+  Result<> written;
+  std::string buffer;
+  produce([&](std::string_view piece) {
+    if (written && (buffer += piece).size() >= kBuffered) written = write_all(file, std::exchange(buffer, {}));
+  });
+  return written ? write_all(file, buffer) : written;
+}
+
+constexpr int kMillisecondsForAWriter = 2000;
+
+// From a descriptor that does not block. 0 at its end.
+Result<size_t> read_some(int fd, std::string& buffer, Seconds patience) {
+  while (true) {
+    const ssize_t size = TEMP_FAILURE_RETRY(read(fd, buffer.data(), buffer.size()));
+    if (size >= 0) return static_cast<size_t>(size);
+    if (errno != EAGAIN) return fail("{}", error_text());
+    if (!is_ready(fd, POLLIN, patience == kNever ? -1 : static_cast<int>(patience * 1000)))
+      return fail("nothing came for {} s", patience);
+  }
+}
+
+}  // namespace
+
+std::string error_text(int number) {
+  return std::generic_category().message(number);
+}
+
+Result<Descriptor> create_file(const fs::path& path) {
+  Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  if (!file) return fail("{}", error_text());
+  return file;
+}
+
+Result<> write_all(const Descriptor& file, std::string_view data) {
+  const int fd = file.get();
+  while (!data.empty()) {
+    const ssize_t written = write(fd, data.data(), data.size());
+    if (written >= 0) {
+      data.remove_prefix(static_cast<size_t>(written));
+    } else if (errno == EAGAIN) {  // whoever shares a pipe or terminal with us may have made it non-blocking
+      is_ready(fd, POLLOUT, -1);
+    } else if (errno != EINTR) {
+      return fail("{}", error_text());
+    }
+  }
+  return {};
+}
+
+Descriptor open_to_append(const fs::path& path) {
+  return Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
+}
+
+Result<> append_file(const fs::path& path, std::string_view data) {
+  const Descriptor file = open_to_append(path);
+  return file ? write_all(file, data) : fail("{}", error_text());
+}
+
+Result<> read_pieces(const fs::path& path, const std::function<bool(std::string_view)>& consume) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::array<char, 65536> buffer;  // NOLINT(*-member-init): clearing it would cost more than reading a /proc file
+  while (file) {
+    // NOLINTNEXTLINE(clang-analyzer-unix.BlockInCriticalSection): under a lock, only /proc is read
+    const ssize_t size = read(file.get(), buffer.data(), buffer.size());
+    if (size < 0 && errno == EINTR) continue;
+    if (size < 0) break;
+    if (size == 0 || !consume({buffer.data(), static_cast<size_t>(size)})) return {};
+  }
+  return fail("cannot read {}: {}", path.string(), error_text());
+}
+
+Result<std::string> read_file(const fs::path& path) {
+  std::string content;
+  TRY(read_pieces(path, [&](std::string_view piece) {
+    content += piece;
+    return true;
+  }));
+  return content;
+}
+
+Result<> read_bounded_pieces(const fs::path& path, InputLimits limits,
+                             const std::function<bool(std::string_view)>& consume) {
+  const auto too_large = [&] { return fail("{} is larger than {} MiB", path.string(), limits.size / kMiB); };
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));  // else a FIFO would wait for a writer
+  struct stat status {};
+  if (!file || fstat(file.get(), &status) != 0) return fail("cannot read {}: {}", path.string(), error_text());
+  if (status.st_size > limits.size) return too_large();
+  const bool is_device = S_ISBLK(status.st_mode) || (S_ISCHR(status.st_mode) && isatty(file.get()) == 0);
+  if (S_ISFIFO(status.st_mode)) is_ready(file.get(), POLLIN, kMillisecondsForAWriter);
+
+  std::string buffer(size_t{1} << 16U, '\0');
+  for (Bytes total = 0;;) {
+    const auto size = read_some(file.get(), buffer, limits.silence);
+    if (!size) return fail("cannot read {}: {}", path.string(), size.error().message);
+    if (*size == 0 && total == 0 && S_ISFIFO(status.st_mode) && !is_ready(file.get(), POLLIN))
+      return fail("{} is a pipe that nothing writes to", path.string());
+    if (*size == 0) return {};
+    if (is_device) return fail("{} is a device, not a file", path.string());  // only now, so that /dev/null is empty
+    total += static_cast<Bytes>(*size);
+    if (total > limits.size) return too_large();
+    if (!consume({buffer.data(), *size})) return {};
+  }
+}
+
+Result<std::string> read_bounded(const fs::path& path, Bytes largest) {
+  std::string text;
+  TRY(read_bounded_pieces(path, {.size = largest}, [&](std::string_view piece) {
+    text += piece;
+    return true;
+  }));
+  return text;
+}
+
+std::error_code check_access(const fs::path& path, Access access) {
+  const int mode = access == Access::kRead ? R_OK : access == Access::kWrite ? W_OK : X_OK;
+  return ::access(path.c_str(), mode) == 0 ? std::error_code() : std::error_code(errno, std::generic_category());
+}
+
+std::uint64_t identity_of(const fs::path& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 ? status.st_ino : 0;
+}
+
+std::string stamp_of(const fs::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return "-";
+  return fmt::format("{}:{}.{};", status.st_ino, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+bool matches_wildcards(const std::string& pattern, const std::string& name) {
+  return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
+}
+
+std::vector<std::string> entry_names(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator(); entry.increment(error))
+    names.push_back(entry->path().filename());
+  return names;
+}
+
+Result<> replace_file(const fs::path& path, std::string_view content) {
+  return replace_file(path, [content](const Print& print) { print(content); });
+}
+
+Result<> replace_file(const fs::path& named, const std::function<void(const Print&)>& produce) {
+  const fs::path path = behind_links(named);
+  const fs::path target = is_written_in_place(path) ? path : draft_of(path);
+  Result<> written = write_file(target, produce);
+  if (written && target != path && rename(target.c_str(), path.c_str()) != 0) written = fail("{}", error_text());
+  if (written) return {};
+  if (target != path) unlink(target.c_str());
+  return fail("cannot write {}: {}", path.string(), written.error().message);
+}
+
+Result<> check_replaceable(const fs::path& named) {
+  const fs::path path = behind_links(named);
+  std::error_code error;
+  if (fs::is_directory(path, error)) return fail("cannot write {}: it is a folder", path.string());
+  if (is_written_in_place(path)) return {};
+  fs::create_directories(path.parent_path(), error);
+  if (error) return fail("cannot write {}: {}", path.string(), error.message());
+  const fs::path draft = draft_of(path);
+  const auto created = create_file(draft);
+  if (!created) return fail("cannot write {}: {}", path.string(), created.error().message);
+  unlink(draft.c_str());
+  return {};
+}
+
+}  // namespace testberth::platform

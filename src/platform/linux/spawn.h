@@ -1,0 +1,41 @@
+// Starting testberth's own helpers. Tests are started by a shepherd instead.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "platform/command.h"
+#include "platform/descriptor.h"
+
+namespace testberth::platform {
+
+struct Channel {
+  Descriptor ours;
+  Descriptor theirs;
+};
+
+Result<Channel> make_socket_pair();
+Result<Channel> make_pipe();      // we read from it, and the child writes
+Result<Channel> make_terminal();  // as a pipe, and it passes bytes on unchanged
+
+// The null-terminated list that exec takes. It points into `strings`.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
+// Starts `program`, by default in a session of its own. Its descriptor i is `descriptors[i]`, or /dev/null where that
+// is -1.
+Result<pid_t> spawn(const std::string& program, const Command& command, const std::vector<int>& descriptors);
+
+// Waits for a child to end, and returns its wait status.
+int reap(pid_t pid);
+
+// The wait status of a child that has ended, or none if it is still running.
+std::optional<int> try_reap(pid_t pid);
+
+// The children that spawn() did not start: orphans that fell to us, and those from before our own exec.
+std::vector<pid_t> adopted_children();
+
+}  // namespace testberth::platform

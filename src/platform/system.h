@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "platform/event_loop.h"
+#include "platform/lease_store.h"
+#include "platform/probe_channel.h"
+#include "platform/process_tree.h"
+
+namespace testberth::platform {
+
+// The parts of an operating system that a run waits on or shares with other processes. It must outlive all that it
+// makes. The other headers of this folder declare plain functions, which each platform's folder defines.
+class System {
+ public:
+  struct LauncherOptions {
+    std::string helper;                  // the program that watches over a tree, where one is needed
+    const LeaseStore* leases = nullptr;  // our entry there is to last as long as any tree's processes do
+    bool shares_terminal = false;        // the trees get the signals that our terminal sends
+  };
+
+  virtual ~System() = default;
+
+  virtual EventLoop& loop() = 0;
+  virtual std::unique_ptr<ProcessLauncher> make_launcher(const LauncherOptions& options) = 0;
+  virtual std::unique_ptr<ProbeChannel> make_probe_channel() = 0;
+  virtual Result<std::unique_ptr<LeaseStore>> open_lease_store(const std::string& folder) = 0;
+};
+
+// The one that this program was built for.
+std::unique_ptr<System> native_system();
+
+}  // namespace testberth::platform

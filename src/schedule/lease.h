@@ -1,0 +1,118 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "model/event.h"
+#include "schedule/amounts.h"
+
+namespace testberth::schedule {
+
+// What a test asks for before it starts.
+struct Demand : Amounts {
+  Seconds seconds = kNever;  // that it is expected to take; kNever: not known
+  bool is_guess = false;     // nothing is known of the test
+
+  std::vector<DeviceId> gpus;  // that it is to be given
+  bool sees_all = false;       // the other GPUs are not hidden from it
+  bool gets_all = false;       // it is given every GPU that suits it
+  bool is_new = false;         // what it takes of a GPU is not known
+  Bytes offered = 0;           // the size that it is told to keep to
+  std::string unmet;           // what no device has, for which it is skipped
+
+  bool is_unmeasured = false;  // it is new on a GPU where no probe can hold it, so it starts by the ramp
+  bool takes_whole_gpus = false;
+
+  [[nodiscard]] bool may_use(PoolId pool) const {
+    return bytes(pool) > 0 || (pool != kHost && is_new && (sees_all || std::ranges::find(gpus, pool) != gpus.end()));
+  }
+
+  // This also covers a device that has no pool of its own.
+  [[nodiscard]] bool may_open(DeviceId gpu) const { return may_use(gpu) || process_slots(gpu) > 0; }
+};
+
+// What an attempt has met with while it ran. exposure.cpp keeps it.
+struct Exposure {
+  struct InPool {
+    Bytes passing = 0;     // the most that others held who would be gone for a rerun
+    Bytes all_others = 0;  // the most that all others held
+    bool was_shared = false;
+  };
+  struct Wait {
+    Seconds seconds = 0;
+    Seconds last = -kNever;  // the last moment of it
+    bool goes_on = false;
+
+    void note(Seconds now, bool waits) {
+      if (goes_on) seconds += now - last;
+      if (goes_on || waits) last = now;
+      goes_on = waits;
+    }
+  };
+
+  std::vector<InPool> pools;
+  Wait held;
+  Wait server_held;
+  bool died_while_held = false;  // one of its processes ended while its allocation waited
+  bool had_neighbours = false;
+  bool touched_gpu = false;
+
+  [[nodiscard]] InPool in(PoolId pool) const { return pool < pools.size() ? pools[pool] : InPool(); }
+};
+
+// What a running attempt holds, or what an ended one's background processes do.
+struct Lease {
+  // An allocation that waits.
+  struct Request {
+    Bytes wanted = 0;  // in all
+    bool can_never_fit = false;
+    Seconds since = 0;
+    bool announced = false;              // by a Hold
+    std::optional<Seconds> stuck_since;  // while it waits for another run to evict
+  };
+
+  // Of a test that starts by the ramp. unmeasured_ramp.cpp keeps it.
+  struct Ramp {
+    bool is_unseen = false;  // it has not shown yet what it takes
+    bool share_was_cut = false;
+    Bytes peak = 0;
+    Seconds first_use = 0;
+  };
+
+  std::vector<TestId> tests;  // they have the same properties, so the first stands for all
+  Demand demand;
+  Seconds start = 0;
+  std::vector<Bytes> reserved;  // by pool
+  bool host_is_guess = false;
+  bool is_whole = false;     // a split program runs with no filter
+  bool last_resort = false;  // it started without room, since nothing else could
+  Ramp ramp;
+
+  std::vector<ResourceGroup> resources;
+  std::map<PoolId, Request> requests;
+  std::optional<StopReason> stop;
+  bool launched = false;
+  bool is_background = false;  // the attempt has ended
+
+  // As last sampled.
+  std::vector<Bytes> used;  // by pool
+  bool has_gpu_open = false;
+  bool is_unprobed = false;
+  bool may_open_gpu = false;
+  bool has_failed = false;  // by what it has printed
+  std::optional<Seconds> idle_since;
+
+  std::set<std::string> peer_neighbours;
+  Exposure exposure;
+
+  [[nodiscard]] TestId test() const { return tests.front(); }
+  [[nodiscard]] Bytes claim(PoolId pool) const { return std::max(in_pool(reserved, pool), in_pool(used, pool)); }
+  [[nodiscard]] Amounts::Amount process_slots_on(PoolId pool) const {
+    return is_background ? 0 : demand.process_slots(pool);
+  }
+};
+
+}  // namespace testberth::schedule
