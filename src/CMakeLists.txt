@@ -27,7 +27,7 @@ room(history USES model platform LIBRARIES lib::sqlite)
 room(journal USES model platform LIBRARIES nlohmann_json::nlohmann_json)
 room(report USES model platform LIBRARIES nlohmann_json::nlohmann_json lib::xml)
 
-room(sources USES report suite)
+room(sources USES report suite SUBFOLDERS ctest)
 room(attempt USES cases devices judge)
 room(run USES attempt history journal ledger report schedule)
 room(shards USES journal suite)

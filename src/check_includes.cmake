@@ -1,4 +1,4 @@
-# cmake -DFOLDER=src -DROOM=NAME -DVISIBLE=ROOM;... [-DNATIVE=SUBFOLDER] -P check_includes.cmake
+# cmake -DFOLDER=src -DROOM=NAME -DVISIBLE=ROOM;... [-DNATIVE=SUBFOLDER] -DFILES=NAME/FILE;... -P check_includes.cmake
 #
 # Fails if a file of the room includes one of a room that is not VISIBLE, or if one outside NATIVE includes what only an
 # operating system has.
@@ -7,8 +7,7 @@ cmake_minimum_required(VERSION 3.25)
 set(library_headers "^(fmt/.*|sqlite3\\.h|toml\\+\\+/.*)$")
 set(native_headers "^(platform/linux/|probes/(slot_locks|socket_address))")
 
-file(GLOB_RECURSE files RELATIVE ${FOLDER} ${FOLDER}/${ROOM}/*.cpp ${FOLDER}/${ROOM}/*.h)
-foreach(file IN LISTS files)
+foreach(file IN LISTS FILES)
   set(is_native FALSE)
   if(NATIVE STREQUAL . OR (NATIVE AND file MATCHES "^${ROOM}/${NATIVE}/"))
     set(is_native TRUE)

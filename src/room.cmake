@@ -1,11 +1,17 @@
-# room(NAME [USES ROOM...] [NATIVE SUBFOLDER] [LIBRARIES ...]) makes the library testberth_NAME from the folder NAME.
-# A file that ends in main.cpp is a program of its own, and is left out.
+# room(NAME [USES ROOM...] [SUBFOLDERS ...] [NATIVE SUBFOLDER] [LIBRARIES ...]) makes the library testberth_NAME from the
+# folder NAME and the subfolders that are named. A file that ends in main.cpp is a program of its own, and is left out.
 #
 # The room may include only itself, the rooms that it USES, and those that they may include. Only the files in its NATIVE
 # subfolder may include the system's headers. check_includes.cmake holds it to that in every build.
 function(room name)
-  cmake_parse_arguments(PARSE_ARGV 1 room "" NATIVE "USES;LIBRARIES")
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.h)
+  cmake_parse_arguments(PARSE_ARGV 1 room "" NATIVE "USES;SUBFOLDERS;LIBRARIES")
+  set(files "")
+  foreach(folder IN ITEMS . ${room_SUBFOLDERS} ${room_NATIVE})
+    cmake_path(SET folder NORMALIZE ${name}/${folder}/)
+    file(GLOB found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}*.cpp ${folder}*.h)
+    list(APPEND files ${found})
+  endforeach()
+  list(REMOVE_DUPLICATES files)
   set(visible ${name})
   foreach(used IN LISTS room_USES)
     get_target_property(theirs testberth_${used} VISIBLE_ROOMS)
@@ -14,7 +20,7 @@ function(room name)
   list(REMOVE_DUPLICATES visible)
   add_custom_command(OUTPUT ${name}.checked DEPENDS ${files} check_includes.cmake
     COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DROOM=${name} "-DVISIBLE=${visible}"
-            -DNATIVE=${room_NATIVE} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake
+            -DNATIVE=${room_NATIVE} "-DFILES=${files}" -P ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.cmake
     COMMAND ${CMAKE_COMMAND} -E touch ${name}.checked
     COMMENT "Checking what ${name} includes" VERBATIM)
 

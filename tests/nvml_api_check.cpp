@@ -1,4 +1,5 @@
-// Holds src/devices/nvml_api.h against NVIDIA's own header. It is never run: `./dev lint` checks that it compiles.
+// Holds src/devices/back_ends/nvml_api.h against NVIDIA's own header.
+// It is never run: `./dev lint` checks that it compiles.
 #if __has_include(<nvml.h>)
 #define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>

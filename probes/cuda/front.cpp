@@ -19,10 +19,12 @@ namespace {
     return testberth_cuda_hooks()->name arguments;                   \
   }
 // NOLINTEND(*-macro-parentheses)
+// NOLINTBEGIN(*-identifier-naming): the names are NVIDIA's
 TESTBERTH_CUDA_12_HOOKS(EXPORT)
 #ifdef TESTBERTH_CUDA_13
 TESTBERTH_CUDA_13_HOOKS(EXPORT)
 #endif
+// NOLINTEND(*-identifier-naming)
 #undef EXPORT
 
 }  // namespace testberth::probe::cuda

@@ -16,24 +16,24 @@ namespace {
 
 constexpr std::int64_t kPoolStep = 16 * kPage;
 
-struct Entry {
+struct PoolEntry {
   Pool handle = nullptr;  // null once it is destroyed, after which the entry serves for another
   Card* card = nullptr;   // null for one that is not on a device, or that is another process's
   std::int64_t counted = 0;
 };
 
-Registry<Entry> pools;  // none is ever removed, so the list can be walked while it grows
+Registry<PoolEntry> pools;  // none is ever removed, so the list can be walked while it grows
 std::atomic<int> askers = 0;
 std::array<std::atomic<std::int64_t>, kMostDevices> counted_for_graphs;
 
-Entry* entry_of(Pool handle) {
-  return pools.find([handle](const Entry& entry) { return entry.handle == handle; });
+PoolEntry* pool_entry_of(Pool handle) {
+  return pools.find([handle](const PoolEntry& entry) { return entry.handle == handle; });
 }
 
 void note_pool(Pool handle, Card* card) {
   const Guard guard;
-  if (entry_of(handle) != nullptr) return;
-  Entry* entry = entry_of(nullptr);
+  if (pool_entry_of(handle) != nullptr) return;
+  PoolEntry* entry = pool_entry_of(nullptr);
   if (entry == nullptr) entry = pools.add();
   if (entry != nullptr) *entry = {handle, card};
 }
@@ -42,7 +42,7 @@ void note_pool(Pool handle, Card* card) {
 std::int64_t attribute_of(Pool pool, int attribute) {
   {
     const Guard guard;
-    if (entry_of(pool) == nullptr) return 0;
+    if (pool_entry_of(pool) == nullptr) return 0;
     ++askers;
   }
   std::uint64_t value = 0;
@@ -56,17 +56,17 @@ std::int64_t growth_of(Pool pool) {
   const RelaxedCapture relaxed;
   const std::int64_t reserved = attribute_of(pool, kPoolReservedAttribute);
   const Guard guard;
-  Entry* entry = entry_of(pool);
+  PoolEntry* entry = pool_entry_of(pool);
   return entry == nullptr ? 0 : reserved - std::exchange(entry->counted, reserved);
 }
 
-Entry copy_of(Pool pool) {
+PoolEntry copy_of(Pool pool) {
   const Guard guard;
-  const Entry* entry = entry_of(pool);
-  return entry == nullptr ? Entry() : *entry;
+  const PoolEntry* entry = pool_entry_of(pool);
+  return entry == nullptr ? PoolEntry() : *entry;
 }
 
-void recount(const Entry& pool) {
+void recount(const PoolEntry& pool) {
   if (pool.handle == nullptr || pool.card == nullptr) return;
   const std::int64_t growth = growth_of(pool.handle);
   pool.card->meter().resize(growth);
@@ -75,7 +75,7 @@ void recount(const Entry& pool) {
 
 // A pool that no hook saw being made is a device's default one, or else imported.
 Card* owner_of(Pool pool) {
-  if (const Entry known = copy_of(pool); known.handle != nullptr) return known.card;
+  if (const PoolEntry known = copy_of(pool); known.handle != nullptr) return known.card;
   Card* card = nullptr;
   int count = 0;
   driver.cuDeviceGetCount(&count);
@@ -154,10 +154,10 @@ Result trim(Pool pool, size_t kept) {
 }
 
 Result destroy(Pool pool) {
-  Entry taken;
+  PoolEntry taken;
   {
     const Guard guard;
-    if (Entry* entry = entry_of(pool)) taken = std::exchange(*entry, {});
+    if (PoolEntry* entry = pool_entry_of(pool)) taken = std::exchange(*entry, {});
   }
   while (askers > 0) sched_yield();
   const Result result = driver.cuMemPoolDestroy(pool);
@@ -210,7 +210,7 @@ void intercept_pools(Calls& hooks) {
 
 void recount_pools() {
   Guard::lock();
-  pools.for_each([](const Entry pool) {
+  pools.for_each([](const PoolEntry pool) {
     Guard::unlock();
     if (pool.counted > 0) recount(pool);
     Guard::lock();

@@ -51,7 +51,8 @@ Result<sources::Suite> prepare_suite(sources::TestSource& source, const Options&
   sources::Query query = query_for(options, history);
   query.filters = options.filters;
   query.time_left = time_before_tests(options);
-  query.is_for_run = options.listing == Listing::kNone;
+  const bool is_run = options.listing == Listing::kNone;
+  if (is_run) query.purpose = options.is_worker() ? sources::Purpose::kWorker : sources::Purpose::kRun;
   TRY_LET(suite, source.list(query));
   std::minstd_rand random(options.random_seed.value_or(0));
   for (Test& test : suite.tests) {
@@ -62,7 +63,7 @@ Result<sources::Suite> prepare_suite(sources::TestSource& source, const Options&
     test.capture = test.capture.value_or(options.capture);
     if (options.limits.on_each_gpu || kept_whole.contains(test.name)) test.split = Split::kNo;
     if (options.repeat) test.repeat = options.repeat;
-    if (options.random_seed && query.is_for_run) test.cost = static_cast<double>(random());
+    if (options.random_seed && is_run) test.cost = static_cast<double>(random());
   }
   const auto executable_of = [&](const Test& test) {
     return attempt::find_executable(test, source.workspace().configuration, suite.environment);

@@ -35,6 +35,7 @@ class SuiteRun {
     if (!request) return refuse(request.error(), kExitUsage);
     request->check_budgets = budget_checker(budgets, store_);
     const TimeLimit time_limit = keep_to_allocation(*request, options_, console);
+    share.suite.environment = request->environment;  // for its hooks
     for (const std::string& warning : share.suite.warnings) console.warn(warning);
     if (request->state_folder.empty())
       console.warn("HOME is not set, so this run has no history; set TESTBERTH_STATE_DIR to keep one");
@@ -67,7 +68,7 @@ class SuiteRun {
   Ending report_late_discovery(const Error& why) {
     const Ending refusal = refuse({"test discovery ran into the deadline: " + why.message}, kExitFailure);
     if (options_.listing != Listing::kNone) return refusal;
-    Share none{.shard = options_.shard};
+    Share none{{.environment = options_.inherited}, options_.shard};
     report::CommandConsole console({print, print_error}, nullptr);
     return {refusal.exit_code, run(none, {}, console).signal};
   }

@@ -34,7 +34,7 @@ class CudaFront {
   CudaFront(platform::ScratchFolder folder, std::string driver, bool is_on_library_path)
       : folder_(std::move(folder)), driver_(std::move(driver)), is_on_library_path_(is_on_library_path) {}
 
-  Result<> make_links(const ProbeFiles& probe, const devices::CudaDriver& driver) const;
+  [[nodiscard]] Result<> make_links(const ProbeFiles& probe, const devices::CudaDriver& driver) const;
 
   platform::ScratchFolder folder_;
   std::filesystem::path driver_;

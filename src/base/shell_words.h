@@ -11,8 +11,12 @@ struct ShellWords {
   bool has_open_quote = false;  // the last word then goes to the end of the text
 };
 
-// Splits text as a shell or a compiler's response file does: at white space, but for quotes and backslashes. Nothing is
-// expanded.
-ShellWords shell_words(std::string_view text);
+enum class Quoting {
+  kShell,  // which a compiler's response file follows too
+  kCtest,  // for its hooks: only a whole word can be quoted, and a backslash in quotes is itself
+};
+
+// Splits text at white space, but for quotes and backslashes. Nothing is expanded.
+ShellWords shell_words(std::string_view text, Quoting quoting = Quoting::kShell);
 
 }  // namespace testberth

@@ -10,6 +10,7 @@ namespace testberth::cases {
 Result<> prepare_batch(const std::vector<Test>& tests, const Start& start, const std::string& log,
                        platform::Command& command, Environment& environment) {
   std::vector<std::string> names;
+  names.reserve(start.tests.size());
   for (const TestId id : start.tests) names.push_back(tests[id].split_case.name);
   if (!start.is_whole) command.arguments.push_back("--gtest_filter=" + join(names, ":"));
   cases::ask_for_plain_results(environment);

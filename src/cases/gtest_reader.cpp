@@ -28,6 +28,12 @@ Seconds seconds_in(std::string_view line) {
   return static_cast<double>(parse_integer(time.substr(0, time.find(' '))).value_or(0)) / 1000;
 }
 
+// Whether no further attempt could get at the cases that have no result.
+bool is_last_word(const CaseReader::BatchEnd& end, bool told_nothing) {
+  if (end.process.status == Status::kPassed) return end.is_whole || (told_nothing && !end.may_restart);
+  return end.is_whole && told_nothing && end.process.cause != Cause::kInterrupted;
+}
+
 }  // namespace
 
 void CaseReader::feed(std::string_view output) {
@@ -128,9 +134,7 @@ std::vector<TestResult> CaseReader::results(const std::vector<Test>& tests, cons
     }
     blame(results, results[last.value_or(results.size() - 1)], end);
   }
-  const bool is_last_word = has_passed ? end.is_whole || (told_nothing && !end.may_restart)
-                                       : end.is_whole && told_nothing && end.process.cause != Cause::kInterrupted;
-  for (const TestId id : is_last_word ? unreached : std::vector<TestId>())
+  for (const TestId id : is_last_word(end, told_nothing) ? unreached : std::vector<TestId>())
     go_by_exit_code(results.emplace_back(TestResult{.test = id, .log_end = 0}), Status::kSkipped, kNoResult);
   for (TestResult& result : results) result.is_part = true;
   return results;

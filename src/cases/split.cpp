@@ -128,7 +128,7 @@ std::vector<std::string> split_tests(std::vector<Test>& suite, Split by_default,
   std::vector<Test> tests;
   std::vector<TestId> first_of;  // each old test's place in the new list
   for (Test& test : suite) {
-    first_of.push_back(tests.size());
+    first_of.emplace_back(tests.size());
     const auto executable = is_wanted(test) ? find_executable(test) : std::nullopt;
     const Environment variables = suite::with_properties(environment, test).value_or(environment);
     Result<std::vector<std::string>> names;
@@ -139,7 +139,7 @@ std::vector<std::string> split_tests(std::vector<Test>& suite, Split by_default,
     std::ranges::move(names && names->size() > 1 ? as_cases(test, *names, jobs, variables) : std::vector{test},
                       std::back_inserter(tests));
   }
-  first_of.push_back(tests.size());
+  first_of.emplace_back(tests.size());
   for (Test& test : tests) {
     for (std::vector<TestId>* ids : {&test.after, &test.setups, &test.cleanups}) {
       for (const TestId old : std::exchange(*ids, {})) {

@@ -51,6 +51,8 @@ class DeviceList {
  private:
   [[nodiscard]] Device device_of(const Entry& entry, DeviceId id) const;
   [[nodiscard]] std::vector<DeviceId> members_of(Family family) const;
+  void set_variables(Family family, const std::string& list, size_t count, bool is_mixed,
+                     Environment& environment) const;
   [[nodiscard]] bool can_go_by_index(const std::vector<DeviceId>& cards) const;
 
   std::vector<Device> devices_;

@@ -69,7 +69,7 @@ class ProcessOwners {
 
   void note_departures(const Reading& reading);
   void note_ends(const Occupants& occupants);
-  void match_by_end(AttemptId attempt);
+  void match_by_end(AttemptId id);
   void drop_old_departures();
   [[nodiscard]] bool may_have_stayed(AttemptId attempt) const;
   void note_arrivals(const Reading& reading, const Occupants& occupants, bool has_peers, const FindOwner& find_owner);

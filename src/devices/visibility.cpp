@@ -142,6 +142,24 @@ void DeviceList::keep_to_grant(const Environment& environment, bool may_lack_a_c
   }
 }
 
+void DeviceList::set_variables(Family family, const std::string& list, size_t count, bool is_mixed,
+                               Environment& environment) const {
+  if (family == Family::kCuda) {
+    environment["CUDA_VISIBLE_DEVICES"] = list;
+    if (goes_by_bus_order_) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
+  } else if (family == Family::kHip) {
+    environment["ROCR_VISIBLE_DEVICES"] = list;
+    environment["HIP_VISIBLE_DEVICES"] = environment["GPU_DEVICE_ORDINAL"] = first_numbers(count);
+    if (!is_mixed) environment.erase("CUDA_VISIBLE_DEVICES");
+  } else {
+    if (value_of(environment, "ZE_AFFINITY_MASK").empty()) {
+      environment["ZE_ENABLE_PCI_ID_DEVICE_ORDER"] = "1";
+      environment.try_emplace("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE");  // so that an index is a card and not a tile
+    }
+    environment["ZE_AFFINITY_MASK"] = list;
+  }
+}
+
 void DeviceList::show_only(const std::vector<DeviceId>& given, Environment& environment) const {
   const bool is_mixed = !members_of(Family::kCuda).empty() && !members_of(Family::kHip).empty();
   for (const Family family : {Family::kCuda, Family::kHip, Family::kLevelZero}) {
@@ -162,20 +180,7 @@ void DeviceList::show_only(const std::vector<DeviceId>& given, Environment& envi
       const bool is_numbered = card.selector.empty() || (family == Family::kCuda && goes_by_bus_order_);
       list = appended(list, ",", is_numbered ? std::to_string(card.ordinal) : card.selector);
     }
-    if (family == Family::kCuda) {
-      environment["CUDA_VISIBLE_DEVICES"] = list;
-      if (goes_by_bus_order_) environment["CUDA_DEVICE_ORDER"] = "PCI_BUS_ID";
-    } else if (family == Family::kHip) {
-      environment["ROCR_VISIBLE_DEVICES"] = list;
-      environment["HIP_VISIBLE_DEVICES"] = environment["GPU_DEVICE_ORDINAL"] = first_numbers(shown.size());
-      if (!is_mixed) environment.erase("CUDA_VISIBLE_DEVICES");
-    } else {
-      if (value_of(environment, "ZE_AFFINITY_MASK").empty()) {
-        environment["ZE_ENABLE_PCI_ID_DEVICE_ORDER"] = "1";
-        environment.try_emplace("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE");  // so that an index is a card and not a tile
-      }
-      environment["ZE_AFFINITY_MASK"] = list;
-    }
+    set_variables(family, list, shown.size(), is_mixed, environment);
   }
 }
 

@@ -11,7 +11,7 @@ constexpr size_t kRecentPasses = 5;
 constexpr size_t kRecentSampledPasses = 15;  // most of them may have missed a brief peak
 
 // What it needed once, it is given for as long as that sample is kept. Then it is tried without again.
-void add_lasting_habits(Traits& traits, const Traits& older) {
+void add_lasting_traits(Traits& traits, const Traits& older) {
   traits.needs_all |= older.needs_all;
   traits.needs_quiet |= older.needs_quiet;
   traits.needs_whole |= older.needs_whole;
@@ -38,6 +38,14 @@ void add_gpu_use(Profile& profile, const Sample& sample, bool may_shrink_pool) {
   std::ranges::transform(sample.traits.peaks, traits.peaks, traits.peaks.begin(), std::ranges::max);
 }
 
+// `profile` has the later samples, of which `measured_passes` passed with a GPU figure.
+bool has_gpu_use_that_counts(const Sample& sample, const Profile& profile, size_t measured_passes) {
+  // Once a probe has counted it, sampled figures would only add its driver's share a second time.
+  const bool is_outdated = profile.gpu && !profile.traits.is_sampled && sample.traits.is_sampled && measured_passes > 0;
+  return sample.gpu && !is_outdated &&
+         measured_passes < (sample.traits.is_sampled ? kRecentSampledPasses : kRecentPasses);
+}
+
 Profile profile_on(const std::string& device_kind, const std::vector<Sample>& samples) {
   Profile profile{.device_kind = device_kind};
   std::vector<Seconds> times;
@@ -48,18 +56,14 @@ Profile profile_on(const std::string& device_kind, const std::vector<Sample>& sa
   for (const Sample& sample : samples) {
     Traits lasting = sample.traits;
     lasting.needs_whole &= !std::exchange(next_failed, !sample.passed);  // it fails whole too, so the split is cleared
-    add_lasting_habits(profile.traits, lasting);
+    add_lasting_traits(profile.traits, lasting);
     profile.passes += sample.passed ? 1 : 0;
     profile.flaky_passes += sample.is_flaky ? 1 : 0;
     if (sample.device_kind != device_kind) continue;
     // A doubt about a GPU lasts until that is measured, and a call for the whole machine for one run.
     const bool is_in_force = device_kind.empty() ? &sample == samples.data() : !profile.gpu;
     profile.traits.needs_solo_measurement |= sample.traits.needs_solo_measurement && is_in_force;
-    // Once a probe has counted it, sampled figures would only add its driver's share a second time.
-    const bool is_outdated =
-        profile.gpu && !profile.traits.is_sampled && sample.traits.is_sampled && measured_passes > 0;
-    if (sample.gpu && !is_outdated &&
-        measured_passes < (sample.traits.is_sampled ? kRecentSampledPasses : kRecentPasses)) {
+    if (has_gpu_use_that_counts(sample, profile, measured_passes)) {
       add_gpu_use(profile, sample, may_shrink_pool);
       measured_passes += sample.passed ? 1 : 0;
     }
@@ -116,7 +120,7 @@ void merge_profile(Profile& profile, const Profile& other) {
   traits.is_sampled |= other.traits.is_sampled;
   traits.has_pool |= other.traits.has_pool;
   traits.needs_solo_measurement |= other.traits.needs_solo_measurement;
-  add_lasting_habits(traits, other.traits);
+  add_lasting_traits(traits, other.traits);
 }
 
 std::vector<Profile> with_imported(std::vector<Profile> own, const std::vector<Profile>& heard) {
@@ -127,7 +131,7 @@ std::vector<Profile> with_imported(std::vector<Profile> own, const std::vector<P
     } else if (same->lower_bound) {
       merge_profile(*same, other);
     } else {
-      add_lasting_habits(same->traits, other.traits);
+      add_lasting_traits(same->traits, other.traits);
       if (same->gpu || !other.gpu) continue;
       // A device may show a test's figure only now and then.
       same->gpu = other.gpu;

@@ -117,12 +117,22 @@ void read_lists(const json& line, Start& start, OpenAttempts& tests) {
   tests[start.attempt] = start.tests;
 }
 
+// An older journal has only the reason, which begins with its brief form or with words that stand for that.
+void add_brief(Verdict& verdict) {
+  const std::string& reason = verdict.reason;
+  if (reason.starts_with("Skip regular")) verdict.brief = "SKIP_REGULAR_EXPRESSION_MATCHED";
+  if (verdict.status != Status::kNotRun) return;
+  verdict.brief = reason.starts_with("Unable to find required file") ? "Required Files Missing"
+                                                                     : reason.substr(0, reason.find(": "));
+}
+
 void read_lists(const json& line, Ended& ended, OpenAttempts& tests) {
   ended.results = line.value("cases", std::vector<TestResult>());
   for (TestResult& result : ended.results) result.is_part = true;
   const auto open = tests.find(ended.attempt);
   if (open == tests.end()) return;
   if (ended.results.empty()) ended.results.emplace_back(line.get<TestResult>()).test = open->second.front();
+  if (line.contains("verdict") && !line["verdict"].contains("brief")) add_brief(ended.results.front().verdict);
   open->second.clear();
   for (const TestResult& result : ended.results) open->second.push_back(result.test);
 }

@@ -15,7 +15,7 @@
 
 namespace testberth::run {
 
-struct Limits {
+struct Limits {  // NOLINT(clang-analyzer-optin.performance.Padding): there is one
   int jobs = 1;
   std::optional<Seconds> timeout;
   Seconds hold = 30;

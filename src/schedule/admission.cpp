@@ -65,17 +65,17 @@ Lease& start(State& state, TestId id, const Demand& demand, const std::vector<By
   Start action{.attempt = attempt,
                .reserved = reserved,
                .alone = task.alone,
+               .is_whole = task.runs_whole,
+               .with_barriers = task.diagnostics && task.diagnostics->stage == DiagnosticReruns::Stage::kWithBarriers,
                .gpus = demand.gpus,
                .sees_all = demand.sees_all,
                .gets_all = demand.gets_all,
-               .is_new = demand.is_new,
-               .offered = demand.offered,
-               .unmet = demand.unmet,
-               .with_barriers = task.diagnostics && task.diagnostics->stage == DiagnosticReruns::Stage::kWithBarriers,
                .could_have_more = state.settings.policy.reruns == Reruns::kForAnyLack && !state.settings.on_each_gpu &&
                                   sees_fewer_than_it_could(state, task, demand),
-               .is_whole = task.runs_whole,
-               .has_gpus_alone = task.has_gpus_alone};
+               .has_gpus_alone = task.has_gpus_alone,
+               .is_new = demand.is_new,
+               .offered = demand.offered,
+               .unmet = demand.unmet};
   if (!demand.gpus.empty() && !state.devices[demand.gpus.front()].property(kCudaProbeProperty).empty()) {
     const Pool& pool = state.pool(demand.gpus.front());
     const Profile* profile = profile_for(task.profiles, state.devices);

@@ -12,8 +12,9 @@ namespace testberth::schedule {
 enum class Resource {
   kBytes,
   kProcessSlots,  // how many tests may have a GPU open at once
+  kCount
 };
-constexpr size_t kResourcesOfPool = 2;
+constexpr auto kResourcesOfPool = static_cast<size_t>(Resource::kCount);
 
 // An amount of every resource that is counted: the job slots of -j, and each Resource of each pool. What was never set
 // is 0.

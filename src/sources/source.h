@@ -15,6 +15,12 @@
 
 namespace testberth::sources {
 
+enum class Purpose {
+  kListing,  // only the tests themselves matter
+  kRun,
+  kWorker,  // for a part of a run that another process leads
+};
+
 struct Query {
   suite::Filters filters;
   const suite::Settings& settings;
@@ -22,7 +28,7 @@ struct Query {
   Environment environment;        // for the programs that are asked for tests
   Environment inherited;          // what the tests get of that
   platform::Countdown time_left;  // for those programs in all
-  bool is_for_run = false;        // otherwise only the tests themselves matter
+  Purpose purpose = Purpose::kListing;
 };
 
 struct Suite {

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import time
 
 import pytest
@@ -183,6 +184,25 @@ def test_hooks_run_around_the_tests(project):
     assert (project.run().code, (project.folder / "trace").read_text()) == (0, "pre\ntest\npost\n")
     project.write("CTestCustom.cmake", "set(CTEST_CUSTOM_PRE_TEST false)")
     assert (project.run().code, (project.folder / "trace").read_text()) == (8, "pre\ntest\npost\n")
+
+
+def test_a_hook_is_split_into_the_words_that_ctest_makes(project):
+    project.add("t", "true")
+    project.write("words.sh", "printf '<%s>' \"$@\" >> words; echo >> words")
+    project.write(
+        "CTestCustom.cmake", r"""set(CTEST_CUSTOM_PRE_TEST [[sh words.sh it's -D="a b" 'c d'e f\ g "h\i"]])"""
+    )
+    assert project.run().code == 0
+    subprocess.run(["ctest"], cwd=project.folder, capture_output=True, check=True)
+    ours, ctests = (project.folder / "words").read_text().splitlines()
+    assert ours == ctests == r"""<it's><-D="a><b"><c d><e><f g><h\i>"""
+
+
+def test_a_run_that_is_refused_leaves_no_older_checkpoint(project):
+    project.add("t", "false")
+    project.write("Testing/Temporary/CTestCheckpoint.txt", "1\n")
+    assert project.run("--rules", "missing").code == 1
+    assert project.run("-F").statuses() == {"t": "failed"}
 
 
 def test_arguments_after_two_dashes_reach_every_test(project):

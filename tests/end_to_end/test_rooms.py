@@ -24,7 +24,7 @@ CHECK = Path(__file__).parents[2] / "src/check_includes.cmake"
 def test_an_include_is_refused_by_name(tmp_path, file, header, complaint):
     (tmp_path / "report/native").mkdir(parents=True)
     (tmp_path / "report" / file).write_text(f"#include <vector>\n#include {header}  // why\n")
-    rules = ["-DROOM=report", "-DVISIBLE=report;base;platform", "-DNATIVE=native"]
+    rules = ["-DROOM=report", "-DVISIBLE=report;base;platform", "-DNATIVE=native", f"-DFILES=report/{file}"]
     done = subprocess.run(["cmake", f"-DFOLDER={tmp_path}", *rules, "-P", CHECK], capture_output=True, text=True)
     assert done.returncode == (1 if complaint else 0)
     assert (complaint or "") in " ".join(done.stderr.split())

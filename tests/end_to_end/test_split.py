@@ -154,5 +154,5 @@ def test_a_figure_of_a_batch_says_so(project):
     run = project.run("--split", "--output-junit", "junit.xml")
     sizes = {test["name"]: (test["batch_size"], test["attempts"][0]["batch_size"]) for test in run.report["tests"]}
     assert sizes == {"t/Mixed.Passes": (2, 2), "t/Mixed.Skips": (2, 2), "whole": (1, 1)}
-    assert (project.build / "junit.xml").read_text().count('name="batch_size" value="2"') == 2
+    assert (project.folder / "junit.xml").read_text().count('name="batch_size" value="2"') == 2
     assert "t/Mixed.Passes and 1 more case in its process" in run.out

@@ -127,7 +127,7 @@ int in_context(auto act) {
 }
 
 Code set(auto* place, auto value) {
-  *place = static_cast<std::remove_reference_t<decltype(*place)>>(value);
+  *place = static_cast<std::remove_reference_t<decltype(*place)>>(std::move(value));
   return kOk;
 }
 

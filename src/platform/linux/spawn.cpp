@@ -69,8 +69,8 @@ struct Child {
 
 // Not posix_spawn, which can change the child's folder only from glibc 2.29 on.
 [[gnu::noinline]] pid_t start_child(Child& child) {
-  const pid_t pid =
-      vfork();  // NOLINT(*-vfork,cert-pos33-c,*-unsafe-functions): fork would copy a large run's page tables
+  // NOLINTNEXTLINE(*vfork,cert-pos33-c,*-unsafe-functions): fork would copy a large run's page tables
+  const pid_t pid = vfork();
   if (pid == 0) become(child);  // NOLINT(clang-analyzer-unix.Vfork): it makes only system calls
   return pid;
 }

@@ -24,12 +24,16 @@ class CtestSource final : public sources::TestSource {
 
   Result<sources::Suite> list(const sources::Query& query) override {
     TRY_LET(filters, with_last_run(query.filters));
+    // At once, so that -F cannot go by an older run's if this one gets no further.
+    std::error_code ignored;
+    if (query.purpose == sources::Purpose::kRun && !options_.resume)
+      std::filesystem::remove(checkpoint_in(tree_.directory), ignored);
     TRY_LET(loaded, load_suite(tree_, filters, query.environment, query.settings, query.expect, query.time_left));
     if (filters.only_names && loaded.tests.empty())
       loaded.warnings.emplace_back("the tests that failed last time are no longer there");
     variables_ = loaded.variables;
     sources::Suite suite{.environment = test_environment(std::move(loaded.environment), query.inherited)};
-    if (query.is_for_run) {
+    if (query.purpose != sources::Purpose::kListing) {
       TRY(assign(suite.output_limits, output_limits()));
       TRY(assign(suite.resources, resource_spec_of(loaded, here_or_in_tree(options_.resource_spec_file))));
     }
@@ -39,8 +43,6 @@ class CtestSource final : public sources::TestSource {
   }
 
   Result<> before_tests(const sources::Suite& suite, const platform::Countdown& time_left) override {
-    std::error_code ignored;
-    if (!options_.resume) std::filesystem::remove(checkpoint_in(tree_.directory), ignored);
     return run_hooks("CTEST_CUSTOM_PRE_TEST", suite.environment, time_left);
   }
 
@@ -109,7 +111,8 @@ class CtestSource final : public sources::TestSource {
   Result<> run_hooks(const std::string& variable, const Environment& environment,
                      const platform::Countdown& time_left) {
     for (const std::string& line : suite::split_list(variables_[variable])) {
-      const platform::Command command{shell_words(line).words, assignments_of(environment), tree_.directory};
+      const platform::Command command{shell_words(line, Quoting::kCtest).words, assignments_of(environment),
+                                      tree_.directory};
       if (command.arguments.empty()) continue;
       const auto done = platform::run_and_capture(command, time_left.left());
       if (!done && time_left.has_run_out())

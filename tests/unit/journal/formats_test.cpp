@@ -84,6 +84,14 @@ TEST(Formats, AValueFromALaterReleaseReadsAsOtherAndNeverAsAPass) {
   EXPECT_TRUE(checked.baselines.empty());
 }
 
+TEST(Formats, AnOlderVerdictGetsTheBriefFormOfItsReason) {
+  const Event event =
+      read_after_start(
+          R"({"event":"ended","time":1,"verdict":{"status":"not-run","reason":"Unable to find executable: a"}})")
+          .event;
+  EXPECT_EQ(std::get<Ended>(event).results.at(0).verdict.brief, "Unable to find executable");
+}
+
 TEST(Formats, AStepOfFormat1KeepsItsMembers) {
   const std::string line = stored_sample("job-log-1.jsonl");
   expect_nothing_lost(line, journal::encode(journal::decode_step(line).value()));
