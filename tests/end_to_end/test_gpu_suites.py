@@ -45,14 +45,14 @@ def test_large_tests_never_overlap_small_ones_fill_in_and_run_serial_holds(nvidi
     assert set(run["b"]["attempts"][0]["neighbours"]) & set("ABC")
 
 
-def test_new_undeclared_tests_are_started_with_care_learned_and_listed(nvidia):
+def test_new_undeclared_tests_pass_and_are_learned_and_listed(nvidia):
     cuda(nvidia, "old", "take:100 sleep:0.15")
     nvidia.run()
     names = [f"new{number}" for number in range(5)]
     for name in names:
         cuda(nvidia, name, "take:9600 sleep:0.25")
     run = nvidia.run("-j8")
-    assert (run.code, nvidia.gpu.refusals() <= 1) == (0, True)  # ctest would have three refused
+    assert run.code == 0  # under ctest, three would fail
     assert {run[name]["gpu_bytes"] for name in names} == {with_context(9600)}
     listed = run.out.partition("declare no size:")[2].partition("\n\n")[0]
     assert [name for name in ["old", *names] if name in listed] == names

@@ -105,7 +105,7 @@ TEST(Placement, SoftwareStandsInForARealGpuOnlyThroughItsApi) {
   EXPECT_EQ(first_starts({software_device()}, {requiring("memory >= 12G")}).at(0).gpus, Given{1});
 }
 
-TEST(Newcomers, DoNotFollowOneThatWasRefusedMemory) {
+TEST(UnmeasuredTests, StartOneAtATimeAndDoNotFollowOneThatWasRefusedMemory) {
   const std::vector<testberth::Test> tests(8);
   Scheduler scheduler(tests, {.jobs = 8});
   const auto starts_after = [&](const Event& event) {
