@@ -13,7 +13,8 @@ from project import is_alive, wait_until
 from stand_in import MIB
 
 # It leaves the test's session, process group, environment and pipe, and ignores the gentle signal.
-DAEMON = "(env -i setsid sh -c 'trap \"\" TERM; echo $$ > daemon; exec sleep 600' >/dev/null 2>&1 &)"
+# Its id is renamed into place, so that whoever waits for the file never finds it empty.
+DAEMON = "(env -i setsid sh -c 'trap \"\" TERM; echo $$ > id; mv id daemon; exec sleep 600' >/dev/null 2>&1 &)"
 
 
 @pytest.mark.parametrize(
