@@ -67,7 +67,7 @@ void LogReader::follow_ctest(const Mark& mark, std::string_view line) {
   const std::string_view name = mark.name.substr(0, kLongestName);
   if (mark.kind == Mark::Kind::kEnd) return close_all();
   if (mark.kind == Mark::Kind::kRecap) {
-    auto sighting = accounting(line, name);
+    auto sighting = sight(line, name);
     if (sighting && !listed_.contains({sighting->test, sighting->cause})) list(std::move(*sighting));
     return;
   }
@@ -86,7 +86,7 @@ void LogReader::follow_ctest(const Mark& mark, std::string_view line) {
   if (mark.kind == Mark::Kind::kStart) return;
   close(source, failed);
   running_.erase(mark.number);
-  if (auto sighting = failed ? accounting(line, name) : std::nullopt) list(std::move(*sighting));
+  if (auto sighting = failed ? sight(line, name) : std::nullopt) list(std::move(*sighting));
 }
 
 void LogReader::read_output(Source& source, std::string_view line) {
@@ -100,14 +100,14 @@ void LogReader::read_output(Source& source, std::string_view line) {
   if (mark.kind == Mark::Kind::kPasses || mark.kind == Mark::Kind::kEnd)
     source.cases_passed = mark.kind == Mark::Kind::kPasses;
   if (mark.kind == Mark::Kind::kPass || mark.is_unmistakable || source.cases_passed) return;
-  auto sighting = accounting(line, source.open_case);
+  auto sighting = sight(line, source.open_case);
   if (!sighting) return;
   if (mark.kind == Mark::Kind::kRecap) sighting->test = as_in_title(mark.name.substr(0, kLongestName));
   hold(source.of_case, std::move(*sighting));
   if (source.open_case.empty()) close_case(source, true);
 }
 
-std::optional<Sighting> LogReader::accounting(std::string_view line, std::string_view test) {
+std::optional<Sighting> LogReader::sight(std::string_view line, std::string_view test) {
   const auto found = rules_.match(line);
   if (!found) return std::nullopt;
   return Sighting{.cause = found->cause,

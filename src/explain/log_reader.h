@@ -37,7 +37,7 @@ class LogReader {
   void read(std::string_view line, size_t number);
   void follow_ctest(const Mark& mark, std::string_view line);
   void read_output(Source& source, std::string_view line);
-  std::optional<Sighting> accounting(std::string_view line, std::string_view test);
+  std::optional<Sighting> sight(std::string_view line, std::string_view test);
   Source& running(int number);
   void close_case(Source& source, bool failed);
   void close(Source& source, bool failed);

@@ -137,18 +137,18 @@ Packed pack_tightly(const Packing& packing, const Order& order) {
 
   const auto count = static_cast<double>(order.size());
   const double placements = std::min(kMostPlacements, kPlacementsPerSecondOfRun * best_length);
-  const auto diagnostics = static_cast<int>(std::min(placements / count, 100 * count * count));
+  const auto trials = static_cast<int>(std::min(placements / count, 100 * count * count));
   const Seconds first_temperature = 0.1 * best_length / count;
   std::minstd_rand random;  // NOLINT(cert-msc*): the same suite should get the same order
   Order current = best;
   Order trial;
   Seconds current_length = best_length;
-  for (int done = 0; done < diagnostics; ++done) {
+  for (int done = 0; done < trials; ++done) {
     trial = current;
     disturb(trial, random);
     const Seconds length = length_of(timeline, trial);
     const double chance = static_cast<double>(random()) / std::minstd_rand::modulus;
-    const Seconds tolerated = -std::log(chance) * first_temperature * (diagnostics - done) / diagnostics;
+    const Seconds tolerated = -std::log(chance) * first_temperature * (trials - done) / trials;
     if (length > current_length + tolerated) continue;
     current.swap(trial);
     current_length = length;
