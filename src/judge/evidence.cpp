@@ -1,5 +1,6 @@
 #include "judge/evidence.h"
 
+#include "base/signals.h"
 #include "base/text.h"
 #include "explain/line_reader.h"
 #include "judge/fallbacks.h"
@@ -7,7 +8,6 @@
 namespace testberth::judge {
 namespace {
 
-constexpr int kSigkill = 9;
 constexpr int kSigalrm = 14;
 constexpr int kShellStatusForSignal = 128;
 constexpr int kStatusOfTimeoutCommand = 124;
@@ -108,7 +108,7 @@ Evidence refusal_evidence(const Measurement& measurement, const std::vector<Devi
 }
 
 Evidence oom_kill_evidence(const Exit& exit, bool kernel_killed_for_memory) {
-  const bool was_killed = !exit.timed_out && died_of(exit, kSigkill);
+  const bool was_killed = !exit.timed_out && died_of(exit, kKillSignal);
   if (!was_killed || !kernel_killed_for_memory) return {};
   return {.cause = Cause::kHostOom, .text = "it got SIGKILL as the kernel was killing for memory", .is_observed = true};
 }

@@ -67,6 +67,10 @@ std::string rerun_command(const ListedTest& test) {
   return fmt::format("testberth -R '^{}$' --output-on-failure", pattern);
 }
 
+const Ended* end_of(const AttemptRecord& attempt) {
+  return attempt.end ? &*attempt.end : nullptr;
+}
+
 }  // namespace
 
 std::string_view activity_words(Activity activity) {
@@ -77,9 +81,9 @@ std::string_view activity_words(Activity activity) {
 Problem failure_of(const RunRecord& run, TestId id) {
   const TestRecord& test = run.tests[id];
   const Verdict verdict = test.verdict();
-  const Outcome last = test.outcomes.empty() ? Outcome() : test.decisive();
-  const std::optional<Ended> ended = last.result ? run.attempt_of(last).end : std::nullopt;
-  const Ended* end = ended ? &*ended : nullptr;
+  static const Outcome kNeverRan;
+  const Outcome& last = test.outcomes.empty() ? kNeverRan : test.decisive();
+  const Ended* end = last.result ? end_of(run.attempt_of(last)) : nullptr;
 
   const CauseWords words = cause_words(verdict, end);
   const bool has_cause =

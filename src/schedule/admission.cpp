@@ -79,7 +79,7 @@ Lease& start(State& state, TestId id, const Demand& demand, const std::vector<By
   if (!demand.gpus.empty() && !state.devices[demand.gpus.front()].property(kCudaProbeProperty).empty()) {
     const Pool& pool = state.pool(demand.gpus.front());
     const Profile* profile = profile_for(task.profiles, state.devices);
-    action.room = pool.usable - pool.unmanaged();
+    action.room = pool.usable_after_peers();
     action.driver_share = profile == nullptr ? 0 : profile->gpu_overhead.value_or(0);
   }
   std::ranges::copy_if(task.test->setups, std::back_inserter(action.failed_setups),

@@ -80,7 +80,7 @@ class StuckPool {
     if (end_spent_background(state_, pool_)) return true;
     if (first_.attempt) return clear_for_own(*first_.attempt);
     const Pool& pool = state_.pool(pool_);
-    return first_.in(pool_).wanted <= pool.usable - pool.unmanaged() && evict_own(state_, victims(), pool_);
+    return first_.in(pool_).wanted <= pool.usable_after_peers() && evict_own(state_, victims(), pool_);
   }
 
  private:
@@ -128,7 +128,7 @@ class StuckPool {
     // Another run that sees things otherwise will not evict its own.
     const Pool& pool = state_.pool(pool_);
     std::optional<Seconds>& since = lease.requests.at(pool_).stuck_since;
-    if (!chosen.empty() && total <= pool.usable - pool.unmanaged()) {
+    if (!chosen.empty() && total <= pool.usable_after_peers()) {
       since = since.value_or(state_.now);
       if (state_.now < *since + state_.settings.hold_limit) return false;
     }

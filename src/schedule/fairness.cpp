@@ -37,7 +37,7 @@ bool shares_lock(const State& state, const Task& task, const PeerLease& other) {
 bool is_held_in_its_way(const State& state, const Demand& demand, const PeerLease& other) {
   for (PoolId id = 0; other.is_held() && id < state.capacity.pool_count(); ++id) {
     const PublishedLease::Share share = other.in(id);
-    const Bytes room = state.pool(id).usable - state.pool(id).outside() - state.capacity.claimed(id);
+    const Bytes room = state.pool(id).usable_now() - state.capacity.claimed(id);
     if (share.wanted > 0 && demand.may_use(id) && (other.shares_limit || share.wanted - share.reserved > room))
       return true;
   }
@@ -80,7 +80,7 @@ bool would_delay(const State& state, const Demand& demand, const PublishedLease&
       return true;
     if (share.wanted == 0 || !demand.may_use(id)) continue;
     const Bytes limit_after_peers =
-        shares_limit ? state.pool(id).limit_after_peers() : state.pool(id).usable - state.pool(id).unmanaged();
+        shares_limit ? state.pool(id).limit_after_peers() : state.pool(id).usable_after_peers();
     const Bytes spare = limit_after_peers - share.wanted - claimed_after(state, id, queue_claim.since);
     if (std::max<Bytes>(demand.bytes(id), 1) > spare) return true;
   }
@@ -123,8 +123,7 @@ bool has_what_it_lacks(const State& state, const Demand& demand, const FreeCapac
   for (PoolId id = 0; !other.is_queue_claim && !other.is_ancestor && id < state.capacity.pool_count(); ++id) {
     const PublishedLease::Share share = other.in(id);
     if (demand.bytes(id) > std::max<Bytes>(free.bytes(id), 0) && share.reserved > 0 &&
-        (other.shares_limit ||
-         demand.bytes(id) > state.pool(id).usable - state.pool(id).outside() - state.capacity.claimed(id)))
+        (other.shares_limit || demand.bytes(id) > state.pool(id).usable_now() - state.capacity.claimed(id)))
       return true;
     if (demand.process_slots(id) > std::max<Amounts::Amount>(free.process_slots(id), 0) && share.process_slots > 0)
       return true;

@@ -91,7 +91,7 @@ void let_through(State& state, AttemptId attempt, PoolId id) {
   const Bytes others = state.capacity.claimed(id) - lease.claim(id);
   const Bytes reserved = std::max(std::min(wanted, pool.limit - others), in_pool(lease.reserved, id));
   Grant forced{attempt, id, reserved, true};
-  if (pool.wait && others + wanted > pool.usable - pool.outside()) {
+  if (pool.wait && others + wanted > pool.usable_now()) {
     forced.held_outside = std::max(pool.seen.used_outside, pool.peers.reserved);
     forced.holders = titles_of(state, [id](const PeerLease& other) { return other.in(id).reserved > 0; });
   }

@@ -6,7 +6,7 @@ namespace testberth::schedule {
 bool Pool::await_unmanaged(Bytes total, Seconds now, Seconds patience) {
   const Bytes idle_under_our_limit = peers.under_our_limit - peers.live_under_our_limit;
   const bool is_kept_out =
-      total > usable - unmanaged() || (idle_under_our_limit > 0 && total > limit - idle_under_our_limit);
+      total > usable_after_peers() || (idle_under_our_limit > 0 && total > limit - idle_under_our_limit);
   if (total > usable - peers.ancestors || !is_kept_out) return false;
 
   // Drivers keep up to a tenth of a device out of their budget. That looks unmanaged, and is never freed.

@@ -57,10 +57,13 @@ struct Pool {
   // The part of that which no run is going to give back: other programs', and that of leases which are not live.
   [[nodiscard]] Bytes unmanaged() const { return outside() - peers.live - peers.passing; }
 
-  // What this run may hold in all: now, and once the live leases of others have ended.
-  [[nodiscard]] Bytes limit_now() const { return std::min(limit - peers.under_our_limit, usable - outside()); }
+  // What others leave of the pool: now, and once their live leases have ended.
+  [[nodiscard]] Bytes usable_now() const { return usable - outside(); }
+  [[nodiscard]] Bytes usable_after_peers() const { return usable - unmanaged(); }
+  // The same within this run's limit, which is what it may hold in all.
+  [[nodiscard]] Bytes limit_now() const { return std::min(limit - peers.under_our_limit, usable_now()); }
   [[nodiscard]] Bytes limit_after_peers() const {
-    return std::min(limit - peers.under_our_limit + peers.live_under_our_limit, usable - unmanaged());
+    return std::min(limit - peers.under_our_limit + peers.live_under_our_limit, usable_after_peers());
   }
 
   // If only unmanaged memory keeps this run from holding `total`, begins or goes on with a wait for it to be freed.
