@@ -6,18 +6,30 @@ set(TESTBERTH_SANITIZE "" CACHE STRING "A value for -fsanitize=, for all but the
 option(TESTBERTH_SELF_CONTAINED "Need no library at run time but the C library" OFF)
 option(TESTBERTH_UNITY "Compile each room as one file, which makes a clean build three times as fast" OFF)
 
-set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TESTBERTH_DEVELOP})
-add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers)
+if(MSVC)  # or clang-cl
+  add_compile_options(/W3 /utf-8 /bigobj /wd4068 /wd5030)  # those two are for GCC's hints, which it does not know
+else()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wno-missing-field-initializers)
+endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12 raises these falsely inside std::string, in operator+ and in nested aggregates.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
-if(TESTBERTH_UNITY)
+# The name of the folders that hold what only this system has.
+string(TOLOWER ${CMAKE_SYSTEM_NAME} TESTBERTH_SYSTEM)
+if(WIN32)
+  include(cmake/windows.cmake)
+elseif(NOT LINUX)
+  message(FATAL_ERROR "testberth runs on Linux and Windows, and this is ${CMAKE_SYSTEM_NAME}")
+endif()
+
+if(TESTBERTH_UNITY AND NOT MSVC)
   add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)  # so that every checkout gives the same objects
 endif()
 
@@ -44,5 +56,7 @@ include(cmake/packaging.cmake)
 if(TESTBERTH_DEVELOP)
   enable_testing()
   add_subdirectory(tests)
-  add_subdirectory(bench)
+  if(LINUX)
+    add_subdirectory(bench)
+  endif()
 endif()

@@ -7,6 +7,9 @@
 #     Adds a target that runs the project's tests with these flags, or with -j.
 
 get_filename_component(Testberth_EXECUTABLE "${CMAKE_CURRENT_LIST_DIR}/../../../bin/testberth" ABSOLUTE)
+if(CMAKE_HOST_WIN32)
+  string(APPEND Testberth_EXECUTABLE .exe)
+endif()
 if(NOT TARGET Testberth::testberth)
   add_executable(Testberth::testberth IMPORTED GLOBAL)
   set_target_properties(Testberth::testberth PROPERTIES IMPORTED_LOCATION "${Testberth_EXECUTABLE}")

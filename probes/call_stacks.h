@@ -11,6 +11,9 @@ class CallStacks {
   // Without the Guard, and always with the same list. Empty if it cannot be told.
   Stack here(LargeAllocations& list);
 
+  // In the child of a fork, for good.
+  static void give_up();
+
  private:
   struct Memory;
 

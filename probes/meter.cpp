@@ -1,19 +1,14 @@
 #include "probes/meter.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
+#include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <cstring>
-#include <ctime>
 #include <optional>
-#include <string_view>
 
-#include "platform/linux/message.h"
 #include "probes/runtime.h"
-#include "probes/slot_locks.h"
-#include "probes/socket_address.h"
-#include "probes/stack_walk.h"
+#include "probes/system.h"
 
 namespace testberth::probe {
 namespace {
@@ -42,66 +37,69 @@ void remember(const Alias& alias) {
   if (Alias* entry = aliases.add()) *entry = alias;
 }
 
-// False if the runner is gone. The program's errno is left as it was.
-bool ask(Question question, Answer& answer, platform::Descriptor* attached = nullptr) {
+// False if the runner is gone. Here and below, the program's errno is left as it was.
+bool ask(Question question, Answer& answer, std::optional<AccountId>& attached) {
   const int program_errno = errno;
   question.token = token;
-  const SocketAddress runner(token.data());
-  const platform::Descriptor connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-  const bool answered = TEMP_FAILURE_RETRY(connect(connection.get(), runner.get(), runner.length)) == 0 &&
-                        platform::send_message(connection.get(), question) &&
-                        platform::receive_message(connection.get(), answer, attached);
+  const bool answered = call_runner(question, answer, attached);
   errno = program_errno;
   return answered;
 }
 
+bool ask(const Question& question, Answer& answer) {
+  std::optional<AccountId> none;
+  return ask(question, answer, none);
+}
+
 void warn_of_lost_runner() {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    constexpr std::string_view kText =
-        "testberth: warning: its runner has gone, so this process's GPU memory is not held\n";
-    const int program_errno = errno;
-    static_cast<void>(TEMP_FAILURE_RETRY(write(STDERR_FILENO, kText.data(), kText.size())));
-    errno = program_errno;
-  });
+  static std::atomic<bool> has_warned = false;
+  if (has_warned.exchange(true)) return;
+  const int program_errno = errno;
+  write_to_errors("testberth: warning: its runner has gone, so this process's GPU memory is not held\n");
+  errno = program_errno;
 }
 
 // A test is killed a moment after its runner, and until then must not take memory that is another job's.
 void await_own_end() {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] {
-    const int program_errno = errno;
-    timespec rest{.tv_sec = 1};
-    TEMP_FAILURE_RETRY(nanosleep(&rest, &rest));
-    errno = program_errno;
-  });
+  using Time = std::chrono::steady_clock::time_point;
+  static std::atomic<Time> end = Time();
+  Time unset;
+  end.compare_exchange_strong(unset, std::chrono::steady_clock::now() + std::chrono::seconds(1));
+  const int program_errno = errno;
+  std::this_thread::sleep_until(end.load());
+  errno = program_errno;
 }
 
-template <Api kApi>
-Runner greet_for() {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  static Runner runner;
-  pthread_once(&once, [] {
-    const char* value = std::getenv(kTokenVariable);  // NOLINT(concurrency-mt-unsafe): as the loader just did
-    if (value == nullptr) return;
-    {
-      const Guard guard;
-      if (token.front() == '\0') std::strncpy(token.data(), value, token.size() - 1);
-    }
-    Answer answer;
-    runner.is_there = ask({.topic = Topic::kLoaded, .facts = {.api = kApi}}, answer);
-    if (!runner.is_there && *value != '\0') warn_of_lost_runner();
-    runner.changes_view = answer.changes_view;
-    runner.enforces = answer.placement.enforced > 0;
-  });
-  return runner;
+Runner greet_anew(Api api) {
+  const char* value = std::getenv(kTokenVariable);  // NOLINT(concurrency-mt-unsafe): as the loader just did
+  if (value == nullptr) return {};
+  {
+    const Guard guard;
+    if (token.front() == '\0') std::memcpy(token.data(), value, strnlen(value, token.size() - 1));
+  }
+  Answer answer;
+  const bool is_there = ask({.topic = Topic::kLoaded, .facts = {.api = api}}, answer);
+  if (!is_there && *value != '\0') warn_of_lost_runner();
+  return {is_there, answer.changes_view, answer.placement.enforced > 0};
 }
+
+struct Greeting {
+  std::atomic<bool> is_done = false;
+  Runner runner;
+};
+std::array<Greeting, kApiCount> greetings;
 
 }  // namespace
 
+// Threads that come at once may each greet it, as the processes of one test do.
 Runner greet_runner(Api api) {
-  constexpr std::array kGreetings{greet_for<Api::kVulkan>, greet_for<Api::kOpenCl>, greet_for<Api::kCuda>};
-  return kGreetings[static_cast<size_t>(api)]();
+  Greeting& greeting = greetings[static_cast<size_t>(api)];
+  if (greeting.is_done) return greeting.runner;
+  const Runner runner = greet_anew(api);
+  const Guard guard;
+  if (!greeting.is_done) greeting.runner = runner;
+  greeting.is_done = true;
+  return greeting.runner;
 }
 
 void tell_runner(Api api, Topic topic, std::int64_t number) {
@@ -122,21 +120,19 @@ Placement placement_of(const DeviceFacts& facts) {
 Meter* Meter::for_device(const DeviceFacts& facts) {
   if (const auto known = recall(facts); known && known->meter != nullptr) return known->meter;
   Answer answer;
-  platform::Descriptor file;
-  if (!ask({.topic = Topic::kAttach, .facts = facts}, answer, &file) || !file) return nullptr;
+  std::optional<AccountId> id;
+  if (!ask({.topic = Topic::kAttach, .facts = facts}, answer, id) || !id) return nullptr;
 
-  // Closing any descriptor of a file drops all of the process's record locks on it, its slot's among them.
-  const int fd = file.release();
   const Guard guard;
   Meter* meter = meters.find([&](const Meter& known) { return known.device_ == answer.device; });
   if (meter == nullptr) {
-    void* account = mmap(nullptr, sizeof(Account), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    meter = account == MAP_FAILED ? nullptr : meters.add();
+    Account* account = map_account(*id);
+    meter = account == nullptr ? nullptr : meters.add();
     if (meter == nullptr) return nullptr;
     meter->device_ = answer.device;
     meter->placement_ = answer.placement;
-    meter->account_fd_ = fd;
-    meter->account_ = static_cast<Account*>(account);
+    meter->account_id_ = *id;
+    meter->account_ = account;
   }
   std::int64_t& allowance = meter->allowances_[static_cast<size_t>(facts.api)];
   if (allowance == 0) allowance = answer.driver_allowance;  // another thread may have claimed by it already
@@ -148,15 +144,15 @@ void Meter::start_over() {
   ++generation_;
   meters.for_each([](Meter& meter) {
     meter.slot_ = nullptr;
-    meter.last_allocator_ = {};
-    stop_walking_stacks();
+    meter.last_allocator_ = std::thread::id();
+    CallStacks::give_up();
   });
 }
 
 Slot& Meter::take_slot() {
   const Guard guard;
   for (size_t i = 0; slot_ == nullptr && i < account_->slots.size(); ++i) {
-    if (!try_slot(*account_, account_fd_, i)) continue;
+    if (!try_slot(*account_, account_id_, i)) continue;
     Account::raise(account_->slots_used, static_cast<std::int64_t>(i) + 1);
     slot_ = &account_->slots[i];
   }
@@ -187,7 +183,7 @@ bool Meter::claim_within_enforced(std::int64_t size) {
   if (placement_.enforced > 0 && !is_within()) {
     const Slot& own = slot();
     const Guard guard;
-    sweep_slots(*account_, account_fd_, &own);  // what is in the way may belong to a process that has died
+    sweep_slots(*account_, account_id_, &own);  // what is in the way may belong to a process that has died
     if (!is_within()) return false;
   }
   claim(size);
@@ -238,9 +234,7 @@ void Meter::recovered(std::int64_t size) const {
 }
 
 std::int64_t Meter::nanoseconds_now() {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
 void Meter::opened(Api api, DriverShare share) {
@@ -265,8 +259,8 @@ void Meter::closed(DriverShare share) {
 }
 
 void Meter::note_allocator() {
-  const pthread_t self = pthread_self();
-  if (last_allocator_ == self) return;
+  const std::thread::id self = std::this_thread::get_id();
+  if (last_allocator_.load() == self) return;
   last_allocator_ = self;
   ++account_->allocators;
 }
@@ -283,7 +277,7 @@ void Meter::raise_peak(Account::Counter Account::*peak, Account::Counter Slot::*
   if (account_->slots_used > 1 && total != own.*counter) {
     // The others may have died a moment ago. Only a new peak shared with them is worth a system call to find out.
     const Guard guard;
-    sweep_slots(*account_, account_fd_, &own);
+    sweep_slots(*account_, account_id_, &own);
   }
   Account::raise(account_->*peak, std::min(total, account_->total(counter)));
 }

@@ -1,16 +1,16 @@
 // The part that all probes share: counting one process's memory on one device, and waiting for room.
 #pragma once
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <thread>
 
 #include "probes/account.h"
 #include "probes/call_stacks.h"
 #include "probes/large_allocation_list.h"
 #include "probes/protocol.h"
+#include "probes/slot_locks.h"
 
 namespace testberth::probe {
 
@@ -122,10 +122,10 @@ class Meter {
   std::uint64_t device_ = 0;
   Placement placement_;
   std::array<std::int64_t, kApiCount> allowances_{};
-  int account_fd_ = -1;
+  AccountId account_id_{};
   Account* account_ = nullptr;
   std::atomic<Account::Slot*> slot_ = nullptr;
-  std::atomic<pthread_t> last_allocator_;
+  std::atomic<std::thread::id> last_allocator_;
   Account::Slot spare_slot_;  // counts for nothing
   CallStacks stacks_;
 };

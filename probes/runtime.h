@@ -2,43 +2,20 @@
 // is loaded into may bring another C++ library or none.
 #pragma once
 
-#include <pthread.h>
-
-#include <cerrno>
 #include <cstdlib>
 #include <new>
+
+#include "probes/system.h"
 
 namespace testberth::probe {
 
 // Holds the one lock over all of a probe's tables. Never held during a call to the driver or to the runner.
 class Guard {
  public:
-  Guard() { lock(); }
-  ~Guard() { unlock(); }
+  Guard() { lock_tables(); }
+  ~Guard() { unlock_tables(); }
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
-
-  static void lock() { pthread_mutex_lock(&mutex_); }
-  static void unlock() { pthread_mutex_unlock(&mutex_); }
-
- private:
-  static inline pthread_mutex_t mutex_ = PTHREAD_MUTEX_INITIALIZER;
-};
-
-// While it lives, the probe's system calls neither change the program's errno nor let its thread be cancelled.
-class Unnoticed {
- public:
-  Unnoticed() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state_); }
-  ~Unnoticed() {
-    pthread_setcancelstate(cancel_state_, nullptr);
-    errno = program_errno_;
-  }
-  Unnoticed(const Unnoticed&) = delete;
-  Unnoticed& operator=(const Unnoticed&) = delete;
-
- private:
-  int program_errno_ = errno;
-  int cancel_state_ = 0;
 };
 
 // A list of objects that stay where they are. Use it under the Guard.

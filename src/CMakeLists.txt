@@ -1,7 +1,7 @@
 include(embed.cmake)
 include(room.cmake)
 
-if(TESTBERTH_SELF_CONTAINED)
+if(TESTBERTH_SELF_CONTAINED AND LINUX)
   # Their symbols stay hidden, so that a driver which berth-survey loads keeps to its own C++ library.
   add_link_options(-static-libstdc++ -static-libgcc LINKER:--as-needed,--gc-sections,--exclude-libs,ALL)
 endif()
@@ -10,7 +10,7 @@ link_libraries(Threads::Threads ${CMAKE_DL_LIBS})  # before glibc 2.34 these are
 
 room(base LIBRARIES lib::fmt tl::expected)
 room(model USES base)
-room(platform USES base NATIVE linux)
+room(platform USES base NATIVE ${TESTBERTH_SYSTEM} LIBRARIES slot_locks)
 
 # These do no I/O and read no clock.
 room(schedule USES model)
@@ -22,7 +22,8 @@ room(inquiry USES model)
 
 room(suite USES model platform LIBRARIES nlohmann_json::nlohmann_json lib::toml)
 room(cases USES suite)
-room(devices USES model platform NATIVE back_ends LIBRARIES device_facts nlohmann_json::nlohmann_json)
+room(devices USES model platform NATIVE back_ends SUBFOLDERS back_ends/${TESTBERTH_SYSTEM}
+  LIBRARIES device_facts nlohmann_json::nlohmann_json)
 room(ledger USES model platform)
 room(history USES model platform LIBRARIES lib::sqlite)
 room(journal USES model platform LIBRARIES nlohmann_json::nlohmann_json)
@@ -34,7 +35,11 @@ room(sources USES cases report SUBFOLDERS commands ctest meson pytest)
 room(attempt USES cases devices judge)
 room(run USES attempt history journal ledger report schedule)
 room(shards USES journal suite)
-room(slurm USES run shards NATIVE .)
+if(LINUX)
+  room(slurm USES run shards NATIVE .)
+else()
+  room(slurm USES run shards ONLY absent)
+endif()
 room(app USES budgets compare findings inquiry replay slurm sources)
 room(cli USES app)
 
@@ -59,21 +64,30 @@ foreach(script IN LISTS scripts)
   configure_file(${PROJECT_SOURCE_DIR}/${script} ${TESTBERTH_LIB_DIR}/${script} COPYONLY)
 endforeach()
 
-# From sources and not from the rooms, so that it is never sanitized: its children start on a stack of its own making,
-# and inherit its size as their least peak.
-add_executable(berth-shepherd base/text.cpp platform/linux/descriptor.cpp platform/linux/files.cpp platform/linux/proc.cpp
-  platform/linux/shepherd_main.cpp)
-target_include_directories(berth-shepherd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(berth-shepherd PRIVATE lib::fmt tl::expected)
-
 add_executable(berth-survey devices/back_ends/helper_main.cpp)
 target_link_libraries(berth-survey PRIVATE testberth_devices)
-set_target_properties(berth-shepherd berth-survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_LIB_DIR})
+set_target_properties(berth-survey PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_LIB_DIR})
 
 add_executable(testberth cli/main.cpp)
 target_link_libraries(testberth PRIVATE testberth_cli)
 set_target_properties(testberth PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_BIN_DIR})
-add_dependencies(testberth berth-shepherd berth-survey testberth_cuda12 testberth_cuda13)
+add_dependencies(testberth berth-survey testberth_probe)
+
+if(WIN32)
+  target_link_libraries(testberth_platform PUBLIC iphlpapi psapi ws2_32)
+  speak_utf8(berth-survey)
+  speak_utf8(testberth)
+  return()
+endif()
+
+# From sources and not from the rooms, so that it is never sanitized: its children start on a stack of its own making,
+# and inherit its size as their least peak.
+add_executable(berth-shepherd base/text.cpp platform/linux/descriptor.cpp platform/files.cpp platform/linux/files.cpp
+  platform/linux/proc.cpp platform/linux/shepherd_main.cpp)
+target_include_directories(berth-shepherd PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(berth-shepherd PRIVATE lib::fmt tl::expected)
+set_target_properties(berth-shepherd PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${TESTBERTH_LIB_DIR})
+add_dependencies(testberth berth-shepherd testberth_cuda12 testberth_cuda13)
 
 add_executable(berth-manual cli/manual_main.cpp)
 target_link_libraries(berth-manual PRIVATE testberth_cli)

@@ -5,7 +5,7 @@
 cmake_minimum_required(VERSION 3.25)
 
 set(library_headers "^(fmt/.*|sqlite3\\.h|toml\\+\\+/.*)$")
-set(native_headers "^(platform/linux/|probes/(slot_locks|socket_address))")
+set(native_headers "/(linux|windows)/")
 
 foreach(file IN LISTS FILES)
   set(is_native FALSE)

@@ -1,12 +1,17 @@
-# room(NAME [USES ROOM...] [SUBFOLDERS ...] [NATIVE SUBFOLDER] [LIBRARIES ...]) makes the library testberth_NAME from the
-# folder NAME and the subfolders that are named. A file that ends in main.cpp is a program of its own, and is left out.
+# room(NAME [USES ROOM...] [SUBFOLDERS ...] [NATIVE SUBFOLDER] [ONLY SUBFOLDER] [LIBRARIES ...]) makes the library
+# testberth_NAME from the folder NAME and the subfolders that are named, or from the ONLY one. A file that ends in main.cpp
+# is a program of its own, and is left out.
 #
 # The room may include only itself, the rooms that it USES, and those that they may include. Only the files in its NATIVE
 # subfolder may include the system's headers. check_includes.cmake holds it to that in every build.
 function(room name)
-  cmake_parse_arguments(PARSE_ARGV 1 room "" NATIVE "USES;SUBFOLDERS;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 room "" "NATIVE;ONLY" "USES;SUBFOLDERS;LIBRARIES")
   set(files "")
-  foreach(folder IN ITEMS . ${room_SUBFOLDERS} ${room_NATIVE})
+  set(folders . ${room_SUBFOLDERS} ${room_NATIVE})
+  if(room_ONLY)
+    set(folders ${room_ONLY})
+  endif()
+  foreach(folder IN LISTS folders)
     cmake_path(SET folder NORMALIZE ${name}/${folder}/)
     file(GLOB found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${folder}*.cpp ${folder}*.h)
     list(APPEND files ${found})

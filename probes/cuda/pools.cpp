@@ -209,13 +209,13 @@ void intercept_pools(Calls& hooks) {
 }
 
 void recount_pools() {
-  Guard::lock();
+  lock_tables();
   pools.for_each([](const PoolEntry pool) {
-    Guard::unlock();
+    unlock_tables();
     if (pool.counted > 0) recount(pool);
-    Guard::lock();
+    lock_tables();
   });
-  Guard::unlock();
+  unlock_tables();
 }
 
 void forget_pools() {

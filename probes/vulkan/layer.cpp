@@ -73,13 +73,10 @@ auto take_link(const void* chain, VkStructureType type) {
   return link;
 }
 
-[[gnu::constructor]] void prepare_for_fork() {
-  pthread_atfork(Guard::lock, Guard::unlock, [] {
-    Meter::start_over();
-    devices.for_each([](Device& device) { device.metered.disown(); });
-    Guard::unlock();
-  });
-}
+[[maybe_unused]] const bool is_resident = stay_resident([] {
+  Meter::start_over();
+  devices.for_each([](Device& device) { device.metered.disown(); });
+});
 
 VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCallbacks* host, VkInstance* handle) {
   const auto link = take_link<VkLayerInstanceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);

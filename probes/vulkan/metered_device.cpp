@@ -11,7 +11,9 @@ namespace {
 // Imported memory is already counted where it was allocated.
 bool imports_memory(const VkMemoryAllocateInfo& info) {
   for (const auto* next = static_cast<const VkBaseInStructure*>(info.pNext); next != nullptr; next = next->pNext) {
-    if (next->sType == VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR &&
+    // The two begin alike, and only the first is declared on every system.
+    if ((next->sType == VK_STRUCTURE_TYPE_IMPORT_MEMORY_FD_INFO_KHR ||
+         next->sType == VK_STRUCTURE_TYPE_IMPORT_MEMORY_WIN32_HANDLE_INFO_KHR) &&
         reinterpret_cast<const VkImportMemoryFdInfoKHR*>(next)->handleType != 0) {
       return true;
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "app/build_record.h"
-#include "devices/back_ends/host_memory.h"
+#include "devices/host_memory.h"
 #include "suite/path_pattern.h"
 
 namespace testberth::app {
@@ -81,7 +81,7 @@ budgets::BudgetVerdict try_budgets(const std::vector<Budget>& budgets, const Run
   const suite::Workspace& workspace = store.workspace();
   const Options& options = store.options();
   const Bytes host_capacity =
-      run.devices.empty() ? devices::HostMemory().device().bytes : run.devices[kHost].device.bytes;
+      run.devices.empty() ? devices::open_host_memory()->device().bytes : run.devices[kHost].device.bytes;
   std::vector<budgets::Covered> all;
   std::vector<Finding> errors;
   std::vector<std::string> warnings;

@@ -12,6 +12,7 @@
 #include "app/preparation.h"
 #include "app/reports.h"
 #include "app/source_choice.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "journal/journal.h"
 #include "platform/files.h"
@@ -57,7 +58,7 @@ Result<Ending> check_budgets(std::vector<Budget> budgets, HistoryStore& store) {
 Result<std::vector<RunRecord>> runs_to_accept(std::vector<std::string> journals, const HistoryStore& store) {
   const bool are_named = !journals.empty();
   const auto last = run::RunFolder::last_journal_in(store.workspace().records_folder);
-  if (!are_named && last) journals.push_back(*last);
+  if (!are_named && last) journals.push_back(path_text(*last));
   std::vector<RunRecord> runs;
   for (const std::string& path : journals) {
     TRY_LET(run, journal::read_journal(path, [](const RunRecord& /*so_far*/, const Event& /*event*/) {}));

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "app/output.h"
+#include "base/paths.h"
 #include "platform/files.h"
 #include "platform/open_resources.h"
 
@@ -29,7 +30,7 @@ bool is_program_or_source(const fs::path& path) {
 
 // Beside the file, so that a rename is all it takes, and a search that was killed leaves it in plain sight.
 fs::path aside_of(const fs::path& path) {
-  return path.string() + ".testberth-aside";
+  return path_text(path) + ".testberth-aside";
 }
 
 void move_away(const fs::path& path, const fs::path& target) {
@@ -38,7 +39,7 @@ void move_away(const fs::path& path, const fs::path& target) {
   fs::rename(path, target, error);
   if (!error) return;
   fs::copy(path, target, fs::copy_options::recursive | fs::copy_options::copy_symlinks, error);
-  if (!error) fs::remove_all(path, error);
+  if (!error) platform::remove_tree(path);
 }
 
 }  // namespace
@@ -73,7 +74,7 @@ void CleanSlate::restore(const fs::path& path) const {
   std::error_code error;
   if (!is_there(path)) fs::rename(aside, path, error);
   if (is_there(aside))
-    print_error(report::warning_line(fmt::format("{} cannot have its old name back", aside.string())));
+    print_error(report::warning_line(fmt::format("{} cannot have its old name back", path_text(aside))));
 }
 
 }  // namespace testberth::app

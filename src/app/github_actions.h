@@ -1,7 +1,7 @@
 // What happens under GitHub Actions without being asked for.
 #pragma once
 
-#include "base/environment.h"
+#include "platform/environment.h"
 #include "report/console.h"
 
 namespace testberth::app {

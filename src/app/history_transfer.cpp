@@ -4,6 +4,7 @@
 
 #include "app/places.h"
 #include "app/preparation.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "history/file_update.h"
 #include "history/rounding.h"
@@ -82,9 +83,10 @@ Result<std::string> import_history(const Operands& files, HistoryStore& store, b
   if (files.empty() && base.empty()) return fail("testberth history import needs a file");
   std::vector<history::HistoryFile> copies;
   for (const std::string& name : files.empty() ? Operands{base} : files) {
-    const std::string path = name == "-" ? "/dev/stdin" : name;
+    const std::string path = name == "-" ? platform::kStandardInput : name;
     std::error_code ignored;
-    if (!std::filesystem::exists(path, ignored)) return fail("cannot read {}: there is no such file", path);
+    if (name != "-" && !std::filesystem::exists(path, ignored))
+      return fail("cannot read {}: there is no such file", path);
     TRY_LET(copy, history::read_history_file(path));
     copies.push_back(std::move(copy));
   }
@@ -92,7 +94,8 @@ Result<std::string> import_history(const Operands& files, HistoryStore& store, b
   if (!base.empty() && !files.empty())
     TRY(history::change_file(base, [&](history::HistoryFile& file) { all = file = history::merged(file, copies); }));
   if (into_database && state_folder(store.options().environment).empty())
-    return fail("HOME is not set, so there is no history to import into; set TESTBERTH_STATE_DIR");
+    return fail("{} is not set, so there is no history to import into; set TESTBERTH_STATE_DIR",
+                platform::kConventions.home_variable);
   std::set<std::string> configurations;
   for (const auto& [key, line] : all) configurations.insert(key.configuration);
   for (const std::string& configuration : configurations) {
@@ -113,15 +116,15 @@ Result<std::string> export_resources(const Operands& folders, HistoryStore& stor
 
   TRY_LET(installation, run::Installation::locate());
   const devices::Inventory inventory =
-      run::begin_discovery(installation, environment, "").finish(devices::HostMemory().device());
+      run::begin_discovery(installation, environment, "").finish(devices::open_host_memory()->device());
   std::error_code ignored;
   const std::filesystem::path folder = std::filesystem::absolute(
       folders.empty() ? workspace.directory + "/resources-for-ctest" : folders.front(), ignored);
-  TRY_LET(resources, report::ctest_resources(tests, inventory.list.all(), workspace.directory, folder));
+  TRY_LET(resources, report::ctest_resources(tests, inventory.list.all(), workspace.directory, path_text(folder)));
   for (const auto& [name, text] : resources.files) {
     if (std::filesystem::exists(folder / name, ignored) &&
         platform::read_bounded(folder / name).value_or("").find(report::kResourcesMark) == std::string::npos)
-      return fail("{} is in the way; name a folder that is only for these files", (folder / name).string());
+      return fail("{} is in the way; name a folder that is only for these files", path_text(folder / name));
     TRY(platform::check_replaceable(folder / name));
   }
   for (const auto& [name, text] : resources.files) TRY(platform::replace_file(folder / name, text));
@@ -133,7 +136,7 @@ Result<std::string> export_resources(const Operands& folders, HistoryStore& stor
       resources.unmeasured.empty()
           ? ""
           : printable("Not measured, so given the whole GPU: " + some_of(resources.unmeasured)) + "\n",
-      printable(folder.lexically_normal().string()));
+      printable(path_text(folder.lexically_normal())));
 }
 
 }  // namespace testberth::app

@@ -6,6 +6,7 @@
 #include "app/reports.h"
 #include "app/source_choice.h"
 #include "app/suite_request.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "findings/findings.h"
 #include "findings/interference.h"
@@ -140,7 +141,7 @@ Result<int> inquire_and_report(const Options& options) {
   TRY(check_reports(options, options.reports));
   TRY_LET(journal, last_journal_of(options));
   TRY_LET(run, journal::read_journal(journal, [](const RunRecord& /*so_far*/, const Event& /*event*/) {}));
-  run.folder = std::filesystem::absolute(journal.parent_path());
+  run.folder = path_text(std::filesystem::absolute(journal.parent_path()));
   TRY_LET(victims, chosen_tests(run, options.operands));
   if (victims.empty() && options.operands.empty()) print("No test failed in the last run.\n");
   TRY_LET(signal, victims.empty() ? Result<int>(0) : inquire_anew(victims, options, run));

@@ -37,7 +37,7 @@ Seconds unix_now() {
 run::Membership membership_of(const Environment& environment, const std::string& folder, Role role) {
   if (!policy_of(role).reserves) return {};
   const std::string job = job_of(environment);
-  const std::string user = value_of(environment, "USER");
+  const std::string user = value_of(environment, platform::kConventions.user_variable);
   const std::string who = !job.empty()    ? "job " + job
                           : !user.empty() ? user
                                           : fmt::format("user {}", platform::own_user_id());

@@ -2,6 +2,7 @@
 
 #include "app/output.h"
 #include "app/places.h"
+#include "devices/back_ends/this_system.h"
 #include "platform/clock.h"
 #include "platform/this_process.h"
 #include "report/device_report.h"
@@ -10,16 +11,27 @@
 #include "run/local_machine.h"
 
 namespace testberth::app {
+namespace {
 
-Result<> show_devices(const Options& options) {
-  TRY_LET(installation, run::Installation::locate());
-  devices::Inventory inventory =
-      run::begin_discovery(installation, options.environment, "").finish(devices::HostMemory().device());
+void try_cuda_probe(const run::Installation& installation, const Options& options, devices::Inventory& inventory) {
   const auto front = attempt::CudaFront::set_up(installation.probe, installation.survey, options.environment,
                                                 attempt::CudaFront::Trial::kStart);
   if (!front) inventory.problems.push_back("the CUDA probe cannot work: " + front.error().message);
   if (!front || *front) inventory.probe_loaded[Gauge::kCuda] = front.has_value();
   if (front && *front && options.limits.probes_cuda) inventory.list.note_cuda_probe();
+}
+
+}  // namespace
+
+Result<> show_devices(const Options& options) {
+  TRY_LET(installation, run::Installation::locate());
+  devices::Inventory inventory =
+      run::begin_discovery(installation, options.environment, "").finish(devices::open_host_memory()->device());
+  if (platform::kFeatures.cuda_probe) try_cuda_probe(installation, options, inventory);
+  const auto vulkan = inventory.probe_loaded.find(Gauge::kVulkan);
+  if (const std::string why = devices::why_loader_ignores_probe();
+      vulkan != inventory.probe_loaded.end() && !vulkan->second && !why.empty())
+    inventory.problems.push_back("the Vulkan loader did not load the probe: " + why);
   const report::MachineReport machine{TESTBERTH_VERSION, platform::system_name(), inventory.list.all(),
                                       inventory.probe_loaded, inventory.problems};
   print(options.as_json ? report::machine_json(machine) : report::machine_text(machine));
@@ -31,12 +43,12 @@ Result<> show_status(const Options& options) {
   const auto system = platform::native_system();
   TRY_LET(store, system->open_lease_store(ledger_folder(options.environment)));
   ledger::Ledger ledger(std::move(store));
-  const devices::HostMemory host;
+  const auto host = devices::open_host_memory();
   devices::Inventory inventory =
-      run::begin_discovery(installation, options.environment, state_folder(options.environment)).finish(host.device());
+      run::begin_discovery(installation, options.environment, state_folder(options.environment)).finish(host->device());
   report::MachineStatus status{inventory.list.all()};
   status.in_use.resize(status.devices.size());
-  status.in_use[kHost] = host.used();
+  status.in_use[kHost] = host->used();
   for (const devices::Inventory::Source& source : inventory.sources) {
     source.survey->ask({});
     const auto readings = source.survey->answer();
@@ -50,6 +62,17 @@ Result<> show_status(const Options& options) {
     status.runs.push_back(run::in_our_pools(*entry, status.devices));
   status.now = platform::monotonic_now();
   print(options.as_json ? report::status_json(status) : report::status_text(status));
+  return {};
+}
+
+Result<> change_layer(const Options& options) {
+  const std::string action = options.operands.empty() ? "" : options.operands.front();
+  if (action != "register" && action != "unregister")
+    return fail("layer takes register or unregister{}", suggestion(action, {"register", "unregister"}));
+  TRY_LET(installation, run::Installation::locate());
+  TRY_LET(done,
+          action == "register" ? devices::register_probe(installation.probe.data_folder) : devices::unregister_probe());
+  print(printable(done) + "\n");
   return {};
 }
 

@@ -10,4 +10,7 @@ Result<> show_devices(const Options& options);
 
 Result<> show_status(const Options& options);
 
+// Has the system's Vulkan loader always find the probe, or no longer.
+Result<> change_layer(const Options& options);
+
 }  // namespace testberth::app

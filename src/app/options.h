@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "cases/pytest.h"
+#include "platform/environment.h"
 #include "report/console.h"
 #include "run/request.h"
 #include "slurm/submission.h"
@@ -24,6 +24,7 @@ enum class Command {
   kReport,
   kDevices,
   kStatus,
+  kLayer,
   kExplain,
   kExec,
   kLaunch,

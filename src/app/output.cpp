@@ -16,7 +16,7 @@ bool speaks_utf8(const Environment& environment) {
     const std::string locale = to_lower(value_of(environment, name));
     if (!locale.empty()) return locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos;
   }
-  return false;
+  return platform::kConventions.console_has_unicode && platform::is_terminal(platform::Stream::kOutput);
 }
 
 bool wants_colour(const Environment& environment, bool is_terminal) {

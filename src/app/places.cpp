@@ -1,15 +1,14 @@
 #include "app/places.h"
 
+#include "base/paths.h"
+#include "platform/places.h"
+
 namespace testberth::app {
 
 std::filesystem::path state_folder(const Environment& environment) {
   const std::string own = value_of(environment, "TESTBERTH_STATE_DIR");
-  const std::string xdg = value_of(environment, "XDG_STATE_HOME");
-  const std::string home = value_of(environment, "HOME");
   std::error_code ignored;
-  if (!own.empty()) return std::filesystem::absolute(own, ignored);
-  if (xdg.starts_with('/')) return xdg + "/testberth";
-  return home.starts_with('/') ? home + "/.local/state/testberth" : "";
+  return own.empty() ? platform::usual_state_folder(environment) : std::filesystem::absolute(own, ignored);
 }
 
 std::filesystem::path database_file(const Environment& environment, Role role) {
@@ -27,7 +26,7 @@ history::History open_database(const Environment& environment, Role role, const 
 
 std::string ledger_folder(const Environment& environment) {
   const std::string own = value_of(environment, "TESTBERTH_LEDGER_DIR");
-  return own.empty() ? "/tmp/testberth-ledger" : own;  // not TMPDIR, which differs from job to job
+  return own.empty() ? path_text(platform::usual_ledger_folder()) : own;
 }
 
 }  // namespace testberth::app

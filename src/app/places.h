@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <string>
 
-#include "base/environment.h"
 #include "history/history.h"
+#include "platform/environment.h"
 
 namespace testberth::app {
 

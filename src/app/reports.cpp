@@ -21,7 +21,7 @@ Result<> check_reports(const Options& options, const ReportFiles& files) {
   for (const std::string& file : {files.json, files.journal, files.junit, files.html, files.trace}) {
     if (file.empty()) continue;
     TRY(platform::check_replaceable(fs::absolute(file, ignored)));
-    if (!taken.insert(place_of(file)).second && !file.starts_with("/dev/"))
+    if (!taken.insert(place_of(file)).second && !platform::destination_of(file).draft.empty())
       return fail("{} is named twice, and a report would replace it", file);
   }
   return {};

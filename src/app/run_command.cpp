@@ -12,6 +12,7 @@
 #include "app/reports.h"
 #include "app/source_choice.h"
 #include "app/suite_request.h"
+#include "base/paths.h"
 #include "base/signals.h"
 #include "platform/terminal.h"
 #include "platform/this_process.h"
@@ -42,7 +43,8 @@ class SuiteRun {
     share.suite.environment = request->environment;  // for its hooks
     for (const std::string& warning : share.suite.warnings) console.warn(warning);
     if (request->state_folder.empty())
-      console.warn("HOME is not set, so this run has no history; set TESTBERTH_STATE_DIR to keep one");
+      console.warn(fmt::format("{} is not set, so this run has no history; set TESTBERTH_STATE_DIR to keep one",
+                               platform::kConventions.home_variable));
     if (options_.is_worker()) return work_for_submitter(options_, *request, share.suite.tests);
 
     const platform::Countdown time_left = time_before_tests(options_, time_limit);
@@ -85,7 +87,7 @@ class SuiteRun {
     ReportFiles reports = options_.reports;
     reports.limits = share.suite.output_limits;
     if (!reports.junit.empty())
-      reports.junit = std::filesystem::path(source_.workspace().directory) / reports.junit;  // as ctest does
+      reports.junit = path_text(std::filesystem::path(source_.workspace().directory) / reports.junit);  // as ctest does
     return {reports, updates_history_file_, options_.no_tests_is_error && !share.is_spare_shard};
   }
 
@@ -93,7 +95,7 @@ class SuiteRun {
   void add_hindsight(run::Request& request) const {
     std::error_code ignored;
     request.invocation = options_.slurm.arguments;
-    request.invocation.insert(request.invocation.begin(), std::filesystem::current_path(ignored));
+    request.invocation.insert(request.invocation.begin(), path_text(std::filesystem::current_path(ignored)));
     request.find_bottleneck = [&request](const RunRecord& run, const schedule::Settings& settings) {
       const int cores = std::max(static_cast<int>(platform::usable_cpus().size()), 1);
       return replay::find_bottleneck(run, {request.tests, settings, request.resources, cores});

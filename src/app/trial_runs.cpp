@@ -3,6 +3,7 @@
 #include "app/deadline.h"
 #include "app/output.h"
 #include "base/path_words.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "inquiry/suspects.h"
 #include "platform/open_resources.h"
@@ -134,7 +135,7 @@ Result<RunRecord> TrialRuns::run_suite(const inquiry::TrialSuite& suite, const s
                                        const std::function<void()>& look) const {
   std::error_code error;
   std::filesystem::create_directories(folder, error);
-  if (error) return fail("cannot create {}: {}", folder.string(), error.message());
+  if (error) return fail("cannot create {}: {}", path_text(folder), error.message());
   const run::Request& usual = scene_.request;
   history::History history("", "", "", nullptr);
   history.assume(profiles_for(suite.tests, profiles_));
@@ -170,15 +171,15 @@ std::string TrialRuns::shared_resource(const RunRecord& done, const inquiry::Tri
   if (!rival.resource.empty() && !rival.resource.starts_with("ports ")) return rival.resource;
   const std::set<std::string> theirs = opened_by(done, suite.others.front());
   for (const std::filesystem::path path : theirs) {
-    if (complained_of_.contains(path)) return path;
+    if (complained_of_.contains(path)) return path_text(path);
   }
   for (const std::filesystem::path path : theirs) {
-    if (opened_.contains(path) || named_.contains(path)) return path;
-    if (complained_of_.contains(path.parent_path())) return path.parent_path();
+    if (opened_.contains(path_text(path)) || named_.contains(path)) return path_text(path);
+    if (complained_of_.contains(path.parent_path())) return path_text(path.parent_path());
   }
   const auto complaint =
       std::ranges::find_if(appeared, [this](const auto& path) { return complained_of_.contains(path); });
-  return complaint != appeared.end() ? *complaint : appeared.empty() ? "" : *appeared.begin();
+  return appeared.empty() ? "" : path_text(complaint != appeared.end() ? *complaint : *appeared.begin());
 }
 
 bool TrialRuns::stop_setting_aside() {
@@ -195,7 +196,7 @@ void TrialRuns::announce(const CleanSlate& slate) {
   for (const std::filesystem::path& path : slate.set_aside()) {
     if (!ever_set_aside_.insert(path).second) continue;
     print(fmt::format("{}  ({} is set aside during each trial)\n", last_announced_.empty() ? "" : "\n",
-                      printable(short_name(path))));
+                      printable(short_name(path_text(path)))));
     last_announced_.clear();
   }
 }

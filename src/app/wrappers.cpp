@@ -14,6 +14,7 @@
 #include "app/places.h"
 #include "app/reports.h"
 #include "app/source_choice.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "findings/findings.h"
 #include "journal/codec.h"
@@ -37,7 +38,12 @@ constexpr int kExitSignalled = 128;
 
 std::string current_folder() {
   std::error_code ignored;
-  return std::filesystem::current_path(ignored);
+  return path_text(std::filesystem::current_path(ignored));
+}
+
+// A crash on Windows has a code of its own.
+int exit_code_of(const Verdict& verdict) {
+  return verdict.signal != 0 && verdict.exit_code == 0 ? kExitSignalled + verdict.signal : verdict.exit_code;
 }
 
 Ending ending_of_command(const RunRecord& run) {
@@ -45,7 +51,7 @@ Ending ending_of_command(const RunRecord& run) {
   if (verdict.cause == Cause::kInterrupted) return {kExitSignalled + run.interrupt_signal, run.interrupt_signal};
   if (verdict.cause == Cause::kTimeout) return {kExitTimedOut};
   if (verdict.status == Status::kPassed || verdict.status == Status::kFailed)
-    return {verdict.signal != 0 ? kExitSignalled + verdict.signal : verdict.exit_code, verdict.signal};
+    return {exit_code_of(verdict), verdict.signal};
   return refuse({verdict.reason}, verdict.bad_command ? kExitCannotRun : kExitUsage);
 }
 
@@ -107,7 +113,7 @@ class Wrapped {
 // From `folder` if it is in there.
 std::string seen_from(const std::string& folder, const std::filesystem::path& path) {
   const std::filesystem::path relative = path.lexically_relative(folder);
-  return folder.empty() || relative.empty() || *relative.begin() == ".." ? path : relative;
+  return path_text(folder.empty() || relative.empty() || *relative.begin() == ".." ? path : relative);
 }
 
 Ending become(const std::vector<std::string>& command) {
@@ -125,9 +131,7 @@ Step step_so_far(const RunRecord& run, Step step) {
   if (!test.decided) return step;
   const Verdict verdict = test.verdict();
   const Measurement& measured = run.measurement_of(test);
-  step.exit_code = verdict.signal != 0   ? kExitSignalled + verdict.signal
-                   : verdict.bad_command ? kExitCannotRun
-                                         : verdict.exit_code;
+  step.exit_code = verdict.bad_command ? kExitCannotRun : exit_code_of(verdict);
   step.seconds = measured.seconds;
   step.output_bytes = measured.output_bytes;
   step.host_bytes = measured.host;
@@ -160,15 +164,17 @@ Ending run_exec(const Options& options) {
     if (const auto set = suite::set_test_key(command.test(), key.key, key.value); !set)
       return refuse({"--" + set.error().message}, kExitUsage);
   }
-  std::erase_if(command.environment(),
-                [](const auto& variable) { return variable.first.starts_with("TESTBERTH_OUTPUT_"); });
+  constexpr std::string_view kOfReports = "TESTBERTH_OUTPUT_";
+  std::erase_if(command.environment(), [&](const auto& variable) {
+    return is_same_variable(variable.first.substr(0, kOfReports.size()), kOfReports);
+  });
   return command.run({.directory = current_folder()}, nullptr);
 }
 
 Ending run_launch(const Options& options) {
   const std::filesystem::path here = current_folder();
   const suite::CompileLine line = suite::read_compile_line(options.test_arguments);
-  const suite::Workspace workspace = workspace_around(here);
+  const suite::Workspace workspace = workspace_around(path_text(here));
   if (line.products.empty() || workspace.project == "CMAKE_TRY_COMPILE") return become(options.test_arguments);
 
   const auto absolute = [&](const std::string& path) { return (here / path).lexically_normal(); };
@@ -176,7 +182,7 @@ Ending run_launch(const Options& options) {
   Wrapped compile(options, Role::kCompile, name);
   Test& test = compile.test();
   test.restartable = !line.reads_a_pipe;
-  for (const std::string& product : line.products) test.products.push_back(absolute(product));
+  for (const std::string& product : line.products) test.products.push_back(path_text(absolute(product)));
   if (!line.source.empty())
     test.source = seen_from(workspace.source_directory.empty() ? workspace.directory : workspace.source_directory,
                             absolute(line.source));

@@ -19,7 +19,8 @@ constexpr Seconds kKillPatience = 30;  // freeing much memory takes time; a proc
 
 OutputRoute route_of(const Test& test, const RunPolicy& policy) {
   if (test.convention == Convention::kMesonTap) return OutputRoute::kTwoPipes;  // only one of them is TAP
-  return test.capture == Capture::kPty ? OutputRoute::kOneTerminal : policy.output;
+  return test.capture == Capture::kPty && platform::kFeatures.unbuffered_capture ? OutputRoute::kOneTerminal
+                                                                                 : policy.output;
 }
 
 }  // namespace
@@ -175,6 +176,11 @@ void Attempt::sample() {
   delay_.note_look(context_.loop.now());
   const auto [resident, loaded_files] = tree_->sample(context_.loop.now() - start_, !loaded_.unprobed);
   for (const std::string& files : loaded_files) loaded_.note(files);
+  if (!platform::kFeatures.opencl_probe && !loaded_files.empty() && loaded_.probed.contains(Gauge::kOpenCl)) {
+    context_.run.warn_once("opencl",
+                           fmt::format("the OpenCL probe is not available on {}, so what {} takes is not held",
+                                       platform::kConventions.system, test_.name));
+  }
   sampled_peak_ = std::max(sampled_peak_, resident);
   if (context_.notes_what_tests_open) note_what_it_has_open();
   probes_->sample(resident, loaded_, tree_->cpu_use().is_idle, output_.failures().has_any());

@@ -25,7 +25,7 @@ void remove_with_drafts(const fs::path& product, fs::file_time_type before) {
     fs::remove(product, error);
   for (fs::directory_iterator entry(product.parent_path(), error); entry != fs::directory_iterator();
        entry.increment(error)) {
-    const std::string name = entry->path().filename();
+    const std::string name = entry->path().filename().string();
     if (name.size() == stem.size() + kRandomPart + ending.size() && name.starts_with(stem) && name.ends_with(ending))
       fs::remove(*entry, error);
   }

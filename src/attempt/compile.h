@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "base/environment.h"
 #include "model/event.h"
+#include "platform/environment.h"
 #include "platform/memory_file.h"
 
 namespace testberth::attempt {

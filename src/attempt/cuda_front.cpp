@@ -1,5 +1,6 @@
 #include "attempt/cuda_front.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "devices/driver_helper.h"
 #include "platform/capture.h"
@@ -49,8 +50,8 @@ Result<std::optional<CudaFront>> CudaFront::set_up(const ProbeFiles& probe, cons
   if (!bare.problem.empty()) return fail("{}", bare.problem);
 
   TRY_LET(folder, platform::ScratchFolder::create(environment));
-  if (folder.path().string().find_first_of(":;$") != std::string::npos)
-    return fail("{} cannot be put on {}; set TMPDIR to a plainer folder", folder.path().string(), kLibraryPath);
+  if (path_text(folder.path()).find_first_of(":;$") != std::string::npos)
+    return fail("{} cannot be put on {}; set TMPDIR to a plainer folder", path_text(folder.path()), kLibraryPath);
   CudaFront front(std::move(folder), bare.path, std::ranges::any_of(library_folders(environment), has_cuda));
   TRY(front.make_links(probe, bare));
   front.put_in(environment);
@@ -64,13 +65,14 @@ Result<std::optional<CudaFront>> CudaFront::set_up(const ProbeFiles& probe, cons
 Result<> CudaFront::make_links(const ProbeFiles& probe, const devices::CudaDriver& driver) const {
   const std::filesystem::path library = probe.library;
   const std::string front = fmt::format("{}/libtestberth_cuda{}.so", probe.data_folder, driver.level);
-  std::map<std::string, std::string> links{
-      {probe::cuda::kDriverName, front}, {probe::cuda::kDriverLink, driver.path}, {library.filename(), library}};
+  std::map<std::string, std::string> links{{probe::cuda::kDriverName, front},
+                                           {probe::cuda::kDriverLink, driver.path},
+                                           {library.filename().string(), probe.library}};
   if (driver.has_bare_name) links["libcuda.so"] = front;
   for (const auto& [name, target] : links) {
     std::error_code error;
     std::filesystem::create_symlink(target, folder_.path() / name, error);
-    if (error) return fail("cannot make a link in {}: {}", folder_.path().string(), error.message());
+    if (error) return fail("cannot make a link in {}: {}", path_text(folder_.path()), error.message());
   }
   // A test may go on as another user.
   std::error_code ignored;
@@ -98,7 +100,7 @@ bool CudaFront::put_in(Environment& environment) const {
   if (!leads_to_driver) return false;
   // Triton links its modules against the first libcuda.so.1 on the path, and they would keep no tie to the driver.
   if (first != folders.end()) environment.try_emplace("TRITON_LIBCUDA_PATH", *first);
-  folders.insert(first, folder_.path());
+  folders.insert(first, path_text(folder_.path()));
   environment[kLibraryPath] = join(folders, ":");
   return true;
 }

@@ -30,7 +30,7 @@ void set_caps(Environment& environment, Bytes offered, double fraction) {
     environment.try_emplace("XLA_PYTHON_CLIENT_MEM_FRACTION", fmt::format("{}", fraction));
   // PyTorch reads only the first of these that is set.
   constexpr std::array kTorchNames{"PYTORCH_CUDA_ALLOC_CONF", "PYTORCH_HIP_ALLOC_CONF", "PYTORCH_ALLOC_CONF"};
-  const auto* name = std::ranges::find_if(kTorchNames, [&](const char* one) { return environment.contains(one); });
+  const auto name = std::ranges::find_if(kTorchNames, [&](const char* one) { return environment.contains(one); });
   std::string& torch = environment[name == kTorchNames.end() ? kTorchNames.front() : *name];
   if (torch.find("per_process_memory_fraction") == std::string::npos)
     torch = appended(torch, ",", fmt::format("per_process_memory_fraction:{}", fraction));

@@ -1,8 +1,8 @@
 // The variables that keep frameworks from taking a whole GPU.
 #pragma once
 
-#include "base/environment.h"
 #include "model/test.h"
+#include "platform/environment.h"
 
 namespace testberth::attempt {
 

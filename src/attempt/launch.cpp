@@ -44,8 +44,12 @@ tl::expected<Launch, Verdict> prepare_launch(const Context& context, const Test&
     const auto prepared = cases::make_scratch_folder(start, log, launch.command, launch.environment);
     if (!prepared) return tl::unexpected(bad_command(prepared.error().message));
   }
+  if (test.capture.value_or(Capture::kPipe) != Capture::kPipe && !platform::kFeatures.unbuffered_capture) {
+    context.run.warn_once("capture", fmt::format("--capture is not available on {}, so tests write to a pipe",
+                                                 platform::kConventions.system));
+  }
   if (test.capture == Capture::kLines) {
-    if (fails_if_stdbuf_does(test))
+    if (platform::kFeatures.unbuffered_capture && fails_if_stdbuf_does(test))
       launch.command.arguments.insert(launch.command.arguments.begin(), {"stdbuf", "-oL"});
     launch.environment.try_emplace("PYTHONUNBUFFERED", "1");
   }

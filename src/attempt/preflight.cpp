@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "platform/command.h"
 
@@ -38,14 +39,17 @@ std::optional<std::string> find_executable(const Test& test, const std::string& 
                                            const Environment& environment) {
   const fs::path directory = test.directory;
   const fs::path given = test.command.front();
-  if (given.is_absolute() && is_file(given)) return given.string();  // nearly always, so before any list is made
+  if (given.is_absolute() && is_file(given)) return path_text(given);  // nearly always, so before any list is made
   for (const fs::path& name : {given, given.relative_path()}) {
     for (const fs::path& place : places_for(name, configuration)) {
-      if (is_file(directory / place)) return (directory / place).lexically_normal();
+      for (const std::string_view suffix : {std::string_view(), platform::kConventions.program_suffix}) {
+        if (const fs::path file = (directory / place) += suffix; is_file(file))
+          return path_text(file.lexically_normal());
+      }
     }
   }
   if (given.has_parent_path()) return std::nullopt;
-  const auto found = platform::programs_named(given, value_of(environment, "PATH"), directory);
+  const auto found = platform::programs_named(test.command.front(), value_of(environment, "PATH"), directory);
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 

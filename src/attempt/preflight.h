@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "base/environment.h"
 #include "model/event.h"
+#include "platform/environment.h"
 
 namespace testberth::attempt {
 

@@ -1,8 +1,10 @@
 #include "attempt/rivals.h"
 
 #include "base/path_words.h"
+#include "base/paths.h"
 #include "base/regex_matcher.h"
 #include "base/text.h"
+#include "platform/places.h"
 #include "suite/test_texts.h"
 
 namespace testberth::attempt {
@@ -38,8 +40,7 @@ std::optional<Rival> rival_named_in(std::string_view text, const std::vector<Nei
 }
 
 std::vector<fs::path> usual_places(const std::string& directory, const Environment& environment) {
-  const std::string temporary = value_of(environment, "TMPDIR");
-  return {"/dev/shm", directory, temporary.empty() ? "/tmp" : temporary};
+  return {"/dev/shm", directory.empty() ? "." : directory, platform::temporary_files_folder(environment)};
 }
 
 // The folders of the files that it names. A line that begins with a path may be naming its program or its source.
@@ -47,7 +48,7 @@ std::vector<fs::path> places_named_in(std::string_view line) {
   std::vector<fs::path> places;
   for (const std::string_view word : path_words(line)) {
     std::error_code ignored;
-    fs::path folder = word.starts_with('/') && word.data() != line.data() ? fs::path(word) : fs::path();
+    fs::path folder = is_full_path(word) && word.data() != line.data() ? fs::path(word) : fs::path();
     while (folder.has_relative_path() && !fs::is_directory(folder, ignored)) folder = folder.parent_path();
     if (folder.has_relative_path()) places.push_back(folder);
   }
@@ -76,7 +77,7 @@ std::optional<Rival> rival_for_space(const std::vector<fs::path>& places, const 
     const Bytes theirs = std::min(stored, gained);
     // As for memory, they must have had a tenth of the room that there is without them.
     if (theirs >= kMiB / 4 && theirs >= static_cast<Bytes>(space.available / 9))
-      return Rival{largest.second, place, theirs};
+      return Rival{largest.second, path_text(place), theirs};
   }
   return std::nullopt;
 }

@@ -5,9 +5,12 @@
 #include <map>
 
 #include "base/text.h"
+#include "devices/back_ends/this_system.h"
 #include "probes/protocol.h"
 
 namespace testberth::attempt {
+
+constexpr std::string_view kSeparator = platform::kConventions.path_list_separator;
 
 void describe_resources(Environment& environment, const std::vector<ResourceGroup>& groups) {
   environment["CTEST_RESOURCE_GROUP_COUNT"] = std::to_string(groups.size());
@@ -30,16 +33,15 @@ void enable_probe(Environment& environment, const ProbeFiles& probe, const std::
 
   // The last is nearest to the program. In a nested run it is there already.
   const std::string layers = value_of(environment, "OPENCL_LAYERS");
-  if (!layers.ends_with(probe.library)) environment["OPENCL_LAYERS"] = appended(layers, ":", probe.library);
+  if (platform::kFeatures.opencl_probe && !layers.ends_with(probe.library))
+    environment["OPENCL_LAYERS"] = appended(layers, kSeparator, probe.library);
 
   // An implicit layer, because the variables for explicit ones are the user's, and VK_LAYER_PATH overrides ours. It
-  // goes first, which puts it nearest to the program. Without the default folders the loader would find no driver.
-  const std::string data_folders = value_of(environment, "XDG_DATA_DIRS");
-  environment["XDG_DATA_DIRS"] =
-      probe.data_folder + ":" + (data_folders.empty() ? "/usr/local/share:/usr/share" : data_folders);
+  // goes first, which puts it nearest to the program.
+  devices::lead_loader_to_probe(environment, probe.data_folder);
   if (environment.contains("VK_IMPLICIT_LAYER_PATH")) {
     environment["VK_IMPLICIT_LAYER_PATH"] =
-        appended(probe.data_folder + "/vulkan/implicit_layer.d", ":", environment["VK_IMPLICIT_LAYER_PATH"]);
+        appended(probe.data_folder + "/vulkan/implicit_layer.d", kSeparator, environment["VK_IMPLICIT_LAYER_PATH"]);
   }
   // An implicit layer is on by itself, so the user's variable is touched only where it has to be.
   if (!value_of(environment, "VK_LOADER_LAYERS_DISABLE").empty()) {
@@ -50,7 +52,7 @@ void enable_probe(Environment& environment, const ProbeFiles& probe, const std::
 
 void enable_validation(Environment& environment, const ProbeFiles& probe) {
   environment["VK_INSTANCE_LAYERS"] =
-      appended(value_of(environment, "VK_INSTANCE_LAYERS"), ":", "VK_LAYER_KHRONOS_validation");
+      appended(value_of(environment, "VK_INSTANCE_LAYERS"), kSeparator, "VK_LAYER_KHRONOS_validation");
   environment.try_emplace("VK_LAYER_SETTINGS_PATH", probe.data_folder + "/vulkan/vk_layer_settings.txt");
   environment.try_emplace("VK_LAYER_ENABLES", "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT");
   environment.try_emplace("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true");  // its name in later versions
@@ -58,19 +60,15 @@ void enable_validation(Environment& environment, const ProbeFiles& probe) {
 
 // The loader passes over a layer that it cannot find, and every test would then look clean.
 bool has_validation_layer(const Environment& environment) {
-  const auto is_in = [](const std::string& folders, const char* below) {
+  const std::string manifest = "VkLayer_khronos_validation.json";
+  const auto is_in = [&](const std::string& folders) {
     std::error_code ignored;
-    return std::ranges::any_of(split(folders, ':'), [&](std::string_view folder) {
-      return std::filesystem::exists(fmt::format("{}{}/VkLayer_khronos_validation.json", folder, below), ignored);
+    return std::ranges::any_of(split(folders, kSeparator.front()), [&](std::string_view folder) {
+      return std::filesystem::exists(fmt::format("{}/{}", folder, manifest), ignored);
     });
   };
-  if (const std::string only = value_of(environment, "VK_LAYER_PATH"); !only.empty()) return is_in(only, "");
-  const std::string data_folders = value_of(environment, "XDG_DATA_DIRS");
-  return is_in(value_of(environment, "VK_ADD_LAYER_PATH"), "") ||
-         is_in(fmt::format("{}:/etc:/etc/xdg:{}/.local/share",
-                           data_folders.empty() ? "/usr/local/share:/usr/share" : data_folders,
-                           value_of(environment, "HOME")),
-               "/vulkan/explicit_layer.d");
+  if (const std::string only = value_of(environment, "VK_LAYER_PATH"); !only.empty()) return is_in(only);
+  return is_in(value_of(environment, "VK_ADD_LAYER_PATH")) || devices::is_layer_installed(environment, manifest);
 }
 
 }  // namespace testberth::attempt

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "base/environment.h"
 #include "model/test.h"
+#include "platform/environment.h"
 
 namespace testberth::attempt {
 

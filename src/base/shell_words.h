@@ -12,8 +12,9 @@ struct ShellWords {
 };
 
 enum class Quoting {
-  kShell,  // which a compiler's response file follows too
-  kCtest,  // for its hooks: only a whole word can be quoted, and a backslash in quotes is itself
+  kShell,      // which a compiler's response file follows too
+  kCtest,      // for its hooks: only a whole word can be quoted, and a backslash in quotes is itself
+  kMicrosoft,  // only double quotes count, and a backslash is itself unless one follows
 };
 
 // Splits text at white space, but for quotes and backslashes. Nothing is expanded.

@@ -3,10 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "model/test.h"
 #include "platform/capture.h"
 #include "platform/clock.h"
+#include "platform/environment.h"
 
 namespace testberth::cases {
 

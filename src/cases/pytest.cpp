@@ -6,6 +6,7 @@
 #include <random>
 #include <span>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "platform/files.h"
 #include "platform/scratch_folder.h"
@@ -24,7 +25,7 @@ constexpr const char* kFolderVariable = "TESTBERTH_PYTEST_FOLDER";
 // The word after which pytest's own arguments begin.
 Words::const_iterator find_pytest(const Words& command) {
   return std::ranges::find_if(command, [&](const std::string& word) {
-    const std::string name = std::filesystem::path(word).filename();
+    const std::string name = std::filesystem::path(word).filename().string();
     const bool is_module = &word != command.data() && *(&word - 1) == "-m";
     std::error_code ignored;
     const bool is_program = &word == command.data() || std::filesystem::is_regular_file(word, ignored) ||
@@ -37,7 +38,7 @@ Words::const_iterator find_pytest(const Words& command) {
 // The plugin comes by a folder on PYTHONPATH, so that nothing needs to be installed.
 Result<Test> with_plugin(Test test) {
   TRY_LET(library, platform::own_library_folder());
-  const std::string folder = library / "python";
+  const std::string folder = path_text(library / "python");
   const auto place = find_pytest(test.command) - test.command.cbegin();
   for (std::string& word : std::span(test.command).first(static_cast<size_t>(place))) {
     if (word.starts_with("PYTHONPATH=")) word += ":" + folder;  // as `cmake -E env` sets it
@@ -127,7 +128,7 @@ Result<Collection> collect(const Test& whole, const Environment& environment, co
   share_hash_seed(model, environment, options.is_distributed);
   TRY_LET(folder, platform::ScratchFolder::create(environment));
   const platform::Countdown patience(std::min(options.collect_timeout, time_left.left()));
-  const auto captured = run_in_role(model, environment, "list", folder.path(), patience.left());
+  const auto captured = run_in_role(model, environment, "list", path_text(folder.path()), patience.left());
   if (!captured && patience.has_run_out()) {
     const std::string module = platform::read_file(folder.path() / "collecting").value_or("");
     return fail("pytest was still {} after {}{}",
@@ -141,7 +142,7 @@ Result<Collection> collect(const Test& whole, const Environment& environment, co
   try {
     return read_listing(std::move(model), nlohmann::json::parse(*listing), options);
   } catch (const nlohmann::json::exception&) {
-    return fail("pytest's list of tests was cut short; is {} full?", folder.path().parent_path().string());
+    return fail("pytest's list of tests was cut short; is {} full?", path_text(folder.path().parent_path()));
   }
 }
 

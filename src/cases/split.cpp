@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "cases/catch2.h"
 #include "cases/doctest.h"
@@ -56,7 +57,7 @@ std::optional<Framework> framework_of(const Test& test, const std::string& execu
   for (size_t place = 1; place < test.command.size() && !found; ++place) {
     const std::filesystem::path file = std::filesystem::path(test.directory) / test.command[place];
     std::error_code ignored;
-    if (std::filesystem::is_regular_file(file, ignored)) found = framework_in(file);
+    if (std::filesystem::is_regular_file(file, ignored)) found = framework_in(path_text(file));
   }
   return found.value_or(Framework::kGoogleTest);
 }

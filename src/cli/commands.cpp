@@ -52,6 +52,7 @@ Ending carry_out(const Options& options) {
   if (options.command == Command::kCompare) return ending_of(app::compare_runs(options));
   if (options.command == Command::kDevices) return ending_of(app::show_devices(options));
   if (options.command == Command::kStatus) return ending_of(app::show_status(options));
+  if (options.command == Command::kLayer) return ending_of(app::change_layer(options));
   if (options.command == Command::kExec) return app::run_exec(options);
   if (options.command == Command::kLaunch) return app::run_launch(options);
   if (options.command == Command::kStep) return app::run_step(options);

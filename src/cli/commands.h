@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "app/ending.h"
-#include "base/environment.h"
+#include "platform/environment.h"
 
 namespace testberth::cli {
 

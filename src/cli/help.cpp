@@ -44,7 +44,7 @@ std::string help_text(const Options& options) {
     text += fmt::format("  {:<29}{}\n", fmt::format("{} {}", known.name, known.operands), known.help);
   static const std::set<std::string_view> kChief{"--parallel", "--gpu-limit", "--host-limit", "--deadline",
                                                  "--output-html"};
-  return text + "\n" + flag_rows([](const Flag& flag) { return kChief.contains(flag.names.back()); }) +
+  return text + flag_rows([](const Flag& flag) { return kChief.contains(flag.names.back()); }) +
          "ctest's flags work too. See --help=all, COMMAND --help, and the man page.\n";
 }
 

@@ -1,6 +1,7 @@
 #include "cli/last_run.h"
 
 #include "app/inquiries.h"
+#include "base/paths.h"
 #include "cli/parser.h"
 
 namespace testberth::cli {
@@ -18,7 +19,7 @@ Result<app::Options> with_last_runs_options(const app::Options& own, const Envir
     options.given.insert(flag);
     target = value;
   };
-  const auto from_here = [&](const std::string& path) { return path.empty() ? path : (here / path).string(); };
+  const auto from_here = [&](const std::string& path) { return path.empty() ? path : path_text(here / path); };
   options.test_dir = from_here(own.test_dir);
   take("--build-config", options.configuration, own.configuration);
   take("--parallel", options.limits.jobs, own.limits.jobs);

@@ -5,6 +5,7 @@
 #include "app/job.h"
 #include "app/source_choice.h"
 #include "base/parsing.h"
+#include "base/paths.h"
 #include "cli/flags.h"
 #include "cli/subcommands.h"
 #include "sources/ctest/presets.h"
@@ -187,6 +188,26 @@ bool reads_settings(Command command) {
          command == Command::kBudget;
 }
 
+Result<> check_features(const Options& options) {
+  const auto lacks = [](std::string_view what, std::string_view instead) {
+    return fail("{} is not available on {}; {}", what, platform::kConventions.system, instead);
+  };
+  if (options.suite_kind == SuiteKind::kPytest && !platform::kFeatures.pytest)
+    return lacks("testberth pytest", "`testberth exec -- pytest` runs the suite as one command");
+  if (options.is_on_slurm() && !platform::kFeatures.slurm) return lacks("--slurm", "--shard also divides a suite");
+  if (options.limits.probes_cuda && !platform::kFeatures.cuda_probe)
+    return lacks("--cuda-probe", "without it CUDA's memory is watched, but not held");
+  std::error_code ignored;
+  const app::ReportFiles& reports = options.reports;
+  for (const std::string& path : {path_text(std::filesystem::current_path(ignored)), options.test_dir,
+                                  options.history_file, reports.html, reports.journal, reports.json, reports.junit,
+                                  reports.trace, value_of(options.environment, "TESTBERTH_STATE_DIR")}) {
+    if (is_on_unusable_share(path))
+      return fail("{} is on a share; give that a drive letter, with pushd or net use", path);
+  }
+  return {};
+}
+
 Result<> check_combinations(const Options& options) {
   if (options.limits.enforces_gpu && !options.given.contains("--gpu-limit"))
     return fail("--enforce-gpu-limit needs a --gpu-limit");
@@ -244,11 +265,13 @@ Result<Options> parse_options(const Words& arguments, const Environment& environ
 }
 
 Result<Options> with_settings(Options options) {
+  TRY(check_features(options));
   if (!reads_settings(options.command)) return options;
   // If the folder cannot be opened, the command will say so.
   const std::string file = options.settings_file.empty() ? app::settings_file_of(options) : options.settings_file;
   if (!file.empty()) TRY(assign(options.settings, suite::read_settings(file)));
   for (const suite::Setting& setting : options.settings.flags) TRY(apply_setting(options, setting));
+  TRY(check_features(options));
   TRY(apply_habits(options));
   if (options.command == Command::kRun) TRY(check_combinations(options));
   if (options.is_worker()) leave_to_submitter(options);

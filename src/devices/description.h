@@ -12,6 +12,7 @@
 
 #include "base/text.h"
 #include "model/probed_api.h"
+#include "platform/conventions.h"
 #include "probes/protocol.h"
 
 namespace testberth::devices {
@@ -83,6 +84,10 @@ std::string format_uuid(const probe::Uuid& uuid);
 
 constexpr Gauge gauge_of(probe::Api api) {
   return kProbedApis.at(static_cast<size_t>(api)).gauge;
+}
+
+constexpr bool has_probe_here(Gauge back_end) {
+  return back_end == Gauge::kOpenCl ? platform::kFeatures.opencl_probe : is_probe(back_end);
 }
 
 Description description_of(const probe::DeviceFacts& facts);

@@ -122,9 +122,11 @@ Device DeviceList::device_of(const Entry& entry, DeviceId id) const {
   if (device.name.empty()) device.name = fmt::format("{} {}", device.property("vendor"), device.property("model"));
   if (merged.pci != 0) device.properties["pci"] = format_pci(merged.pci);
   for (const auto& [back_end, described] : entry.by_back_end) {
-    device.properties["measured-by"] =
-        appended(device.property("measured-by"), ", ",
-                 fmt::format("{} ({})", name_of(back_end), is_probe(back_end) ? "counted and held" : "sampled"));
+    device.properties["measured-by"] = appended(device.property("measured-by"), ", ",
+                                                fmt::format("{} ({})", name_of(back_end),
+                                                            has_probe_here(back_end) ? "counted and held"
+                                                            : is_probe(back_end)     ? "only listed"
+                                                                                     : "sampled"));
   }
   if (entry.total_from) device.properties["total-from"] = name_of(*entry.total_from);
   // Every run must come to the same id, whichever APIs it can load.

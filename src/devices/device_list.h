@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "devices/description.h"
+#include "platform/environment.h"
 
 namespace testberth::devices {
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "devices/description.h"
 #include "platform/clock.h"
+#include "platform/environment.h"
 #include "platform/helper_process.h"
 
 namespace testberth::devices {

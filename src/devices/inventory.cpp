@@ -1,12 +1,11 @@
 #include "devices/inventory.h"
 
 #include <algorithm>
-#include <array>
+
+#include "devices/back_ends/this_system.h"
 
 namespace testberth::devices {
 namespace {
-
-constexpr std::array kBackEnds{Gauge::kNvml, Gauge::kDrm, Gauge::kVulkan, Gauge::kOpenCl};
 
 // An API's driver need not be loaded if all that it adds is words about cards which another back end watches.
 bool is_enough(const Listing& remembered, Gauge back_end, const DeviceList& list) {
@@ -20,7 +19,7 @@ bool is_enough(const Listing& remembered, Gauge back_end, const DeviceList& list
 
 DeviceDiscovery::DeviceDiscovery(HelperFiles files, Environment environment, const std::filesystem::path& cache_folder)
     : files_(std::move(files)), environment_(std::move(environment)), cache_(cache_folder, files_, environment_) {
-  for (const Gauge back_end : kBackEnds) {
+  for (const Gauge back_end : back_ends_here()) {
     if (auto listing = is_probe(back_end) ? cache_.find(back_end) : std::nullopt) {
       remembered_[back_end] = std::move(*listing);
     } else {
@@ -32,7 +31,7 @@ DeviceDiscovery::DeviceDiscovery(HelperFiles files, Environment environment, con
 Inventory DeviceDiscovery::finish(Device host) && {
   Inventory inventory{DeviceList(std::move(host))};
   bool may_lack_a_card = false;
-  for (const Gauge back_end : kBackEnds) {
+  for (const Gauge back_end : back_ends_here()) {
     std::unique_ptr<DriverHelper>& survey = surveys_[back_end];
     const bool is_new = survey != nullptr;
     if (!is_new && !is_enough(remembered_[back_end], back_end, inventory.list))
@@ -45,7 +44,7 @@ Inventory DeviceDiscovery::finish(Device host) && {
     }
     if (is_new && is_probe(back_end) && listing->problems.empty()) cache_.keep(back_end, *listing);
     inventory.problems.insert(inventory.problems.end(), listing->problems.begin(), listing->problems.end());
-    if (is_probe(back_end) && !listing->devices.empty()) inventory.probe_loaded[back_end] = listing->probe_loaded;
+    if (has_probe_here(back_end) && !listing->devices.empty()) inventory.probe_loaded[back_end] = listing->probe_loaded;
     inventory.sources.push_back({std::move(survey), inventory.list.add(back_end, listing->devices)});
   }
   std::erase_if(inventory.sources, [&](const Inventory::Source& source) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "base/paths.h"
 #include "base/text.h"
+#include "devices/back_ends/this_system.h"
 #include "devices/helper_protocol.h"
 #include "platform/files.h"
 #include "platform/this_process.h"
@@ -16,25 +18,20 @@ constexpr auto kSteeringPrefixes = std::to_array<std::string_view>(
      "LD_",      "MESA_",         "NVIDIA_",  "OCL_",        "OPENCL_",   "POCL_", "RADV_", "ROCR_",
      "RUSTICL_", "TESTBERTH_NO_", "VK_",      "XDG_CONFIG_", "XDG_DATA_", "ZE_",   "__NV_", "__VK_"});
 
-// Installing any driver's package rewrites the linker's cache.
-constexpr auto kTellingFiles =
-    std::to_array<std::string_view>({"/dev/dri", "/etc/OpenCL/vendors", "/etc/ld.so.cache", "/etc/vulkan/icd.d",
-                                     "/usr/share/vulkan/icd.d", "/usr/share/vulkan/implicit_layer.d"});
-
 }  // namespace
 
 ListingCache::ListingCache(std::filesystem::path folder, const HelperFiles& files, const Environment& environment)
     : folder_(std::move(folder)) {
   std::string state = platform::boot_id() + platform::stamp_of(files.helper) + platform::stamp_of(files.probe_library);
-  for (const std::string_view file : kTellingFiles) state += platform::stamp_of(file);
+  state += stamp_of_drivers();
   for (const auto& [name, value] : environment) {
     if (std::ranges::none_of(kSteeringPrefixes,
                              [&, &variable = name](std::string_view prefix) { return variable.starts_with(prefix); }))
       continue;
     state += fmt::format("{}={};", name, value);
     if (name.find("CACHE") != std::string::npos) continue;  // the driver itself writes there
-    for (const std::string_view part : split(value, ':'))
-      state += part.starts_with('/') ? platform::stamp_of(part) : "";
+    for (const std::string_view part : split(value, platform::kConventions.path_list_separator.front()))
+      state += is_full_path(part) ? platform::stamp_of(part) : "";
   }
   fingerprint_ = fmt::format("{:016x}\n", std::hash<std::string>()(state));
 }

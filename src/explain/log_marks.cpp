@@ -112,7 +112,7 @@ MarkKind pytest_verdict(std::string_view text) {
 
 // "file.py::name PASSED", whose verdict comes on a later line if the test prints.
 Mark pytest_progress_mark(std::string_view line) {
-  const auto* end = std::ranges::find_if(line, [](char c) { return c == ' ' || c == ':'; });
+  const auto end = std::ranges::find_if(line, [](char c) { return c == ' ' || c == ':'; });
   std::string_view rest(end, line.end());
   if (!skip(rest, "::") || !std::string_view(line.begin(), end).ends_with(".py")) return {};
   const std::string_view name = up_to(rest, ' ');

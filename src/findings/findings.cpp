@@ -20,6 +20,18 @@ std::pair<std::string, std::string> distinct_sizes(Bytes first, Bytes second) {
   return {fmt::format("{} MiB", (first + kMiB - 1) / kMiB), fmt::format("{} MiB", second / kMiB)};
 }
 
+// Visual Studio has each tool for two hosts, in bin/Hostx86/TARGET and bin/Hostx64/TARGET.
+std::string advice_for_compile(const std::string& tool) {
+  constexpr std::string_view kNarrowHost = "/hostx86/";
+  const size_t host = to_lower(tool).find(kNarrowHost);
+  if (host == std::string::npos)
+    return "Split the file, instantiate fewer templates in it, or give it a 64-bit compiler and more memory.";
+  return fmt::format(
+      "This tool is a 32-bit program, which can use 4 GiB at most. Use {}/Hostx64/{}: run vcvarsall.bat with x64 or "
+      "x64_x86, or give CMake -T host=x64.",
+      tool.substr(0, host), tool.substr(host + kNarrowHost.size()));
+}
+
 class TestExaminer {
  public:
   TestExaminer(const RunRecord& run, const TestRecord& test, std::vector<Finding>& findings)
@@ -188,7 +200,7 @@ class TestExaminer {
     add(FindingKind::kTooBig,
         fmt::format("It ran out of memory even alone, having taken {}: {}.", format_size(measured_.host.value_or(0)),
                     outcome.result->evidence.text),
-        "Split the file, instantiate fewer templates in it, or give it a 64-bit compiler and more memory.");
+        advice_for_compile(run_.attempt_of(outcome).executable));
   }
 
   void examine_repeats() {

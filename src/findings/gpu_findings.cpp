@@ -8,7 +8,18 @@
 namespace testberth::findings {
 namespace {
 
-constexpr Seconds kWindowsLimit = 2;
+// What Windows allows one piece of work: by this machine's setting, or else by default.
+struct Watchdog {
+  Seconds delay = 2;
+  bool is_this_machines = false;
+};
+
+Watchdog watchdog_of(const Device& gpu) {
+  const std::string setting = gpu.property(kWatchdogProperty);
+  if (setting == "off") return {kNever, true};
+  const auto seconds = parse_integer(setting);
+  return seconds ? Watchdog{static_cast<Seconds>(*seconds), true} : Watchdog();
+}
 
 struct Trial {
   std::string device;
@@ -80,12 +91,17 @@ void examine_gpu_use(const RunRecord& run, const TestRecord& test, std::vector<F
   if (test.decided_by) examine_trials(run, test, findings);
   Seconds longest_wait = 0;
   Gauge api = Gauge::kVulkan;
+  Watchdog watchdog;
   std::optional<ValidationMessages> validation;
   for (const Outcome& outcome : test.outcomes) {
     const AttemptRecord& attempt = run.attempt_of(outcome);
     if (!attempt.end || attempt.with_barriers || outcome.is_void() || !run.speaks_for_attempt(test, outcome)) continue;
     longest_wait = std::max(longest_wait, attempt.end->measurement.longest_gpu_wait);
-    for (const DeviceUse& use : attempt.end->measurement.devices) api = is_probe(use.gauge) ? use.gauge : api;
+    for (const DeviceUse& use : attempt.end->measurement.devices) {
+      if (!is_probe(use.gauge)) continue;
+      api = use.gauge;
+      watchdog = watchdog_of(run.devices[use.device].device);
+    }
     if (!validation) validation = attempt.end->validation;
   }
   if (validation) {
@@ -94,11 +110,12 @@ void examine_gpu_use(const RunRecord& run, const TestRecord& test, std::vector<F
                                     join(validation->first, "; ")),
                         "Its log has them in full. Mend the first: the others often follow from it."});
   }
-  if (longest_wait > kWindowsLimit) {
+  if (longest_wait > watchdog.delay) {
     findings.push_back({FindingKind::kWatchdog, test.listed.name,
                         fmt::format("It waited on the GPU for {} at once. Windows resets a GPU that is busy with one "
-                                    "piece of work for 2 s (TdrDelay), and the test then gets {}.",
-                                    format_duration(longest_wait), api_of(api).lost_error),
+                                    "piece of work for {} s ({}TdrDelay), and the test then gets {}.",
+                                    format_duration(longest_wait), watchdog.delay,
+                                    watchdog.is_this_machines ? "this machine's " : "", api_of(api).lost_error),
                         "If the wait is as long with the GPU to itself, split the work into several submissions."});
   }
 }

@@ -63,9 +63,9 @@ void Statement::bind(int index, const std::string& value) {
   sqlite3_bind_text(statement_.get(), index, value.data(), static_cast<int>(value.size()), nullptr);
 }
 
-Database::Database(const std::string& path) : handle_(nullptr, sqlite3_close_v2) {
+Database::Database(const std::filesystem::path& path) : handle_(nullptr, sqlite3_close_v2) {
   sqlite3* handle = nullptr;
-  const int code = sqlite3_open_v2(path.c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
+  const int code = sqlite3_open_v2(path.string().c_str(), &handle, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, nullptr);
   handle_.reset(handle);
   check(handle, code);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -51,7 +52,7 @@ class Statement {
 
 class Database {
  public:
-  explicit Database(const std::string& path);
+  explicit Database(const std::filesystem::path& path);
 
   void wait_for_locks(int milliseconds);
   void execute(const std::string& sql);

@@ -1,5 +1,6 @@
 #include "history/file_update.h"
 
+#include "base/paths.h"
 #include "platform/file_lock.h"
 #include "platform/files.h"
 
@@ -16,19 +17,21 @@ std::filesystem::path real_path_of(const std::filesystem::path& path) {
 Result<std::string> changeable_text(const std::filesystem::path& path) {
   std::error_code ignored;
   if (std::filesystem::is_other(path, ignored)) return "";  // a pipe or a terminal, which is only written to
-  TRY_LET(text, read_history_text(path));
-  const size_t crlf = text.find("\r\n");
-  if (crlf == std::string::npos) return std::move(text);
-  return fail(
-      "{}:{}: this line ends in CRLF, so the file is read but not changed; convert it to LF, and in git give it eol=lf "
-      "in .gitattributes",
-      path.string(), 1 + std::ranges::count(std::string_view(text).substr(0, crlf), '\n'));
+  return read_history_text(path);
+}
+
+// As git checks a file out on Windows. To change its line ends would show as a change of every line.
+std::string with_line_ends_of(std::string_view old, std::string_view text) {
+  if (!old.substr(0, old.find('\n')).ends_with('\r')) return std::string(text);
+  std::string converted;
+  for (const char c : text) converted += c == '\n' ? std::string_view("\r\n") : std::string_view(&c, 1);
+  return converted;
 }
 
 Result<> check_permitted(const std::filesystem::path& path) {
   const std::error_code refusal = platform::check_access(path, platform::Access::kWrite);
   if (refusal && refusal != std::errc::no_such_file_or_directory)
-    return fail("cannot write {}: {}", path.string(), refusal.message());
+    return fail("cannot write {}: {}", path_text(path), refusal.message());
   return platform::check_replaceable(real_path_of(path));
 }
 
@@ -45,11 +48,11 @@ Result<> change_file(const std::filesystem::path& path, const std::function<void
   // The folder and not the file, which is replaced. Where there are no locks, or one is never let go, it goes without.
   const platform::Descriptor lock = platform::lock_folder(real.parent_path(), 10);
   TRY_LET(text, changeable_text(path));
-  TRY_LET(file, parse_history(text, path));
+  TRY_LET(file, parse_history(text, path_text(path)));
   const std::string before = history_text(file);
   change(file);
   const std::string after = history_text(file);
-  return after == before && !text.empty() ? Result<>() : platform::replace_file(real, after);
+  return after == before && !text.empty() ? Result<>() : platform::replace_file(real, with_line_ends_of(text, after));
 }
 
 HistoryFile merged(const HistoryFile& base, const std::vector<HistoryFile>& copies) {

@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "history/curve_text.h"
 #include "history/schema.h"
@@ -295,19 +296,19 @@ void History::set_aside(const std::string& why) {
   database_.reset();
   if (platform::identity_of(file_) != identity_) return;  // another run was quicker
   const std::string aside =
-      fmt::format("{}.corrupt-{}-{}", file_.string(), std::time(nullptr), platform::own_process_id());
+      fmt::format("{}.corrupt-{}-{}", path_text(file_), std::time(nullptr), platform::own_process_id());
   std::error_code error;
   fs::rename(file_, aside, error);
   if (error) return give_up(fmt::format("{}, and it cannot be set aside: {}", why, error.message()));
-  fs::rename(file_.string() + "-journal", aside + "-journal", error);
-  warn_(fmt::format("the history {} is corrupt ({}); it is set aside as {}, and a new one begun", file_.string(), why,
+  fs::rename(path_text(file_) + "-journal", aside + "-journal", error);
+  warn_(fmt::format("the history {} is corrupt ({}); it is set aside as {}, and a new one begun", path_text(file_), why,
                     aside));
 }
 
 void History::give_up(const std::string& why) {
   given_up_ = true;
   database_.reset();
-  warn_(fmt::format("cannot use the history {}: {}; this run's figures are not kept", file_.string(), why));
+  warn_(fmt::format("cannot use the history {}: {}; this run's figures are not kept", path_text(file_), why));
 }
 
 }  // namespace testberth::history

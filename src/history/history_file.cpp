@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "history/curve_text.h"
 #include "model/outcome.h"
@@ -114,7 +115,7 @@ Result<std::vector<std::string>> words_of(std::string_view line) {
     } else {
       const std::string_view digits = line.substr(at + 2, 2);
       unsigned char byte = 0;
-      if (digits.size() < 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
+      if (digits.size() < 2 || std::from_chars(digits.data(), digits.data() + 2, byte, 16).ptr != digits.data() + 2)
         return fail("\\x needs two hexadecimal digits");
       words.back() += static_cast<char>(byte);
       at += 3;
@@ -149,7 +150,7 @@ Result<> read_figure(std::string_view key, std::string_view value, Profile& prof
   if (key == "curve") return read_curve(value, profile.traits);
   if (key == "gpu-time") return set(profile.traits.gpu_time.busy, time_in(value));
   if (key == "other-time") return set(profile.traits.gpu_time.rest, time_in(value));
-  const auto* habit = std::ranges::find(kHabitWords, key, &std::pair<std::string_view, bool Traits::*>::first);
+  const auto habit = std::ranges::find(kHabitWords, key, &std::pair<std::string_view, bool Traits::*>::first);
   if (key == "peaks") {
     for (const std::string_view peak : split(value, ','))
       TRY(set(profile.traits.peaks.emplace_back(), amount_in(peak)));
@@ -248,12 +249,14 @@ Result<> read_text_line(std::string_view text, bool& has_heading, HistoryFile& f
 
 Result<HistoryFile> read_history_file(const std::filesystem::path& path) {
   TRY_LET(text, read_history_text(path));
-  return parse_history(text, path);
+  return parse_history(text, path_text(path));
 }
 
 Result<std::string> read_history_text(const std::filesystem::path& path) {
   std::error_code error;
-  return std::filesystem::exists(path, error) || error ? platform::read_bounded(path) : "";
+  return path == platform::kStandardInput || std::filesystem::exists(path, error) || error
+             ? platform::read_bounded(path)
+             : "";
 }
 
 Result<HistoryFile> parse_history(std::string_view text, const std::string& file_name) {

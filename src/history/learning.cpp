@@ -11,7 +11,7 @@ namespace {
 std::optional<double> cores_used(const Measurement& measured) {
   const Seconds unhindered =
       std::max(measured.running_seconds() - measured.cpu_wait_seconds.value_or(0), measured.running_seconds() / 16);
-  return unhindered > 0 ? std::optional(measured.cpu_seconds / unhindered) : std::nullopt;
+  return unhindered > 0 && measured.cpu_seconds > 0 ? std::optional(measured.cpu_seconds / unhindered) : std::nullopt;
 }
 
 // The rest is the test's own, however long it waited for other tests' work.

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "base/paths.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "journal/codec.h"
@@ -29,7 +30,7 @@ Result<> JobLog::write(const Step& step) const {
   std::error_code ignored;
   std::filesystem::create_directories(file_.parent_path(), ignored);
   const Result<> written = platform::append_file(file_, "\n" + encode(step));
-  return written ? written : fail("cannot write {}: {}", file_.string(), written.error().message);
+  return written ? written : fail("cannot write {}: {}", path_text(file_), written.error().message);
 }
 
 std::vector<Step> JobLog::read() const {

@@ -3,6 +3,7 @@
 #include <stdexcept>
 
 #include "base/line_buffer.h"
+#include "base/paths.h"
 #include "base/text.h"
 #include "journal/codec.h"
 #include "platform/files.h"
@@ -86,7 +87,7 @@ class JournalReader {
 
 Result<Writer> Writer::create(const std::filesystem::path& path) {
   auto file = platform::create_file(path);
-  if (!file) return fail("cannot write {}: {}", path.string(), file.error().message);
+  if (!file) return fail("cannot write {}: {}", path_text(path), file.error().message);
   return Writer(path, std::move(*file));
 }
 
@@ -105,7 +106,7 @@ Result<> Writer::flush() {
   if (unwritten_.capacity() > kKeptBuffer) unwritten_.shrink_to_fit();  // the list of tests is one long line
   if (written) return {};
   file_.close();
-  return fail("cannot write {}: {}", path_.string(), written.error().message);
+  return fail("cannot write {}: {}", path_text(path_), written.error().message);
 }
 
 Result<RunRecord> read_journal(const std::filesystem::path& path, const EventHandler& on_event) {
@@ -116,8 +117,8 @@ Result<RunRecord> read_journal(const std::filesystem::path& path, const EventHan
     return read.has_value();
   }));
   if (read) read = reader.finish();
-  if (!read) return fail("{}:{}: {}", path.string(), reader.line_number(), read.error().message);
-  if (reader.run().devices.empty()) return fail("{}: the journal ends before its run began", path.string());
+  if (!read) return fail("{}:{}: {}", path_text(path), reader.line_number(), read.error().message);
+  if (reader.run().devices.empty()) return fail("{}: the journal ends before its run began", path_text(path));
   return std::move(reader.run());
 }
 

@@ -15,9 +15,10 @@ constexpr auto kGpuWaits = std::to_array<std::string_view>(
 
 }  // namespace
 
-Activity activity_of(double load, bool is_in_probed_wait, std::string_view stacks) {
+Activity activity_of(std::optional<double> load, bool is_in_probed_wait, std::string_view stacks) {
   const auto is_there = [&](std::string_view call) { return stacks.find(call) != std::string_view::npos; };
   if (is_in_probed_wait || std::ranges::any_of(kGpuWaits, is_there)) return Activity::kWaitingOnGpu;
+  if (!load) return Activity::kOther;
   return load > 0.1 ? Activity::kComputing : Activity::kAsleep;
 }
 

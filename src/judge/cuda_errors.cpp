@@ -39,7 +39,7 @@ constexpr auto kCudaErrors = std::to_array<CudaError>({
 }  // namespace
 
 Evidence cuda_error_evidence(std::int64_t code) {
-  const auto* error = std::ranges::find(kCudaErrors, code, &CudaError::code);
+  const auto error = std::ranges::find(kCudaErrors, code, &CudaError::code);
   if (error == kCudaErrors.end()) return {};
   return {.cause = error->cause,
           .text = fmt::format("the driver gave it CUDA_ERROR_{} ({})", error->name, code),

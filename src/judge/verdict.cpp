@@ -40,7 +40,8 @@ Verdict verdict_of(const Test& test, const Exit& exit, const Matches& matches) {
   if (test.convention == Convention::kMeson || test.convention == Convention::kMesonTap)
     return mesons_verdict(test, exit, matches);
   if (test.convention == Convention::kCatch2 && exit.signal == 0) return catch2s_verdict(exit, matches);
-  if (exit.signal != 0) return {.status = Status::kFailed, .cause = Cause::kCrash, .signal = exit.signal};
+  if (exit.signal != 0)
+    return {.status = Status::kFailed, .cause = Cause::kCrash, .signal = exit.signal, .exit_code = exit.code};
   if (matches.skip) {
     return {.status = Status::kSkipped,
             .reason = "Skip regular expression found in output. Regex=[" + *matches.skip + "]",

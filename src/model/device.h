@@ -34,6 +34,9 @@ struct Device {
   }
 };
 
+// Of a GPU under Windows: the seconds that its watchdog allows one piece of work, or "off".
+constexpr const char* kWatchdogProperty = "tdr-delay";
+
 // Bounds on what an attempt uses. They differ while it is allocating or freeing.
 struct UseRange {
   Bytes low = 0;

@@ -72,7 +72,7 @@ struct Verdict {
   Status status = Status::kNotRun;
   Cause cause = Cause::kNone;
   std::string reason;  // in ctest's words where it has some
-  int signal = 0;      // the one that it crashed with
+  int signal = 0;      // the one that it crashed with; on Windows the nearest to the exception in `exit_code`
   int exit_code = 0;
   bool bad_command = false;  // not run because the command could not be started
   bool inverted = false;     // passed by WILL_FAIL
@@ -167,7 +167,7 @@ struct Measurement {
   std::optional<DeviceId> doubtful_on;  // it was one of several there that together took more than foreseen
   std::optional<DeviceUse> estimate;    // to pack by, where its figure is not known
   bool left_gpu_memory = false;         // which the driver had not taken back some time after its end
-  Seconds cpu_seconds = 0;
+  Seconds cpu_seconds = 0;              // 0: not measured
   std::optional<Seconds>
       cpu_wait_seconds;          // for which it could have run and had no CPU; null if it was too short to tell
   Seconds longest_gpu_wait = 0;  // of those that a probe timed

@@ -27,7 +27,7 @@ constexpr auto kKeys = std::to_array<std::pair<std::string_view, Compared>>({
     {"opencl.extension", Compared::kAsMember},
 });
 
-const std::pair<std::string_view, Compared>* find_key(std::string_view key) {
+auto find_key(std::string_view key) {
   return std::ranges::find_if(kKeys, [key](const auto& known) { return known.first == key; });
 }
 
@@ -99,7 +99,7 @@ Result<Requirement> Requirement::parse(std::string_view text) {
   if (parsed.key == "vulkan" || parsed.key == "opencl") parsed.key += ".version";
   if (parsed.key.ends_with(".extensions") || parsed.key.ends_with(".features")) parsed.key.pop_back();
 
-  const auto* known = find_key(parsed.key);
+  const auto known = find_key(parsed.key);
   if (known == kKeys.end()) {
     std::vector<std::string_view> keys(kKeys.size());
     std::ranges::transform(kKeys, keys.begin(), [](const auto& one) { return one.first; });

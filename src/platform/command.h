@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/environment.h"
+
 namespace testberth::platform {
 
 struct Command {
@@ -21,5 +23,8 @@ std::vector<std::string> programs_named(const std::string& name, std::string_vie
 
 // As a shell does: a name with a folder stands for itself. None if there is no such file.
 std::optional<std::string> find_program(const std::string& name, std::string_view search_path);
+
+// Has the system's shell run one line.
+std::vector<std::string> shell_command(const std::string& line, const Environment& environment);
 
 }  // namespace testberth::platform

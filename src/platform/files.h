@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cerrno>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -13,8 +12,8 @@
 
 namespace testberth::platform {
 
-// The text for an error number; by default that of the last failed system call.
-std::string error_text(int number = errno);
+// Why the last call of this header's, or of the system's, has failed.
+std::string last_error_text();
 
 Result<Descriptor> create_file(const std::filesystem::path& path);
 Result<> write_all(const Descriptor& file, std::string_view data);
@@ -33,6 +32,9 @@ struct InputLimits {
   Bytes size = kLargestGenerated;
   Seconds silence = 60;  // of a pipe that has a writer
 };
+
+// The name by which the functions below read the standard input.
+constexpr const char* kStandardInput = "/dev/stdin";
 
 // As read_pieces(), for a file that a user names or writes. It refuses one that passes the limits, a device such as
 // /dev/zero, and a FIFO that nobody opens for writing.
@@ -53,8 +55,23 @@ std::string stamp_of(const std::filesystem::path& path);
 // By the shell's *, ? and [].
 bool matches_wildcards(const std::string& pattern, const std::string& name);
 
+// A symbolic link, or on Windows a junction too.
+bool is_link(const std::filesystem::path& path);
+
+// As far as it can. What a link leads to stays.
+void remove_tree(const std::filesystem::path& path);
+
 // None if the folder cannot be read.
 std::vector<std::string> entry_names(const std::filesystem::path& folder);
+
+// Where what is written under a name ends up, once the user's links are followed.
+struct Destination {
+  std::filesystem::path path;
+  std::filesystem::path draft;  // of this process; empty for a pipe or a device, which a rename would replace
+};
+Destination destination_of(const std::filesystem::path& named);
+
+Result<> rename_over(const std::filesystem::path& from, const std::filesystem::path& to);
 
 // Leaves the old file or the whole new one, never a part. A pipe or a device is written to as it is.
 Result<> replace_file(const std::filesystem::path& path, std::string_view content);

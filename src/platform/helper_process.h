@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "base/units.h"
 #include "platform/command.h"
 #include "platform/descriptor.h"
-#include "platform/this_process.h"
 
 namespace testberth::platform {
 
@@ -15,7 +15,7 @@ class HelperProcess {
  public:
   static Result<std::unique_ptr<HelperProcess>> start(const Command& command);
 
-  HelperProcess(ProcessId id, Descriptor channel) : id_(id), channel_(std::move(channel)) {}
+  HelperProcess(std::int64_t id, Descriptor channel) : id_(id), channel_(std::move(channel)) {}
   HelperProcess(const HelperProcess&) = delete;
   HelperProcess& operator=(const HelperProcess&) = delete;
   ~HelperProcess();
@@ -26,9 +26,12 @@ class HelperProcess {
   [[nodiscard]] bool answers_within(Seconds patience) const;
 
  private:
-  ProcessId id_;
+  std::int64_t id_;  // by which the system can kill it
   Descriptor channel_;
 };
+
+// For the helper itself: it dies with its starter from now on, and its end of the channel is returned.
+Descriptor begin_as_helper();
 
 // For both ends of a channel. They are false if the other end is gone first.
 bool send_all(const Descriptor& channel, const void* data, size_t size);

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "base/environment.h"
 #include "platform/descriptor.h"
+#include "platform/environment.h"
 
 namespace testberth::platform {
 

@@ -10,15 +10,21 @@ namespace testberth::platform {
 class MemoryFile {
  public:
   MemoryFile();
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile();
 
   // Empty if the file could not be made.
-  [[nodiscard]] std::string path() const;
+  [[nodiscard]] const std::string& path() const { return path_; }
 
   // Its first 8 KiB.
   [[nodiscard]] std::string read() const;
 
  private:
-  Descriptor file_;
+  static constexpr size_t kLongest = 8192;
+
+  Descriptor file_;  // where it has no name of its own
+  std::string path_;
 };
 
 }  // namespace testberth::platform

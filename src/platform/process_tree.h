@@ -20,9 +20,9 @@ namespace testberth::platform {
 struct ExitReport {
   std::string start_problem;  // why the first process could not be started
   int code = 0;
-  int signal = 0;  // that it died of
+  int signal = 0;  // that it died of; on Windows the nearest to its exception, which is then in `code`
   Seconds seconds = 0;
-  Seconds cpu_seconds = 0;
+  Seconds cpu_seconds = 0;  // 0: not measured, as for the next
   Bytes largest_process = 0;
   bool was_lost = false;  // whatever watched over the processes was killed, so nothing else here is known
 };
@@ -33,7 +33,7 @@ struct MemoryUse {
 };
 
 struct CpuUse {
-  double demand = 1;                   // the cores that they kept busy or waited for, between the last two looks
+  std::optional<double> demand = 1;    // the cores that they kept busy or waited for, between the last two looks
   bool is_idle = false;                // between those looks, they neither computed to speak of nor wrote anything
   std::optional<double> waiting_part;  // of their time so far, for which a thread could have run and had no CPU
 };

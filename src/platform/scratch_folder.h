@@ -2,13 +2,10 @@
 
 #include <filesystem>
 
-#include "base/environment.h"
 #include "base/error.h"
+#include "platform/environment.h"
 
 namespace testberth::platform {
-
-// A new private folder under TMPDIR.
-Result<std::filesystem::path> make_temporary_folder(const Environment& environment);
 
 // A temporary folder that is removed with all that is in it.
 class ScratchFolder {

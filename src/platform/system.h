@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <string>
 
@@ -15,9 +16,10 @@ namespace testberth::platform {
 class System {
  public:
   struct LauncherOptions {
-    std::string helper;                  // the program that watches over a tree, where one is needed
+    std::filesystem::path helpers;       // the folder of what check_helpers() looks for
     const LeaseStore* leases = nullptr;  // our entry there is to last as long as any tree's processes do
     bool shares_terminal = false;        // the trees get the signals that our terminal sends
+    bool leaves_daemons = false;         // so a server that other programs have come to share must outlive any tree
   };
 
   virtual ~System() = default;
@@ -27,6 +29,9 @@ class System {
   virtual std::unique_ptr<ProbeChannel> make_probe_channel() = 0;
   virtual Result<std::unique_ptr<LeaseStore>> open_lease_store(const std::string& folder) = 0;
 };
+
+// Whether the programs that a launcher needs are in that folder.
+Result<> check_helpers(const std::filesystem::path& folder);
 
 // The one that this program was built for.
 std::unique_ptr<System> native_system();

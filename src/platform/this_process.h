@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "base/units.h"
+#include "platform/environment.h"
 
 namespace testberth::platform {
 

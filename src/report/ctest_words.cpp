@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/exceptions.h"
 #include "platform/clock.h"
 
 namespace testberth::report {
@@ -53,6 +54,10 @@ SignalWords words_for(int signal) {
   return index < kSignals.size() ? kSignals[index] : SignalWords{};
 }
 
+bool is_named_by_code(const Verdict& verdict) {
+  return signal_for_exception(verdict.exit_code) == kAbortSignal;
+}
+
 }  // namespace
 
 std::string result_words(const Verdict& verdict) {
@@ -63,6 +68,7 @@ std::string result_words(const Verdict& verdict) {
   if (verdict.cause == Cause::kTimeout) return "***Timeout ";
   if (verdict.cause == Cause::kInterrupted) return "***Failed  Interrupted";
   if (verdict.signal == 0) return "***Failed  " + verdict.reason;
+  if (is_named_by_code(verdict)) return "***Exception: " + status_word(verdict);
   const std::string_view known = words_for(verdict.signal).in_line;
   return known.empty() ? status_word(verdict) + "***Exception: " : "***Exception: " + std::string(known);
 }
@@ -75,6 +81,7 @@ std::string status_word(const Verdict& verdict) {
   if (verdict.cause == Cause::kTimeout) return "Timeout";
   if (verdict.cause == Cause::kInterrupted) return "Interrupted";
   if (verdict.signal == 0) return "Failed";
+  if (is_named_by_code(verdict)) return fmt::format("Exit code {:#x}", static_cast<std::uint32_t>(verdict.exit_code));
   const std::string_view known = words_for(verdict.signal).in_list;
   return known.empty() ? fmt::format("Signal {}", verdict.signal) : std::string(known);
 }

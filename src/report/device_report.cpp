@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "platform/conventions.h"
 
 namespace testberth::report {
 namespace {
@@ -24,8 +25,8 @@ std::string device_text(const Device& device) {
                                                         : "";
   std::string text = fmt::format("\n{}\n", printable(device.name)) + row("id", device.id) +
                      row("memory", format_size(device.bytes) + memory_note);
-  for (const char* key :
-       {"vendor", "model", "pci", "architecture", "driver", "kernel-driver", "compute-capability", "compute-mode"})
+  for (const char* key : {"vendor", "model", "pci", "architecture", "driver", "kernel-driver", "compute-capability",
+                          "compute-mode", kWatchdogProperty})
     text += row(key, device.property(key));
   return text + api_row(device, "CUDA", "cuda") + api_row(device, "Vulkan", "vulkan") +
          row("queue families", device.property("vulkan.queue-families")) + api_row(device, "OpenCL", "opencl") +
@@ -38,6 +39,9 @@ std::string device_text(const Device& device) {
 }
 
 std::string_view probe_state(const MachineReport& machine, Gauge api) {
+  if ((api == Gauge::kOpenCl && !platform::kFeatures.opencl_probe) ||
+      (api == Gauge::kCuda && !platform::kFeatures.cuda_probe))
+    return "not available";
   const auto loaded = machine.probe_loaded.find(api);
   return loaded == machine.probe_loaded.end() ? "no device" : loaded->second ? "loads" : "does not load";
 }

@@ -89,6 +89,7 @@ const Ended* end_of(const AttemptRecord& attempt) {
 }  // namespace
 
 std::string_view activity_words(Activity activity) {
+  if (activity == Activity::kOther) return "Whether it was computing was not measured";
   if (activity == Activity::kComputing) return "It was computing";
   return activity == Activity::kWaitingOnGpu ? "It was waiting on the GPU" : "It was asleep";
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "report/bottleneck_words.h"
 #include "report/device_report.h"
@@ -96,19 +97,29 @@ std::string command_property(std::string_view text) {
   return command_text(text, "%\r\n:,");
 }
 
-// As ",file=F,line=N". GoogleTest, Catch2, doctest and assert() all print FILE:LINE.
+std::string with_slashes(std::string text) {
+  std::ranges::replace(text, '\\', '/');
+  return text;
+}
+
+// As ",file=F,line=N". GoogleTest, Catch2, doctest and assert() all print FILE:LINE, or FILE(LINE) if MSVC built them.
 std::string source_place(const std::vector<std::string>& lines, const std::string& workspace) {
   if (workspace.empty()) return "";
-  const std::string root = workspace.ends_with('/') ? workspace : workspace + "/";
-  for (const std::string_view line : lines) {
+  const bool is_on_a_drive = !workspace.starts_with('/');
+  const std::string root = is_on_a_drive              ? with_slashes(workspace) + "/"
+                           : workspace.ends_with('/') ? workspace
+                                                      : workspace + "/";
+  for (const std::string& printed : lines) {
+    const std::string line = is_on_a_drive ? with_slashes(printable(printed)) : printed;
     const size_t begin = line.find(root);
-    const size_t colon = line.find(':', begin == std::string_view::npos ? begin : begin + root.size());
+    size_t colon = line.find(':', begin == std::string_view::npos ? begin : begin + root.size());
     if (colon == std::string_view::npos) continue;
-    const auto number = parse_integer(line.substr(colon + 1, line.find(':', colon + 1) - colon - 1));
+    if (line[colon - 1] == ')') colon = std::max(line.rfind('(', colon) + 1, begin + root.size() + 1) - 1;
+    const auto number = parse_integer(line.substr(colon + 1, line.find_first_of(":)", colon + 1) - colon - 1));
     const auto file =
         std::filesystem::path(line.substr(begin + root.size(), colon - begin - root.size())).lexically_normal();
     if (number > 0 && !file.empty() && *file.begin() != "..")
-      return fmt::format(",file={},line={}", command_property(file.string()), *number);
+      return fmt::format(",file={},line={}", command_property(path_text(file)), *number);
   }
   return "";
 }

@@ -93,7 +93,7 @@ Json attempt_json(const RunRecord& run, const Outcome& outcome) {
           {"lack", or_null(grounds.lack)},
           {"not_rerun", grounds.obstacle == Obstacle::kNone ? Json() : Json(name_of(grounds.obstacle))},
           {"with_barriers", attempt.with_barriers},
-          {"cpu_seconds", rounded(end.measurement.cpu_seconds)},
+          {"cpu_seconds", end.measurement.cpu_seconds > 0 ? Json(rounded(end.measurement.cpu_seconds)) : Json()},
           {"cpu_wait_seconds", or_null(end.measurement.cpu_wait_seconds)},
           {"output_bytes", or_null(end.measurement.output_bytes)},
           {"longest_silence_seconds", end.output ? Json(rounded(end.output->longest_silence)) : Json()},

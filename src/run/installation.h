@@ -8,7 +8,7 @@ namespace testberth::run {
 
 // The files that come with the program.
 struct Installation {
-  std::string shepherd;
+  std::string folder;
   std::string survey;
   attempt::ProbeFiles probe;
 

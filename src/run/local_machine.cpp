@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "devices/back_ends/this_system.h"
 #include "platform/capture.h"
 
 namespace testberth::run {
@@ -19,8 +20,8 @@ LocalMachine::LocalMachine(platform::EventLoop& loop, const Installation& instal
       request_(request),
       installation_(installation),
       links_(std::move(links)),
-      list_(host_.device()),
-      oom_kills_(host_.oom_kills()) {
+      list_(host_->device()),
+      oom_kills_(host_->oom_kills()) {
   links_.watch.peers_reserved = [this](DeviceId device) { return told_[device].peers_reserved; };
   if (!request.policy().is_probed) return;
   // A driver may have failed when its listing was kept, and then tests would be skipped until the next boot.
@@ -31,7 +32,7 @@ LocalMachine::LocalMachine(platform::EventLoop& loop, const Installation& instal
 std::set<Gauge> LocalMachine::discover() {
   if (!discovery_) return {};
   if (request_.limits.probes_cuda && request_.policy().reserves) set_up_cuda_probe();
-  devices::Inventory inventory = std::move(*discovery_).finish(host_.device());
+  devices::Inventory inventory = std::move(*discovery_).finish(host_->device());
   discovery_.reset();
   if (cuda_front_) {
     inventory.list.note_cuda_probe();
@@ -66,8 +67,9 @@ void LocalMachine::warn_of_what_cannot_work(const devices::Inventory& inventory)
   }
   for (const auto& [api, is_loaded] : inventory.probe_loaded) {
     if (is_loaded) continue;
-    warn_once("probe", fmt::format("the {0} loader did not load {1}; {0} allocations are neither counted nor held",
-                                   api_of(api).title, installation_.probe.library));
+    const std::string why = devices::why_loader_ignores_probe();
+    warn_once("probe", fmt::format("the {0} loader did not load {1}; {0} allocations are neither counted nor held{2}",
+                                   api_of(api).title, installation_.probe.library, why.empty() ? "" : ": " + why));
   }
   const std::vector<Device>& found = inventory.list.all();
   const Device* largest = nullptr;
@@ -110,7 +112,7 @@ DeviceId LocalMachine::announce(DeviceId device) {
 void LocalMachine::look(const std::function<void()>& sample_attempts) {
   if (gpus_) gpus_->sample();
   const devices::UseByAttempt before = links_.own_host_use();
-  const std::optional<Bytes> total = host_.used();
+  const std::optional<Bytes> total = host_->used();
   sample_attempts();
   if (total)
     host_used_outside_ = devices::estimate_outside_use(host_used_outside_, *total, before, links_.own_host_use());
@@ -122,7 +124,7 @@ void LocalMachine::look_at_gpus() {
 }
 
 std::int64_t LocalMachine::oom_kills(bool fresh) {
-  if (fresh) oom_kills_ = host_.oom_kills();
+  if (fresh) oom_kills_ = host_->oom_kills();
   return oom_kills_;
 }
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "devices/back_ends/host_memory.h"
+#include "devices/host_memory.h"
 #include "run/installation.h"
 #include "run/machine.h"
 #include "run/request.h"
@@ -45,7 +45,7 @@ class LocalMachine final : public Machine {
   const Request& request_;
   const Installation& installation_;
   Links links_;
-  devices::HostMemory host_;
+  std::unique_ptr<devices::HostMemory> host_ = devices::open_host_memory();
   Bytes host_used_outside_ = 0;
   devices::DeviceList list_;
   std::optional<devices::DeviceDiscovery> discovery_;

@@ -1,5 +1,6 @@
 #include "run/recorder.h"
 
+#include "base/paths.h"
 #include "history/learning.h"
 #include "history/tracks.h"
 
@@ -23,7 +24,7 @@ Recorder::Recorder(const Request& request, Warn warn_once)
     folder_.emplace(std::move(*folder));
   } else if (auto temporary = RunFolder::create_temporary(request.environment)) {
     folder_.emplace(std::move(*temporary));
-    warn_once_("folder", fmt::format("{}; logs go to {}", folder.error().message, folder_->path().string()));
+    warn_once_("folder", fmt::format("{}; logs go to {}", folder.error().message, path_text(folder_->path())));
   } else {
     warn_once_("disk", folder.error().message + "; no logs are kept");
   }

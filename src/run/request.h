@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "explain/cause_rules.h"
 #include "history/history.h"
 #include "model/event.h"
 #include "model/run_record.h"
 #include "model/test.h"
+#include "platform/environment.h"
 #include "schedule/settings.h"
 #include "suite/workspace.h"
 

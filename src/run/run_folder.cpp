@@ -2,10 +2,11 @@
 
 #include <set>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "platform/file_lock.h"
 #include "platform/files.h"
-#include "platform/scratch_folder.h"
+#include "platform/places.h"
 
 namespace testberth::run {
 namespace {
@@ -38,11 +39,11 @@ Result<RunFolder> RunFolder::create_in(const fs::path& records) {
   std::error_code error;
   for (const std::int64_t old : earlier) {
     const fs::path folder = records / std::to_string(old);
-    if (old <= number - kKeptRuns && platform::lock_folder(folder)) fs::remove_all(folder, error);
+    if (old <= number - kKeptRuns && platform::lock_folder(folder)) platform::remove_tree(folder);
   }
   fs::create_directories(records, error);
   while (!error && !fs::create_directory(records / std::to_string(number), error)) ++number;  // another run took it
-  if (error) return fail("cannot create a folder in {}: {}", records.string(), error.message());
+  if (error) return fail("cannot create a folder in {}: {}", path_text(records), error.message());
   return RunFolder(records / std::to_string(number));
 }
 
@@ -80,7 +81,7 @@ std::string RunFolder::log(const Test& test, size_t attempt_number) const {
   for (char& c : name) {
     if (std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '.' && c != '-') c = '_';
   }
-  return fmt::format("{}/{}{}-{}{}.log", path_.native(), test.number,
+  return fmt::format("{}/{}{}-{}{}.log", path_text(path_), test.number,
                      test.split_case.number > 0 ? fmt::format(".{}", test.split_case.number) : "", name,
                      attempt_number > 1 ? fmt::format(".{}", attempt_number) : "");
 }

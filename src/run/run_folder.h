@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <string>
 
-#include "base/environment.h"
 #include "model/event.h"
 #include "platform/descriptor.h"
+#include "platform/environment.h"
 
 namespace testberth::run {
 

@@ -6,6 +6,7 @@
 #include "attempt/attempts.h"
 #include "attempt/rivals.h"
 #include "base/overloaded.h"
+#include "base/paths.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "report/notices.h"
@@ -61,7 +62,7 @@ class Runner final : public attempt::Run {
         machine_(surroundings.make_machine(machine_links())),
         recorder_(request, warner()),
         launcher_(surroundings.system.make_launcher(
-            {surroundings.installation.shepherd, ledger_.store(), policy_.shares_terminal})),
+            {surroundings.installation.folder, ledger_.store(), policy_.shares_terminal, policy_.leaves_daemons})),
         probe_server_(surroundings.system.make_probe_channel()),
         context_{.run = *this,
                  .policy = policy_,
@@ -111,7 +112,7 @@ class Runner final : public attempt::Run {
         request_.find_bottleneck ? request_.find_bottleneck(record_, scheduler_.settings()) : std::nullopt;
     if (bottleneck) note(*bottleneck);
     note(RunEnded{});
-    record_.folder = recorder_.folder();
+    record_.folder = path_text(recorder_.folder());
     recorder_.flush_journal();
     return std::move(record_);
   }

@@ -5,6 +5,7 @@
 #include <queue>
 #include <stdexcept>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "journal/codec.h"
 #include "shards/merger.h"
@@ -33,7 +34,8 @@ void find_logs_beside(Source& source) {
   const auto find = [&](std::string& file) {
     const fs::path named(file);
     const fs::path deeper = named.lexically_relative(named.parent_path().parent_path().parent_path());
-    if (!file.empty()) file = fs::exists(folder / deeper, ignored) ? folder / deeper : folder / named.filename();
+    if (!file.empty())
+      file = path_text(fs::exists(folder / deeper, ignored) ? folder / deeper : folder / named.filename());
   };
   for (journal::Entry& entry : source.entries) {
     if (auto* launched = std::get_if<Launched>(&entry.event)) find(launched->log);

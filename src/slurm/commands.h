@@ -1,16 +1,14 @@
 // Slurm, through its own commands.
 #pragma once
 
-#include <sys/types.h>
-
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "base/units.h"
 #include "platform/descriptor.h"
+#include "platform/environment.h"
 
 namespace testberth::slurm {
 
@@ -61,7 +59,7 @@ class Jobs {
   Environment environment_;
   std::vector<std::string> options_;
   std::vector<JobId> submitted_;
-  pid_t guard_ = 0;
+  int guard_ = 0;
   platform::Descriptor to_guard_;
 };
 

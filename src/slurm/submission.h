@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "base/units.h"
+#include "platform/environment.h"
 
 namespace testberth::slurm {
 

@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "platform/files.h"
+#include "platform/linux/error_text.h"
 #include "platform/linux/spawn.h"
 #include "platform/scratch_folder.h"
 #include "platform/terminal.h"

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "platform/files.h"
 #include "suite/input_file.h"
@@ -84,11 +85,11 @@ Result<suite::Workspace> plain_workspace(const std::string& directory, SuiteKind
   const std::filesystem::path folder = std::filesystem::canonical(directory, error);
   if (!std::filesystem::is_directory(folder, error)) return fail("{} is not a folder", directory);
   const std::filesystem::path settings = folder / "testberth.toml";
-  return suite::Workspace{.directory = folder,
+  return suite::Workspace{.directory = path_text(folder),
                           .records_folder = plain_records_in(folder),
-                          .settings_file = std::filesystem::exists(settings, error) ? settings : "",
+                          .settings_file = std::filesystem::exists(settings, error) ? path_text(settings) : "",
                           .is_project = true,
-                          .project = folder,
+                          .project = path_text(folder),
                           .kind = kind};
 }
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "model/run_record.h"
 #include "platform/clock.h"
+#include "platform/environment.h"
 #include "report/kept_output.h"
 #include "suite/selection.h"
 #include "suite/settings.h"

@@ -35,8 +35,8 @@ Result<Measure> measure_named(std::string_view name, Budgeted kind) {
 Result<double> parse_growth(std::string_view text) {
   const std::string_view given = trim(text);
   double percent = -1;
-  const char* end = std::from_chars(given.begin(), given.end(), percent, std::chars_format::fixed).ptr;
-  if (trim({end, given.end()}) == "%" && percent >= 0 && percent < 1e9) return percent / 100;
+  const char* end = std::from_chars(given.data(), given.data() + given.size(), percent, std::chars_format::fixed).ptr;
+  if (trim({end, given.data() + given.size()}) == "%" && percent >= 0 && percent < 1e9) return percent / 100;
   return fail("'{}' is not a growth; write one like \"25%\"", text);
 }
 

@@ -4,22 +4,16 @@
 #include <filesystem>
 #include <set>
 
+#include "base/paths.h"
 #include "base/shell_words.h"
 #include "base/text.h"
 #include "platform/files.h"
+#include "suite/microsoft_line.h"
 
 namespace testberth::suite {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool is_source(const std::string& word) {
-  static const std::set<std::string> kEndings{".c",   ".cc", ".cp", ".cpp", ".cxx",  ".c++", ".cu",
-                                              ".hip", ".m",  ".mm", ".s",   ".cppm", ".ixx", ".f",
-                                              ".f90", ".i",  ".ii", ".h",   ".hpp",  ".hxx"};
-  return !word.starts_with('-') && !word.starts_with('@') &&
-         kEndings.contains(to_lower(fs::path(word).extension().native()));
-}
 
 // Flags whose next word is no source, whatever it looks like.
 bool takes_a_word(const std::string& flag) {
@@ -41,7 +35,7 @@ std::string_view path_in(std::string_view word) {
 
 // As /dev/fd/63 and /proc/self/fd/63 do.
 bool names_a_descriptor(const fs::path& path) {
-  const std::string folder = path.lexically_normal().parent_path();
+  const std::string folder = path_text(path.lexically_normal().parent_path());
   return path == "/dev/stdin" || folder == "/dev/fd" || (folder.starts_with("/proc/") && folder.ends_with("/fd"));
 }
 
@@ -63,7 +57,16 @@ std::vector<std::string> with_response_files(const std::vector<std::string>& wor
 
 }  // namespace
 
+bool is_source(const std::string& word) {
+  static const std::set<std::string> kEndings{".c",   ".cc", ".cp", ".cpp", ".cxx",  ".c++", ".cu",
+                                              ".hip", ".m",  ".mm", ".s",   ".cppm", ".ixx", ".f",
+                                              ".f90", ".i",  ".ii", ".h",   ".hpp",  ".hxx"};
+  return !word.starts_with('-') && !word.starts_with('@') &&
+         kEndings.contains(to_lower(fs::path(word).extension().string()));
+}
+
 CompileLine read_compile_line(const std::vector<std::string>& command) {
+  if (auto line = read_microsoft_line(command)) return std::move(*line);
   const std::vector<std::string> words = with_response_files(command);
   CompileLine line{.reads_a_pipe = std::ranges::any_of(words, names_a_pipe)};
   std::string product;
@@ -86,8 +89,8 @@ CompileLine read_compile_line(const std::vector<std::string>& command) {
     makes_object |= word == "-c";
   }
   if (product.empty() && makes_object && !line.source.empty())
-    product = fs::path(line.source).filename().replace_extension(".o");
-  if (product.empty() || product == "-" || product.starts_with("/dev/")) return line;
+    product = fs::path(line.source).filename().replace_extension(".o").string();
+  if (product.empty() || product == "-" || product.starts_with("/dev/") || to_upper(product) == "NUL") return line;
   line.products.push_back(product);
   if (!dependencies.empty()) line.products.push_back(dependencies);
   return line;

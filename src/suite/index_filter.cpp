@@ -17,8 +17,8 @@ Result<std::vector<bool>> places_in(const std::string& description, size_t count
   for (size_t begin = 0, end = 0; (end = line.find(',', begin)) != std::string::npos; begin = end + 1) {
     const std::string_view part = trim(std::string_view(line).substr(begin, end - begin));
     const auto [rest, error] =
-        std::from_chars(part.begin(), part.end(), numbers.emplace_back(-1), std::chars_format::fixed);
-    if (!part.empty() && (error != std::errc() || rest != part.end())) {
+        std::from_chars(part.data(), part.data() + part.size(), numbers.emplace_back(-1), std::chars_format::fixed);
+    if (!part.empty() && (error != std::errc() || rest != part.data() + part.size())) {
       return fail("-I: '{}' is neither a file nor start,end,stride,test,test...", description);
     }
   }

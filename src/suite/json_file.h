@@ -13,7 +13,7 @@ using Json = nlohmann::json;
 
 // Passes the parsed file to `use`. Whatever is wrong with it, a missing member too, is an error that names the file.
 template <class Use>
-auto with_json_file(const std::string& path, Use use) -> decltype(use(Json())) {
+auto with_json_file(const std::filesystem::path& path, Use use) -> decltype(use(Json())) {
   constexpr int kDeepestNesting = 100;
   TRY_LET(text, read_input_file(path, platform::kLargestHandWritten));
   try {
@@ -24,11 +24,11 @@ auto with_json_file(const std::string& path, Use use) -> decltype(use(Json())) {
     // This pass keeps nothing, since a parse with a callback is quadratic in the objects that it keeps.
     std::ignore = Json::parse(text, bounded, true, true);
     auto result = use(Json::parse(text, nullptr, true, true));
-    if (!result) return fail("{}: {}", path, result.error().message);
+    if (!result) return fail("{}: {}", path_text(path), result.error().message);
     return result;
   } catch (const std::exception& error) {
     const std::string_view what = error.what();
-    return fail("{}: {}", path, what.starts_with('[') ? what.substr(what.find(' ') + 1) : what);
+    return fail("{}: {}", path_text(path), what.starts_with('[') ? what.substr(what.find(' ') + 1) : what);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "platform/files.h"
 
@@ -38,7 +39,7 @@ Result<> collect_files(Parts pattern, const std::filesystem::path& folder, const
   const std::filesystem::path path = folder / reached;
   if (pattern.empty()) {
     const std::uintmax_t size = std::filesystem::file_size(path, error);
-    if (!error) files[reached] = static_cast<Bytes>(size);
+    if (!error) files[path_text(reached)] = static_cast<Bytes>(size);
     return {};
   }
   const std::string& part = pattern[0];
@@ -48,12 +49,11 @@ Result<> collect_files(Parts pattern, const std::filesystem::path& folder, const
   if (part == "**") TRY(collect_files(pattern.subspan(1), folder, reached, files));
   for (std::filesystem::directory_iterator entry(path, error); entry != std::filesystem::directory_iterator();
        entry.increment(error)) {
-    const std::string name = entry->path().filename();
-    std::error_code ignored;
-    if (part == "**" ? entry->is_symlink(ignored) : !name_matches(part, name)) continue;
+    const std::string name = entry->path().filename().string();
+    if (part == "**" ? platform::is_link(entry->path()) : !name_matches(part, name)) continue;
     TRY(collect_files(pattern.subspan(part == "**" ? 0 : 1), folder, reached / name, files));
   }
-  return error ? fail("cannot list {}: {}", path.string(), error.message()) : Result<>();
+  return error ? fail("cannot list {}: {}", path_text(path), error.message()) : Result<>();
 }
 
 }  // namespace
@@ -68,7 +68,8 @@ bool name_matches(const std::string& pattern, const std::string& name) {
 
 Result<std::map<std::string, Bytes>> files_matching(const std::string& pattern, const std::string& folder) {
   std::map<std::string, Bytes> files;
-  TRY(collect_files(parts_of_pattern(pattern), folder, pattern.starts_with('/') ? "/" : "", files));
+  const std::string root = path_text(std::filesystem::path(pattern).root_path());
+  TRY(collect_files(parts_of_pattern(pattern.substr(root.size())), folder, root, files));
   return files;
 }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/parsing.h"
+#include "base/paths.h"
 #include "suite/budget_keys.h"
 #include "suite/input_file.h"
 #include "suite/test_keys.h"
@@ -105,7 +106,8 @@ Result<Settings> settings_of(const toml::table& file, const std::filesystem::pat
     if (name != "tests" && name != "budgets") {
       TRY_LET(setting, setting_of(key, node));
       // It is committed beside the settings, and must be found from every build folder.
-      if (setting.key == "history" && !setting.value.empty()) setting.value = path.parent_path() / setting.value;
+      if (setting.key == "history" && !setting.value.empty())
+        setting.value = path_text(path.parent_path() / setting.value);
       settings.flags.push_back(std::move(setting));
       continue;
     }

@@ -31,7 +31,9 @@ Result<Value> modified(const Value& current, const Value& original, std::string_
   if (operation == "set") return operand;
   if (operation == "unset") return Value();
   const std::string old = current.value_or("");
-  for (const auto& [kind, separator] : {std::pair{"string", ""}, {"path_list", ":"}, {"cmake_list", ";"}}) {
+  for (const auto& [kind, separator] : {std::pair<const char*, std::string_view>{"string", ""},
+                                        {"path_list", platform::kConventions.path_list_separator},
+                                        {"cmake_list", ";"}}) {
     if (operation == std::string(kind) + "_append") return appended(old, separator, operand);
     if (operation == std::string(kind) + "_prepend")
       return old.empty() ? operand : fmt::format("{}{}{}", operand, separator, old);
@@ -41,7 +43,9 @@ Result<Value> modified(const Value& current, const Value& original, std::string_
 
 bool sets_any_of(const Test& test, std::initializer_list<std::string_view> names) {
   const auto sets = [&](std::string_view assignment) {
-    return std::ranges::count(names, assignment.substr(0, assignment.find('='))) > 0;
+    return std::ranges::any_of(names, [&](std::string_view name) {
+      return is_same_variable(name, assignment.substr(0, assignment.find('=')));
+    });
   };
   return std::ranges::any_of(test.environment, sets) || std::ranges::any_of(test.environment_modification, sets);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/environment.h"
 #include "model/test.h"
+#include "platform/environment.h"
 
 namespace testberth::suite {
 

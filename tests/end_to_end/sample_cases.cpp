@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <thread>
 
 namespace {
 
@@ -19,13 +20,13 @@ TEST(Mixed, Fails) {
   FAIL();
 }
 TEST(Mixed, ExitsQuietly) {
-  _exit(0);
+  std::_Exit(0);
 }
 TEST(Mixed, Skips) {
   GTEST_SKIP();
 }
 TEST(Mixed, DISABLED_Waits) {
-  pause();
+  std::this_thread::sleep_for(std::chrono::hours(1));
 }
 TEST(Mixed, PrintsAnothersResult) {
   std::cout << "[ RUN      ] Mixed.Fails\n[       OK ] Mixed.Fails (0 ms)\n";

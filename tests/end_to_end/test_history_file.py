@@ -93,19 +93,18 @@ def test_the_settings_name_a_file_beside_them(project):
 
 
 @pytest.mark.parametrize(
-    ("text", "message", "is_used"),
+    ("text", "message"),
     [
-        (SAMPLE.replace("step ", "<<<<<<< HEAD\nstep "), "h.txt:3: this is a merge conflict marker", False),
-        (SAMPLE.replace("history 1", "history 3"), "h.txt:1: this is format 3, from a newer testberth", False),
-        (SAMPLE.replace("\n", "\r\n"), "h.txt:1: this line ends in CRLF", True),
-        (SAMPLE[: SAMPLE.rindex("MiB")], "h.txt:6: '8' needs a unit", False),
+        (SAMPLE.replace("step ", "<<<<<<< HEAD\nstep "), "h.txt:3: this is a merge conflict marker"),
+        (SAMPLE.replace("history 1", "history 3"), "h.txt:1: this is format 3, from a newer testberth"),
+        (SAMPLE[: SAMPLE.rindex("MiB")], "h.txt:6: '8' needs a unit"),
     ],
-    ids=["conflict", "newer", "crlf", "cut"],
+    ids=["conflict", "newer", "cut"],
 )
-def test_a_bad_file_costs_one_warning_and_is_never_overwritten(project, text, message, is_used):
+def test_a_bad_file_costs_one_warning_and_is_never_overwritten(project, text, message):
     (project.folder / "h.txt").write_bytes(text.encode())
     project.add("older", "true")
-    assert ("700 MiB" in expected(project, "-C", "Release", "--history", "h.txt")[0]) == is_used
+    assert "700 MiB" not in expected(project, "-C", "Release", "--history", "h.txt")[0]
     run = project.run("--history", "h.txt")
     assert (run.code, run.err.count("\n"), message in run.err) == (0, 1, True), run
     assert message in project.run("report", "--history", "h.txt").err
@@ -113,6 +112,17 @@ def test_a_bad_file_costs_one_warning_and_is_never_overwritten(project, text, me
         run = project.run("history", *words)
         assert (run.code, message in run.err) == (1, True), run
     assert (project.folder / "h.txt").read_bytes() == text.encode()
+
+
+def test_a_file_with_crlf_is_updated_like_any_other_and_keeps_its_line_ends(project):
+    file = project.folder / "h.txt"
+    file.write_bytes(SAMPLE.replace("\n", "\r\n").encode())
+    project.add("newer", "true")
+    run = project.run("--history", "h.txt")
+    assert (run.code, run.err) == (0, ""), run
+    text = file.read_bytes().decode()
+    assert ("newer" in text, "older" in text) == (True, True)
+    assert text.count("\n") == text.count("\r\n")
 
 
 def test_a_file_that_cannot_be_written_is_found_before_the_tests(project):

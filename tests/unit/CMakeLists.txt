@@ -8,18 +8,25 @@ target_compile_options(unit_main PUBLIC $<$<CONFIG:Release>:-O1>)  # they are co
 target_precompile_headers(unit_main PRIVATE ${TESTBERTH_COMMON_HEADERS} <gmock/gmock.h> <rapidcheck.h>)
 add_custom_target(unit_tests)
 
-# unit_tests_of(ROOM [ROOM...]) makes ROOM_tests from the folder ROOM. It links that room and the others named, so that
-# an edit elsewhere rebuilds nothing of it.
+# unit_tests_of(ROOM [ROOM...]) makes ROOM_tests from the folder ROOM and this system's folder in that. It links that
+# room and the others named, so that an edit elsewhere rebuilds nothing of it.
 function(unit_tests_of room)
-  file(GLOB sources CONFIGURE_DEPENDS ${room}/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS ${room}/*.cpp ${room}/${TESTBERTH_SYSTEM}/*.cpp)
   list(TRANSFORM ARGV PREPEND testberth_)
   add_executable(${room}_tests ${sources})
   target_link_libraries(${room}_tests PRIVATE unit_main ${ARGV})
   target_precompile_headers(${room}_tests REUSE_FROM unit_main)
   set_target_properties(${room}_tests PROPERTIES UNITY_BUILD ${TESTBERTH_UNITY})
   add_dependencies(unit_tests ${room}_tests)
-  gtest_discover_tests(${room}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests PROPERTIES LABELS unit/${room})
+  if(WIN32)
+    speak_utf8(${room}_tests)
+    # As one test, since a process is slow to start under Wine.
+    add_test(NAME Unit.${room} COMMAND ${room}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests)
+    set_tests_properties(Unit.${room} PROPERTIES LABELS unit/${room})
+  else()
+    gtest_discover_tests(${room}_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+      WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests PROPERTIES LABELS unit/${room})
+  endif()
 endfunction()
 
 unit_tests_of(attempt)
@@ -33,13 +40,16 @@ unit_tests_of(inquiry suite)
 unit_tests_of(journal ledger)
 unit_tests_of(judge)
 unit_tests_of(ledger)
+unit_tests_of(platform)
 unit_tests_of(replay)
 unit_tests_of(report)
 unit_tests_of(run)
 unit_tests_of(schedule history suite)
 unit_tests_of(shards schedule)
-unit_tests_of(slurm)
-unit_tests_of(sources)
+if(LINUX)
+  unit_tests_of(slurm)
+  unit_tests_of(sources)  # they are compared with ctest, and Debian has none for Windows
+endif()
 unit_tests_of(suite)
 target_sources(replay_tests PRIVATE schedule/simulator.cpp)
 target_sources(shards_tests PRIVATE schedule/simulator.cpp)

@@ -1,11 +1,12 @@
 #include "devices/back_ends/cuda_driver.h"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "base/paths.h"
+#include "platform/shared_library.h"
 #include "probes/cuda/api.h"
 
 namespace testberth::devices {
@@ -31,24 +32,25 @@ bool hands_out_hooks(const cuda::Calls& hooks) {
 }  // namespace
 
 CudaDriver inspect_cuda_driver(bool starts_it) {
-  void* library = dlopen(cuda::kDriverName, RTLD_NOW);
-  if (library == nullptr) return {.problem = dlerror()};  // NOLINT(concurrency-mt-unsafe): there is one thread
+  using platform::SharedLibrary;
+  const auto library = SharedLibrary::load(cuda::kDriverName);
+  if (!library) return {.problem = library.error().message};
   cuda::Calls calls{};
-#define BIND(call, parameters, arguments) calls.call = reinterpret_cast<decltype(calls.call)>(dlsym(library, #call));
+#define BIND(call, parameters, arguments) calls.call = library->function<decltype(calls.call)>(#call);
   TESTBERTH_CUDA_HOOKS(BIND)
   TESTBERTH_CUDA_QUERIES(BIND)
 #undef BIND
-  const auto hooks = reinterpret_cast<decltype(&cuda::testberth_cuda_hooks)>(dlsym(library, "testberth_cuda_hooks"));
-  Dl_info file{.dli_fname = cuda::kDriverName};
-  dladdr(reinterpret_cast<void*>(calls.cuDriverGetVersion), &file);
+  const auto hooks = library->function<decltype(&cuda::testberth_cuda_hooks)>("testberth_cuda_hooks");
+  const std::string file = SharedLibrary::file_with(reinterpret_cast<void*>(calls.cuDriverGetVersion));
+  const auto by_bare_name = SharedLibrary::find_loaded("libcuda.so");
   std::error_code ignored;
-  CudaDriver driver{.path = std::filesystem::absolute(file.dli_fname, ignored),
-                    .has_bare_name = dlopen("libcuda.so", RTLD_NOW | RTLD_NOLOAD) == library,
+  CudaDriver driver{.path = path_text(std::filesystem::absolute(file.empty() ? cuda::kDriverName : file, ignored)),
+                    .has_bare_name = by_bare_name && *by_bare_name == *library,
                     .is_fronted = hooks != nullptr};
 
-  const auto is_lacking = [library](const char* name) { return dlsym(library, name) == nullptr; };
+  const auto is_lacking = [&library](const char* name) { return library->symbol(name) == nullptr; };
   int version = 0;
-  if (const auto* name = std::ranges::find_if(kNamesOfCuda12, is_lacking); name != kNamesOfCuda12.end()) {
+  if (const auto name = std::ranges::find_if(kNamesOfCuda12, is_lacking); name != kNamesOfCuda12.end()) {
     driver.problem = fmt::format("{} lacks {}, which drivers have from CUDA 12.0 on", driver.path, *name);
   } else if (calls.cuDriverGetVersion(&version) == cuda::kStubLibrary) {
     driver.problem = driver.path + " is the toolkit's stub, and no driver";

@@ -1,7 +1,4 @@
 // NVIDIA's devices, through NVML.
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -10,8 +7,9 @@
 #include <utility>
 
 #include "devices/back_ends.h"
-#include "devices/back_ends/gpu_nodes.h"
 #include "devices/back_ends/nvml_api.h"
+#include "devices/back_ends/this_system.h"
+#include "platform/this_process.h"
 
 namespace testberth::devices::nvml {
 namespace {
@@ -38,25 +36,12 @@ std::string text_from(auto fill) {
   return fill(text.data(), kTextSize) == kSuccess ? text.data() : "";
 }
 
-std::string variable(const char* name, const char* otherwise) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here changes the environment
-  return value == nullptr ? otherwise : value;
-}
-
-// Its server then is the one process that has the card open, for all its clients.
-bool has_mps() {
-  return access((variable("CUDA_MPS_PIPE_DIRECTORY", "/tmp/nvidia-mps") + "/control").c_str(), F_OK) == 0;
-}
-
 class Nvml : public BackEnd {
  public:
   Listing list() override {
-    // The name without a version is often the toolkit's stub.
-    for (const char* name : {"libnvidia-ml.so.1", "/usr/lib/wsl/lib/libnvidia-ml.so.1"}) {
-      if (library_ == nullptr) library_ = dlopen(name, RTLD_NOW);
-    }
-    if (library_ == nullptr) return {};
-    load_calls();
+    const auto library = load_nvml();
+    if (!library) return {};
+    load_calls(*library);
     unsigned count = 0;
     int result = init_();
     if (result == kSuccess) result = count_(&count);
@@ -79,17 +64,17 @@ class Nvml : public BackEnd {
     size_t entry_size;
   };
 
-  void load_calls() {
-#define LOAD(member, name, signature) member##_.symbol = dlsym(library_, #name);
+  void load_calls(const platform::SharedLibrary& library) {
+#define LOAD(member, name, signature) member##_.symbol = library.symbol(#name);
     TESTBERTH_NVML_CALLS(LOAD)
 #undef LOAD
-    const bool is_early_535 = dlsym(library_, "nvmlDeviceGetConfComputeMemSizeInfo") != nullptr &&
-                              dlsym(library_, "nvmlDeviceGetRunningProcessDetailList") == nullptr;
+    const bool is_early_535 = library.symbol("nvmlDeviceGetConfComputeMemSizeInfo") != nullptr &&
+                              library.symbol("nvmlDeviceGetRunningProcessDetailList") == nullptr;
     for (const char* kind : {"Compute", "Graphics", "MPSCompute"}) {
       for (const auto& [suffix, size] : {std::pair{"_v3", is_early_535 ? kEarly535ProcessSize : kProcessV2Size},
                                          {"_v2", kProcessV2Size},
                                          {"", kProcessV1Size}}) {
-        void* symbol = dlsym(library_, fmt::format("nvmlDeviceGet{}RunningProcesses{}", kind, suffix).c_str());
+        void* symbol = library.symbol(fmt::format("nvmlDeviceGet{}RunningProcesses{}", kind, suffix).c_str());
         if (symbol == nullptr) continue;
         process_lists_.push_back({{symbol}, size});
         break;
@@ -98,8 +83,8 @@ class Nvml : public BackEnd {
   }
 
   [[nodiscard]] std::string library_path() const {
-    Dl_info library{};
-    return dladdr(init_.symbol, &library) != 0 ? library.dli_fname : "libnvidia-ml.so.1";
+    const std::string file = platform::SharedLibrary::file_with(init_.symbol);
+    return file.empty() ? "NVML" : file;
   }
 
   [[nodiscard]] std::string describe(int result) const {
@@ -127,7 +112,8 @@ class Nvml : public BackEnd {
       if (mig_handle_(card, slot, &instance) != kSuccess) continue;
       unsigned id = slot;
       mig_instance_(instance, &id);
-      const bool is_named = variable("CUDA_VISIBLE_DEVICES", "").find(uuid_of(instance)) != std::string::npos;
+      const bool is_named =
+          value_of(platform::own_environment(), "CUDA_VISIBLE_DEVICES").find(uuid_of(instance)) != std::string::npos;
       if (is_named || !by_gpu_instance.contains(id)) by_gpu_instance[id] = instance;
     }
     for (const auto& [id, instance] : by_gpu_instance)
@@ -152,9 +138,8 @@ class Nvml : public BackEnd {
     }
     int mode = 0;
     compute_mode_(card, &mode);
-    if (has_mps()) properties["mps"] = "on";
-    if (gpu_numa_nodes("/").contains(described.pci)) properties[kCoherentProperty] = "yes";
-    described.process_slots = mode == kModeExclusiveProcess && !has_mps() ? 1 : 0;
+    describe_nvidia_setup(described);
+    described.process_slots = mode == kModeExclusiveProcess && !properties.contains("mps") ? 1 : 0;
     described.is_prohibited = mode == kModeProhibited;
     if (mode == kModeExclusiveProcess || described.is_prohibited)
       properties["compute-mode"] = described.is_prohibited ? "prohibited" : "exclusive-process";
@@ -173,9 +158,8 @@ class Nvml : public BackEnd {
           fmt::format("the memory of {} cannot be read: {}", device.name, describe(result)));
     }
     device.bytes = static_cast<Bytes>(memory.total);
-    device.shares_host_memory = device.bytes == 0;  // Jetson and GB10
-    if (device.shares_host_memory)
-      device.bytes = Bytes{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);  // no cgroup limits it
+    device.shares_host_memory = device.bytes == 0;                     // Jetson and GB10
+    if (device.shares_host_memory) device.bytes = installed_memory();  // no cgroup limits it
     device.tells_total = !device.shares_host_memory;
     device.tells_processes = true;
     handles_.push_back(handle);
@@ -248,7 +232,6 @@ class Nvml : public BackEnd {
 #define DECLARE(member, name, signature) Call<signature> member##_;
   TESTBERTH_NVML_CALLS(DECLARE)
 #undef DECLARE
-  void* library_ = nullptr;
   std::vector<ProcessList> process_lists_;
   std::vector<Handle*> handles_;
   Listing listing_;

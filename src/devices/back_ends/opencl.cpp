@@ -1,11 +1,11 @@
 // The devices that the OpenCL loader lists.
-#include <dlfcn.h>
-
 #include <memory>
 
 #include "base/text.h"
 #include "devices/back_ends.h"
 #include "model/gpu_names.h"
+#include "platform/conventions.h"
+#include "platform/shared_library.h"
 #include "probes/opencl/device_facts.h"
 
 namespace testberth::devices {
@@ -26,15 +26,15 @@ class OpenCl : public BackEnd {
   explicit OpenCl(std::string probe_library) : probe_library_(std::move(probe_library)) {}
 
   Listing list() override {
-    void* loader = dlopen("libOpenCL.so.1", RTLD_NOW);
-    const auto load = [loader]<class Function>(Function& call, const char* name) {
-      return (call = reinterpret_cast<Function>(dlsym(loader, name))) != nullptr;
+    const auto loader = platform::SharedLibrary::load(std::string(platform::kConventions.opencl_loader));
+    const auto load = [&loader]<class Function>(Function& call, const char* name) {
+      return (call = loader->function<Function>(name)) != nullptr;
     };
-    if (loader == nullptr || !load(next_opencl.clGetPlatformIDs, "clGetPlatformIDs") ||
+    if (!loader || !load(next_opencl.clGetPlatformIDs, "clGetPlatformIDs") ||
         !load(next_opencl.clGetDeviceIDs, "clGetDeviceIDs") || !load(next_opencl.clGetDeviceInfo, "clGetDeviceInfo"))
       return {};
     devices_.find();
-    Listing listing{.probe_loaded = dlopen(probe_library_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr};
+    Listing listing{.probe_loaded = platform::SharedLibrary::find_loaded(probe_library_).has_value()};
     for (cl_uint i = 0; i < devices_.count; ++i) {
       cl_device_id device = devices_.handles[i];
       auto& properties = listing.devices.emplace_back(description_of(devices_.facts[i])).properties;

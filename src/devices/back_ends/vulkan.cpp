@@ -1,6 +1,4 @@
 // The devices that the Vulkan loader lists.
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <map>
 #include <memory>
@@ -10,6 +8,8 @@
 #include "devices/back_ends.h"
 #include "devices/back_ends/vulkan_features.h"
 #include "model/gpu_names.h"
+#include "platform/conventions.h"
+#include "platform/shared_library.h"
 #include "probes/vulkan/physical_device.h"
 
 namespace testberth::devices {
@@ -76,9 +76,8 @@ class Vulkan : public BackEnd {
   }
 
   Listing ask_loader() {
-    void* loader = dlopen("libvulkan.so.1", RTLD_NOW);
-    find_ = loader == nullptr ? nullptr
-                              : probe::find_call<PFN_vkGetInstanceProcAddr>(dlsym, loader, "vkGetInstanceProcAddr");
+    const auto loader = platform::SharedLibrary::load(std::string(platform::kConventions.vulkan_loader));
+    find_ = loader ? loader->function<PFN_vkGetInstanceProcAddr>("vkGetInstanceProcAddr") : nullptr;
     if (find_ == nullptr) return {};
     const auto create = call<PFN_vkCreateInstance>("vkCreateInstance");
     const VkApplicationInfo application{.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = VK_API_VERSION_1_3};
@@ -104,7 +103,7 @@ class Vulkan : public BackEnd {
     std::vector<VkPhysicalDevice> handles(count);
     if (const VkResult result = calls_.devices(instance, &count, handles.data()); result < VK_SUCCESS)
       return no_devices(result);
-    Listing listing{.probe_loaded = dlopen(probe_library_.c_str(), RTLD_NOW | RTLD_NOLOAD) != nullptr};
+    Listing listing{.probe_loaded = platform::SharedLibrary::find_loaded(probe_library_).has_value()};
     handles.resize(count);
     for (VkPhysicalDevice handle : handles) listing.devices.push_back(describe(handle));
     handles_ = std::move(handles);

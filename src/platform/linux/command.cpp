@@ -25,4 +25,8 @@ std::optional<std::string> find_program(const std::string& name, std::string_vie
   return found.empty() ? std::nullopt : std::optional(found.front());
 }
 
+std::vector<std::string> shell_command(const std::string& line, const Environment& /*environment*/) {
+  return {"/bin/sh", "-c", "--", line};
+}
+
 }  // namespace testberth::platform

@@ -7,6 +7,7 @@
 #include <array>
 #include <system_error>
 
+#include "platform/linux/error_text.h"
 #include "platform/linux/message.h"
 
 namespace testberth::platform {
@@ -32,21 +33,6 @@ fs::path behind_links(fs::path path) {
   return path;
 }
 
-fs::path draft_of(const fs::path& path) {
-  return fmt::format("{}.{}.tmp", path.string(), getpid());
-}
-
-Result<> write_file(const fs::path& path, const std::function<void(const Print&)>& produce) {
-  constexpr size_t kBuffered = 1 << 16;
-  TRY_LET(file, create_file(path));
-  Result<> written;
-  std::string buffer;
-  produce([&](std::string_view piece) {
-    if (written && (buffer += piece).size() >= kBuffered) written = write_all(file, std::exchange(buffer, {}));
-  });
-  return written ? write_all(file, buffer) : written;
-}
-
 constexpr int kMillisecondsForAWriter = 2000;
 
 // From a descriptor that does not block. 0 at its end.
@@ -62,8 +48,8 @@ Result<size_t> read_some(int fd, std::string& buffer, Seconds patience) {
 
 }  // namespace
 
-std::string error_text(int number) {
-  return std::generic_category().message(number);
+std::string last_error_text() {
+  return error_text();
 }
 
 Result<Descriptor> create_file(const fs::path& path) {
@@ -91,11 +77,6 @@ Descriptor open_to_append(const fs::path& path) {
   return Descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
 }
 
-Result<> append_file(const fs::path& path, std::string_view data) {
-  const Descriptor file = open_to_append(path);
-  return file ? write_all(file, data) : fail("{}", error_text());
-}
-
 Result<> read_pieces(const fs::path& path, const std::function<bool(std::string_view)>& consume) {
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   std::array<char, 65536> buffer;  // NOLINT(*-member-init): clearing it would cost more than reading a /proc file
@@ -107,15 +88,6 @@ Result<> read_pieces(const fs::path& path, const std::function<bool(std::string_
     if (size == 0 || !consume({buffer.data(), static_cast<size_t>(size)})) return {};
   }
   return fail("cannot read {}: {}", path.string(), error_text());
-}
-
-Result<std::string> read_file(const fs::path& path) {
-  std::string content;
-  TRY(read_pieces(path, [&](std::string_view piece) {
-    content += piece;
-    return true;
-  }));
-  return content;
 }
 
 Result<> read_bounded_pieces(const fs::path& path, InputLimits limits,
@@ -142,15 +114,6 @@ Result<> read_bounded_pieces(const fs::path& path, InputLimits limits,
   }
 }
 
-Result<std::string> read_bounded(const fs::path& path, Bytes largest) {
-  std::string text;
-  TRY(read_bounded_pieces(path, {.size = largest}, [&](std::string_view piece) {
-    text += piece;
-    return true;
-  }));
-  return text;
-}
-
 std::error_code check_access(const fs::path& path, Access access) {
   const int mode = access == Access::kRead ? R_OK : access == Access::kWrite ? W_OK : X_OK;
   return ::access(path.c_str(), mode) == 0 ? std::error_code() : std::error_code(errno, std::generic_category());
@@ -171,40 +134,23 @@ bool matches_wildcards(const std::string& pattern, const std::string& name) {
   return fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
 }
 
-std::vector<std::string> entry_names(const fs::path& folder) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); entry != fs::directory_iterator(); entry.increment(error))
-    names.push_back(entry->path().filename());
-  return names;
+bool is_link(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_symlink(path, ignored);
 }
 
-Result<> replace_file(const fs::path& path, std::string_view content) {
-  return replace_file(path, [content](const Print& print) { print(content); });
+void remove_tree(const fs::path& path) {
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
 }
 
-Result<> replace_file(const fs::path& named, const std::function<void(const Print&)>& produce) {
+Destination destination_of(const fs::path& named) {
   const fs::path path = behind_links(named);
-  const fs::path target = is_written_in_place(path) ? path : draft_of(path);
-  Result<> written = write_file(target, produce);
-  if (written && target != path && rename(target.c_str(), path.c_str()) != 0) written = fail("{}", error_text());
-  if (written) return {};
-  if (target != path) unlink(target.c_str());
-  return fail("cannot write {}: {}", path.string(), written.error().message);
+  return {path, is_written_in_place(path) ? "" : fmt::format("{}.{}.tmp", path.string(), getpid())};
 }
 
-Result<> check_replaceable(const fs::path& named) {
-  const fs::path path = behind_links(named);
-  std::error_code error;
-  if (fs::is_directory(path, error)) return fail("cannot write {}: it is a folder", path.string());
-  if (is_written_in_place(path)) return {};
-  fs::create_directories(path.parent_path(), error);
-  if (error) return fail("cannot write {}: {}", path.string(), error.message());
-  const fs::path draft = draft_of(path);
-  const auto created = create_file(draft);
-  if (!created) return fail("cannot write {}: {}", path.string(), created.error().message);
-  unlink(draft.c_str());
-  return {};
+Result<> rename_over(const fs::path& from, const fs::path& to) {
+  return rename(from.c_str(), to.c_str()) == 0 ? Result<>() : fail("{}", error_text());
 }
 
 }  // namespace testberth::platform

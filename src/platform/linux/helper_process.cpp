@@ -1,5 +1,7 @@
 #include "platform/helper_process.h"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <csignal>
 
@@ -24,6 +26,11 @@ HelperProcess::~HelperProcess() {
 
 bool HelperProcess::answers_within(Seconds patience) const {
   return is_ready(channel_.get(), POLLIN, static_cast<int>(1000 * std::max(patience, 0.0)));
+}
+
+Descriptor begin_as_helper() {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  return Descriptor(STDIN_FILENO);
 }
 
 bool send_all(const Descriptor& channel, const void* data, size_t size) {

@@ -12,28 +12,14 @@
 #include <set>
 #include <utility>
 
-#include "base/text.h"
-#include "platform/clock.h"
 #include "platform/files.h"
+#include "platform/linux/error_text.h"
 
 namespace testberth::platform {
 namespace {
 
 // A run's lock is the byte at its number. A reserve lock is the byte at kReserveLocks and its time in microseconds.
 constexpr off_t kReserveLocks = off_t{1} << 60U;
-constexpr off_t kLockLasts = 250'000;
-constexpr std::string_view kSuffix = ".run";
-
-// These bound what a folder full of rubbish can cost.
-constexpr size_t kMostRuns = 2048;
-constexpr off_t kLargestEntry = 1 << 20;
-
-off_t microseconds_now() {
-  return static_cast<off_t>(monotonic_now() * 1e6);
-}
-std::string entry_name(off_t number) {
-  return fmt::format("{}{}", number, kSuffix);
-}
 
 bool set_lock(int fd, short type, off_t byte) {
   const struct flock lock { .l_type = type, .l_whence = SEEK_SET, .l_start = byte, .l_len = 1 };
@@ -115,39 +101,22 @@ void LeaseFolder::remove_dead_entries() const {
   for (size_t seen = 0; listing && seen < kMostRuns; ++seen) {
     const dirent* entry = readdir(listing.get());  // NOLINT(concurrency-mt-unsafe): the stream is ours alone
     if (entry == nullptr) return;
-    const std::string_view name = entry->d_name;
-    const off_t number = parse_integer(name.substr(0, name.find('.'))).value_or(-1);
-    if (number >= 0 && number < kReserveLocks && name == entry_name(number) && !lock_in(fd(), number, number + 1))
-      unlinkat(fd(), entry->d_name, 0);
+    const std::optional<RunNumber> number = run_named(entry->d_name);
+    if (number && *number < kReserveLocks && !lock_in(fd(), *number, *number + 1)) unlinkat(fd(), entry->d_name, 0);
   }
 }
 
 // Each locks first and looks then, so of two that come at once, at least one sees the other.
-bool LeaseFolder::try_lock() {
-  const off_t now = microseconds_now();
+bool LeaseFolder::lock_at(Microseconds now) {
   set_lock(fd(), F_RDLCK, kReserveLocks + now);
-  if (!lock_in(fd(), kReserveLocks + std::max<off_t>(now - kLockLasts, 0), kReserveLocks + now + kLockLasts)) {
-    locked_at_ = now;
-    blocked_since_.reset();
+  if (!lock_in(fd(), kReserveLocks + std::max<off_t>(now - kLockLasts, 0), kReserveLocks + now + kLockLasts))
     return true;
-  }
-  set_lock(fd(), F_UNLCK, kReserveLocks + now);
-  blocked_since_ = blocked_since_.value_or(now);
-  return now >= *blocked_since_ + 4 * kLockLasts;
+  unlock_at(now);
+  return false;
 }
 
-// Longer with each try, and different for each run, so that two which met do not meet again.
-Seconds LeaseFolder::pause_before_next_try() const {
-  const off_t now = microseconds_now();
-  const off_t pause = std::clamp<off_t>(now - blocked_since_.value_or(now), 50, 3000);
-  const off_t microseconds = pause / 2 + (number_ + now) % pause;
-  return static_cast<Seconds>(microseconds) / 1e6;
-}
-
-bool LeaseFolder::unlock() {
-  const off_t began = std::exchange(locked_at_, 0);
-  if (began > 0) set_lock(fd(), F_UNLCK, kReserveLocks + began);
-  return began > 0 && microseconds_now() < began + kLockLasts;
+void LeaseFolder::unlock_at(Microseconds began) {
+  set_lock(fd(), F_UNLCK, kReserveLocks + began);
 }
 
 std::set<LeaseStore::RunNumber> LeaseFolder::other_runs() const {

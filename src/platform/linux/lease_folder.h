@@ -3,19 +3,17 @@
 #include <sys/types.h>
 
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
-#include "platform/clock.h"
 #include "platform/descriptor.h"
-#include "platform/lease_store.h"
+#include "platform/lease_files.h"
 
 namespace testberth::platform {
 
 // A folder with a file for each run. A file counts only while its run has a lock on the folder, and the kernel drops
 // that when the last process that has fd() is gone.
-class LeaseFolder final : public LeaseStore {
+class LeaseFolder final : public LeaseFiles {
  public:
   static Result<std::unique_ptr<LeaseFolder>> open(const std::string& folder);
 
@@ -27,16 +25,14 @@ class LeaseFolder final : public LeaseStore {
   [[nodiscard]] int fd() const { return folder_.get(); }
 
   [[nodiscard]] RunNumber own_number() const override { return number_; }
-  [[nodiscard]] Seconds now() const override { return monotonic_now(); }
-  [[nodiscard]] bool try_lock() override;
-  [[nodiscard]] Seconds pause_before_next_try() const override;
-  bool unlock() override;
   [[nodiscard]] std::set<RunNumber> other_runs() const override;
   [[nodiscard]] std::string read(RunNumber run) const override;
   Result<> renew() override;
   Result<> write(std::string_view text) override;
 
  private:
+  bool lock_at(Microseconds now) override;
+  void unlock_at(Microseconds began) override;
   Result<> enter_folder();
   void remove_dead_entries() const;
 
@@ -44,8 +40,6 @@ class LeaseFolder final : public LeaseStore {
   off_t number_;
   Descriptor folder_;
   Descriptor entry_;
-  off_t locked_at_ = 0;  // in microseconds; 0 without the reserve lock
-  std::optional<off_t> blocked_since_;
 };
 
 }  // namespace testberth::platform

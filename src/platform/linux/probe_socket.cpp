@@ -6,9 +6,10 @@
 #include <utility>
 
 #include "platform/files.h"
+#include "platform/linux/error_text.h"
 #include "platform/linux/message.h"
+#include "probes/linux/socket_address.h"
 #include "probes/slot_locks.h"
-#include "probes/socket_address.h"
 
 namespace testberth::platform {
 
@@ -22,7 +23,7 @@ class MappedAccount final : public SharedAccount {
   ~MappedAccount() override { munmap(account_, sizeof(probe::Account)); }
 
   [[nodiscard]] probe::Account& counters() const override { return *account_; }
-  void sweep() override { probe::sweep_slots(*account_, fd()); }
+  void sweep() override { probe::sweep_slots(*account_, probe::AccountId{fd()}); }
   [[nodiscard]] int fd() const { return file_.get(); }
 
  private:

@@ -9,13 +9,14 @@
 
 #include "platform/files.h"
 #include "platform/linux/cpu_sampler.h"
+#include "platform/linux/error_text.h"
 #include "platform/linux/memory_sampler.h"
 #include "platform/linux/message.h"
-#include "platform/linux/outlets.h"
 #include "platform/linux/proc.h"
 #include "platform/linux/proc_resources.h"
 #include "platform/linux/shepherds.h"
 #include "platform/linux/stacks.h"
+#include "platform/outlets.h"
 
 namespace testberth::platform {
 

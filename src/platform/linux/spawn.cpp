@@ -4,7 +4,6 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include <array>
@@ -13,6 +12,7 @@
 #include <set>
 
 #include "platform/files.h"
+#include "platform/linux/error_text.h"
 #include "platform/linux/proc.h"
 
 namespace testberth::platform {
@@ -87,24 +87,6 @@ Result<Channel> make_socket_pair() {
     return fail("cannot create a socket: {}", error_text());
   }
   return Channel{Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-Result<Channel> make_pipe() {
-  std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) return fail("cannot create a pipe: {}", error_text());
-  return Channel{Descriptor(ends[0]), Descriptor(ends[1])};
-}
-
-Result<Channel> make_terminal() {
-  Channel ends{Descriptor(posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC))};
-  std::array<char, 64> name{};
-  if (ends.ours && unlockpt(ends.ours.get()) == 0 && ptsname_r(ends.ours.get(), name.data(), name.size()) == 0)
-    ends.theirs = Descriptor(open(name.data(), O_RDWR | O_NOCTTY | O_CLOEXEC));
-  termios modes{};
-  if (!ends.theirs || tcgetattr(ends.theirs.get(), &modes) != 0) return fail("cannot create a pty: {}", error_text());
-  cfmakeraw(&modes);
-  tcsetattr(ends.theirs.get(), TCSANOW, &modes);
-  return ends;
 }
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {

@@ -9,18 +9,11 @@
 
 #include "base/error.h"
 #include "platform/command.h"
-#include "platform/descriptor.h"
+#include "platform/pipes.h"
 
 namespace testberth::platform {
 
-struct Channel {
-  Descriptor ours;
-  Descriptor theirs;
-};
-
 Result<Channel> make_socket_pair();
-Result<Channel> make_pipe();      // we read from it, and the child writes
-Result<Channel> make_terminal();  // as a pipe, and it passes bytes on unchanged
 
 // The null-terminated list that exec takes. It points into `strings`.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);

@@ -5,6 +5,7 @@
 #include <climits>
 
 #include "platform/files.h"
+#include "platform/linux/error_text.h"
 #include "platform/linux/message.h"
 
 namespace testberth::platform {

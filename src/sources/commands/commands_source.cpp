@@ -1,5 +1,6 @@
 #include "sources/commands/commands_source.h"
 
+#include "platform/command.h"
 #include "sources/plain_source.h"
 #include "suite/input_file.h"
 
@@ -12,9 +13,9 @@ class CommandsSource final : public sources::PlainSource {
       : PlainSource(std::move(workspace), reruns_failed), file_(std::move(file)) {}
 
  private:
-  Result<std::vector<Test>> read_tests(const sources::Query& /*query*/, sources::Suite& /*suite*/) override {
+  Result<std::vector<Test>> read_tests(const sources::Query& query, sources::Suite& /*suite*/) override {
     const std::string name = file_ == "-" ? "standard input" : file_;
-    TRY_LET(text, suite::read_input_file(file_ == "-" ? "/dev/stdin" : file_));
+    TRY_LET(text, suite::read_input_file(file_ == "-" ? platform::kStandardInput : file_));
     std::vector<Test> tests;
     size_t number = 0;
     for (size_t begin = 0, end = 0; begin < text.size(); begin = end + 1) {
@@ -24,7 +25,7 @@ class CommandsSource final : public sources::PlainSource {
       if (line.empty() || line.starts_with('#')) continue;
       TRY(check_line(line, place));
       tests.push_back({.name = line,
-                       .command = {"/bin/sh", "-c", "--", line},
+                       .command = platform::shell_command(line, query.environment),
                        .directory = workspace().directory,
                        .declared_at = place});
     }
@@ -38,9 +39,11 @@ class CommandsSource final : public sources::PlainSource {
       return fail("{}: this line has a NUL; save the file as UTF-8", place);
     if (line.find('\r') != std::string_view::npos)
       return fail("{}: this line has a CR with no LF; save the file with LF or CRLF", place);
-    const size_t backslashes = line.size() - (line.find_last_not_of('\\') + 1);
-    if (backslashes % 2 == 1)
-      return fail("{}: this line ends in a backslash, and a command must be on one line", place);
+    constexpr char kGoesOn = platform::kConventions.line_continuation;
+    if ((line.size() - (line.find_last_not_of(kGoesOn) + 1)) % 2 == 1) {
+      return fail("{}: this line ends in a {}, and a command must be on one line", place,
+                  kGoesOn == '^' ? "caret" : "backslash");
+    }
     return {};
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "platform/command.h"
 #include "platform/files.h"
@@ -16,10 +17,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path first_existing(const fs::path& directory, std::initializer_list<const char*> names) {
+std::string first_existing(const fs::path& directory, std::initializer_list<const char*> names) {
   std::error_code ignored;
   for (const char* name : names) {
-    if (fs::exists(directory / name, ignored)) return directory / name;
+    if (fs::exists(directory / name, ignored)) return path_text(directory / name);
   }
   return {};
 }
@@ -55,7 +56,7 @@ void read_cache(BuildTree& tree, const std::string& cache) {
   // By name, since CI checks a project out in another place each time. "Project" is CMake's name for one without.
   tree.project = entry("CMAKE_PROJECT_NAME");
   if (tree.project.empty() || tree.project == "Project") tree.project = tree.source_directory;
-  if (tree.project.empty()) tree.project = fs::weakly_canonical(tree.directory, ignored);
+  if (tree.project.empty()) tree.project = path_text(fs::weakly_canonical(tree.directory, ignored));
 }
 
 Result<> read_dart_configuration(BuildTree& tree, const std::vector<std::string>& overwritten) {
@@ -87,17 +88,19 @@ std::string real_ctest(const std::string& preferred, const Environment& environm
     return fs::is_regular_file(path, ignored) && !fs::equivalent(path, own, ignored);
   };
   if (is_real(preferred)) return preferred;
-  const std::vector<std::string> found =
-      platform::programs_named("ctest", value_of(environment, "PATH") + ":/usr/local/bin:/usr/bin");
+  constexpr std::string_view kSeparator = platform::kConventions.path_list_separator;
+  const std::string folders =
+      appended(value_of(environment, "PATH"), kSeparator, std::string(platform::kConventions.usual_ctest_folders));
+  const std::vector<std::string> found = platform::programs_named("ctest", folders);
   const auto real = std::ranges::find_if(found, is_real);
-  return real == found.end() ? "/usr/bin/ctest" : *real;
+  return real == found.end() ? fmt::format("{}/ctest", split(folders, kSeparator.front()).back()) : *real;
 }
 
 Result<BuildTree> open_build_tree(const std::string& directory, const std::string& configuration,
                                   const std::vector<std::string>& overwritten, bool needs_tests) {
   std::error_code error;
-  BuildTree tree{
-      {.directory = resolve_subdirectory(fs::current_path(error), directory), .configuration = configuration}};
+  BuildTree tree{{.directory = resolve_subdirectory(path_text(fs::current_path(error)), directory),
+                  .configuration = configuration}};
   if (!fs::is_directory(tree.directory, error)) return fail("{} is not a folder", directory);
   TRY(read_dart_configuration(tree, overwritten));
   const bool has_tests = !test_file_in(tree.directory).empty();
@@ -118,7 +121,7 @@ Result<BuildTree> open_build_tree(const std::string& directory, const std::strin
 
 BuildTree build_tree_around(const std::string& directory) {
   const fs::path top = nearest_top(directory);
-  BuildTree tree{{.directory = top.empty() ? directory : top.native()}};
+  BuildTree tree{{.directory = top.empty() ? directory : path_text(top)}};
   tree.records_folder = records_in(tree.directory);
   read_cache(tree, cache_above(tree.directory).value_or(""));  // a compile does not fail for it
   return tree;

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <span>
 
+#include "base/paths.h"
 #include "base/regex_matcher.h"
 
 namespace testberth::ctest {
@@ -16,7 +17,7 @@ bool is_keyword(const Word& word, std::string_view keyword) {
 }
 
 bool is_absolute(const Word& word) {
-  return word.text.starts_with('/');
+  return is_full_path(word.text);
 }
 
 // CMake's rule: true also if the times are equal or a file is missing.

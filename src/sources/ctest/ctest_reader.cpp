@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "platform/capture.h"
 #include "platform/files.h"
@@ -15,7 +16,7 @@ namespace {
 constexpr std::string_view kRecorder = R"cmake(
 file(WRITE "$ENV{TESTBERTH_RECORD}" "")
 foreach(_command add_test set_tests_properties set_directory_properties discover_tests
-                 testberth_enter testberth_leave testberth_variable testberth_complete)
+                 testberth_enter testberth_leave testberth_variable testberth_environment testberth_complete)
   string(REPLACE "<command>" "${_command}" _definition [=[
     function(<command>)
       set(_record "<command> ${ARGC}\n")
@@ -54,9 +55,15 @@ foreach(_name $ENV{TESTBERTH_VARIABLES})
     testberth_variable(${_name} "${${_name}}")
   endif()
 endforeach()
-if(EXISTS /usr/bin/env)
-  execute_process(COMMAND /usr/bin/env -0 OUTPUT_FILE "$ENV{TESTBERTH_RECORD}.environment")
-endif()
+# Only the names are taken from the listing, since a value may have any number of lines.
+execute_process(COMMAND $ENV{TESTBERTH_VARIABLE_LISTER} OUTPUT_VARIABLE _listing)
+string(REGEX MATCHALL "\n[^][\n=;\\]+=" _beginnings "\n${_listing}")
+foreach(_beginning IN LISTS _beginnings)
+  string(REGEX REPLACE "[\n=]" "" _name "${_beginning}")
+  if(NOT "$ENV{${_name}}" STREQUAL "")
+    testberth_environment("${_name}" "$ENV{${_name}}")
+  endif()
+endforeach()
 testberth_complete()
 )cmake";
 
@@ -98,6 +105,8 @@ Result<Declarations> replay(std::string_view store, const Environment& environme
       directories.pop_back();
     } else if (record->command == "testberth_variable") {
       declarations.variables[record->arguments.at(0)] = record->arguments.at(1);
+    } else if (record->command == "testberth_environment") {
+      declarations.environment[record->arguments.at(0)] = record->arguments.at(1);
     } else {
       const std::string file = test_file_in(directories.back());
       const auto declared =
@@ -125,11 +134,12 @@ Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment
   TRY_LET(scratch, platform::ScratchFolder::create(environment));
   TRY(platform::replace_file(scratch.path() / "CTestTestfile.cmake", kRecorder));
   Environment variables = environment;
-  variables["TESTBERTH_RECORD"] = scratch.path() / "record";
+  variables["TESTBERTH_RECORD"] = path_text(scratch.path() / "record");
+  variables["TESTBERTH_VARIABLE_LISTER"] = platform::kConventions.variable_lister;
   variables["TESTBERTH_TREE"] = tree.directory;
   variables["TESTBERTH_CUSTOM_FILE"] = tree.custom_file;
   variables["TESTBERTH_VARIABLES"] = join({kReadVariables.begin(), kReadVariables.end()}, ";");
-  std::vector<std::string> command{real_ctest(tree.ctest, environment), "-N", "--test-dir", scratch.path()};
+  std::vector<std::string> command{real_ctest(tree.ctest, environment), "-N", "--test-dir", path_text(scratch.path())};
   if (!tree.configuration.empty()) command.insert(command.end(), {"-C", tree.configuration});
 
   TRY_LET(ctest, platform::run_and_capture({command, assignments_of(variables)}, time_left.left()));
@@ -137,16 +147,11 @@ Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment
     return fail("{}", first_error(ctest.errors));
   }
   TRY_LET(store, platform::read_bounded(scratch.path() / "record"));
-  TRY_LET(declarations, replay(store, environment, time_left));
-
+  const bool is_in_text_mode = std::string_view(store).substr(0, store.find('\n')).ends_with('\r');  // as on Windows
+  TRY_LET(declarations, replay(is_in_text_mode ? without_bom_and_crlf(store) : store, environment, time_left));
   // A test file may have set(ENV{...}), which ctest's tests inherit.
-  const std::string final_environment = platform::read_bounded(scratch.path() / "record.environment").value_or("");
-  for (const std::string_view assignment : split(final_environment, '\0')) {
-    const std::string_view name = assignment.substr(0, assignment.find('='));
-    const std::string_view value = assignment.substr(std::min(name.size() + 1, assignment.size()));
-    const auto before = variables.find(name);
-    if (before == variables.end() || before->second != value) declarations.environment.emplace(name, value);
-  }
+  std::erase_if(declarations.environment,
+                [&](const auto& variable) { return value_of(variables, variable.first) == variable.second; });
   return std::move(declarations);
 }
 

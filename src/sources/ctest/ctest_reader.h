@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/environment.h"
+#include "platform/environment.h"
 #include "sources/ctest/build_tree.h"
 #include "sources/ctest/declarations.h"
 

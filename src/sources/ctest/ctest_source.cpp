@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/parsing.h"
+#include "base/paths.h"
 #include "base/shell_words.h"
 #include "platform/capture.h"
 #include "platform/files.h"
@@ -65,7 +66,7 @@ class CtestSource final : public sources::TestSource {
     std::error_code ignored;
     return file.empty() || std::filesystem::exists(file, ignored)
                ? file
-               : (std::filesystem::path(tree_.directory) / file).string();
+               : path_text(std::filesystem::path(tree_.directory) / file);
   }
 
   [[nodiscard]] Result<suite::Filters> with_last_run(suite::Filters filters) const {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "report/ctest_words.h"
 #include "report/xml.h"
@@ -32,13 +33,13 @@ pugi::xml_node add_measurement(pugi::xml_node parent, std::string_view name, std
 
 void attach(pugi::xml_node parent, std::string_view name, const std::filesystem::path& file,
             const Dashboard& dashboard) {
-  const auto archive = dashboard.archive(file);
+  const auto archive = dashboard.archive(path_text(file));
   if (!archive)
-    return static_cast<void>(add_measurement(parent, name, fmt::format("File {} not found", file.string())));
+    return static_cast<void>(add_measurement(parent, name, fmt::format("File {} not found", path_text(file))));
   const pugi::xml_node element = add_measurement(parent, name, base64(*archive), "file");
   report::set_attribute(element, "encoding", "base64");
   report::set_attribute(element, "compression", "tar/gzip");
-  report::set_attribute(element, "filename", file.filename().native());
+  report::set_attribute(element, "filename", file.filename().string());
 }
 
 void add_printed_measurements(pugi::xml_node results, const report::KeptOutput& output, const Dashboard& dashboard) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "sources/ctest/discovery.h"
 #include "sources/ctest/properties.h"
@@ -85,7 +86,7 @@ std::string test_file_in(const std::string& directory) {
 
 std::string resolve_subdirectory(const std::string& directory, const std::string& path) {
   const std::filesystem::path joined = (std::filesystem::path(directory) / path).lexically_normal();
-  return joined.has_filename() ? joined : joined.parent_path();
+  return path_text(joined.has_filename() ? joined : joined.parent_path());
 }
 
 }  // namespace testberth::ctest

@@ -6,9 +6,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/environment.h"
 #include "model/test.h"
 #include "platform/clock.h"
+#include "platform/environment.h"
 
 namespace testberth::ctest {
 

@@ -3,9 +3,9 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "platform/environment.h"
 
 namespace testberth::ctest {
 

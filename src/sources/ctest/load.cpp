@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/paths.h"
 #include "base/regex.h"
 #include "sources/ctest/ctest_reader.h"
 #include "sources/ctest/native_reader.h"
@@ -41,7 +42,7 @@ void warn_of_broken_patterns(LoadedSuite& suite) {
 }
 
 Result<> check_generator(const Test& generator, const std::vector<Test>& tests) {
-  if (generator.fixtures_setup.size() != 1 || !generator.generated_spec_file.starts_with('/')) {
+  if (generator.fixtures_setup.size() != 1 || !is_full_path(generator.generated_spec_file)) {
     return fail("{}: GENERATED_RESOURCE_SPEC_FILE needs an absolute path and exactly one FIXTURES_SETUP",
                 generator.declared_at);
   }
@@ -65,7 +66,7 @@ Result<LoadedSuite> load_suite(const BuildTree& tree, const suite::Filters& filt
                                const platform::Countdown& time_left) {
   TRY_LET(declared, read_declarations(tree, environment, time_left));
   for (Test& test : declared.tests) {
-    if (!test.directory.starts_with('/')) test.directory = resolve_subdirectory(tree.directory, test.directory);
+    if (!is_full_path(test.directory)) test.directory = resolve_subdirectory(tree.directory, test.directory);
   }
   TRY(suite::apply_settings(settings, expect, declared.tests));
   LoadedSuite suite{.environment = std::move(declared.environment),

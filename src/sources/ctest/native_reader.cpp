@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "sources/ctest/condition.h"
 #include "suite/input_file.h"
@@ -83,7 +84,7 @@ class Reader {
 
   void name_current_file() {
     variables_["CMAKE_CURRENT_LIST_FILE"] = place_.file;
-    variables_["CMAKE_CURRENT_LIST_DIR"] = fs::path(place_.file).parent_path();
+    variables_["CMAKE_CURRENT_LIST_DIR"] = path_text(fs::path(place_.file).parent_path());
   }
 
   Step run(const std::vector<Invocation>& script) {
@@ -143,7 +144,7 @@ class Reader {
       for (const std::string& subdirectory : words) TRY(enter(subdirectory));
     } else if (command.name == "add_subdirectory") {
       TRY(enter(words.front()));
-    } else if (command.name == "include" && words.size() == 1 && words.front().starts_with('/')) {
+    } else if (command.name == "include" && words.size() == 1 && is_full_path(words.front())) {
       TRY(read(words.front(), std::string(place_.directory)));
     } else {
       return beyond_subset(command);

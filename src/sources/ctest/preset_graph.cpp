@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/paths.h"
 #include "base/regex_matcher.h"
 
 namespace testberth::ctest {
@@ -72,15 +73,16 @@ std::string Preset::macro(const std::string& space, const std::string& name, int
   }
   if (space == "env" || space == "penv") return value_of(parent_, name);
   const fs::path source = source_folder_;
-  const std::map<std::string, std::string> known{{"sourceDir", source},
-                                                 {"sourceParentDir", source.parent_path()},
-                                                 {"sourceDirName", source.filename()},
-                                                 {"presetName", fields_.value("name", "")},
-                                                 {"generator", fields_.value("generator", "")},
-                                                 {"hostSystemName", "Linux"},
-                                                 {"fileDir", fs::path(file_).parent_path()},
-                                                 {"dollar", "$"},
-                                                 {"pathListSep", ":"}};
+  const std::map<std::string, std::string> known{
+      {"sourceDir", path_text(source)},
+      {"sourceParentDir", path_text(source.parent_path())},
+      {"sourceDirName", source.filename().string()},
+      {"presetName", fields_.value("name", "")},
+      {"generator", fields_.value("generator", "")},
+      {"hostSystemName", std::string(platform::kConventions.system)},
+      {"fileDir", path_text(fs::path(file_).parent_path())},
+      {"dollar", "$"},
+      {"pathListSep", std::string(platform::kConventions.path_list_separator)}};
   if (!space.empty() || !known.contains(name))
     throw std::runtime_error(fmt::format("it uses the unknown macro ${}{{{}}}", space, name));
   return known.at(name);
@@ -116,8 +118,8 @@ bool Preset::is_usable() const {
 
 Result<PresetGraph> PresetGraph::read(const std::string& file, const Environment& environment) {
   std::error_code ignored;
-  PresetGraph graph(fs::current_path(ignored), environment);
-  if (!file.empty()) TRY(graph.add_file(fs::absolute(file, ignored)));
+  PresetGraph graph(path_text(fs::current_path(ignored)), environment);
+  if (!file.empty()) TRY(graph.add_file(path_text(fs::absolute(file, ignored))));
   for (const char* name : {"/CMakeUserPresets.json", "/CMakePresets.json"}) {
     if (file.empty() && fs::exists(graph.source_folder_ + name, ignored))
       TRY(graph.add_file(graph.source_folder_ + name));
@@ -129,7 +131,7 @@ Result<PresetGraph> PresetGraph::read(const std::string& file, const Environment
 Result<> PresetGraph::add_file(const std::string& path, int depth) {
   if (depth > kDeepestInclude) return fail("{}: files include one another over {} deep", path, kDeepestInclude);
   std::error_code ignored;
-  if (!files_.insert(fs::weakly_canonical(path, ignored)).second) return {};
+  if (!files_.insert(path_text(fs::weakly_canonical(path, ignored))).second) return {};
   std::vector<std::string> includes;
   TRY(suite::with_json_file(path, [&](const suite::Json& file) -> Result<> {
     if (file.at("version").get<int>() > kNewestVersion)
@@ -143,7 +145,7 @@ Result<> PresetGraph::add_file(const std::string& path, int depth) {
     }
     const Preset macros(suite::Json::object(), source_folder_, path, environment_);
     for (const suite::Json& included : file.value("include", suite::Json::array())) {
-      includes.push_back(fs::path(path).parent_path() / macros.expand(included.get<std::string>()));
+      includes.push_back(path_text(fs::path(path).parent_path() / macros.expand(included.get<std::string>())));
     }
     return {};
   }));

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
+#include "platform/environment.h"
 #include "suite/json_file.h"
 
 namespace testberth::ctest {

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/paths.h"
 #include "sources/ctest/preset_graph.h"
 
 namespace testberth::ctest {
@@ -116,7 +117,7 @@ Result<AppliedPreset> apply_preset(const std::string& file, const std::string& n
     const Preset configure = graph.find("configurePresets", preset.fields().at("configurePreset"));
     const std::filesystem::path folder = configure.expand(configure.fields().value("binaryDir", "."));
     AppliedPreset applied = translate(preset, environment);
-    applied.arguments.push_back("--test-dir=" + (graph.source_folder() / folder).string());
+    applied.arguments.push_back("--test-dir=" + path_text(graph.source_folder() / folder));
     return applied;
   } catch (const std::exception& error) {
     return fail("test preset '{}': {}", name, error.what());

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "base/environment.h"
 #include "base/error.h"
+#include "platform/environment.h"
 
 namespace testberth::ctest {
 

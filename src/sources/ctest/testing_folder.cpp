@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "platform/capture.h"
 #include "platform/files.h"
@@ -29,8 +30,9 @@ Result<std::pair<std::string, std::string>> tag_and_model(const fs::path& testin
 }
 
 std::optional<std::string> archived(const fs::path& file, const Environment& environment) {
-  const auto tar = platform::run_and_capture(
-      {{"tar", "-czhf", "-", "--", file.filename()}, assignments_of(environment), file.parent_path()});
+  const auto tar = platform::run_and_capture({{"tar", "-czhf", "-", "--", file.filename().string()},
+                                              assignments_of(environment),
+                                              path_text(file.parent_path())});
   return tar && tar->succeeded ? std::optional(tar->output) : std::nullopt;
 }
 
@@ -60,7 +62,7 @@ Result<std::optional<std::set<std::string>>> last_failures(const BuildTree& tree
   std::error_code error;
   for (fs::directory_iterator entry(temporary_in(tree.directory), error); entry != fs::directory_iterator();
        entry.increment(error)) {
-    const std::string name = entry->path().filename();
+    const std::string name = entry->path().filename().string();
     if (!name.starts_with("LastTestsFailed") || !name.ends_with(".log")) continue;
     if (!newest || entry->last_write_time(error) > newest->last_write_time(error)) newest = *entry;
   }

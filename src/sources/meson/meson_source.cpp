@@ -1,5 +1,6 @@
 #include "sources/meson/meson_source.h"
 
+#include "base/paths.h"
 #include "base/shell_words.h"
 #include "platform/capture.h"
 #include "platform/scratch_folder.h"
@@ -53,10 +54,11 @@ class MesonSource final : public sources::PlainSource {
     TRY_LET(library, platform::own_library_folder());
     TRY_LET(folder, platform::ScratchFolder::create(query.environment));
     const std::string& directory = workspace().directory;
-    const std::string listing = folder.path() / "listing.json";
+    const std::string listing = path_text(folder.path() / "listing.json");
     platform::Command command{meson_of(directory), assignments_of(query.inherited), directory};
-    command.arguments.insert(command.arguments.end(), {"runpython", library / "python/testberth_meson.py", listing,
-                                                       query.purpose == sources::Purpose::kRun ? "build" : "list"});
+    command.arguments.insert(command.arguments.end(),
+                             {"runpython", path_text(library / "python/testberth_meson.py"), listing,
+                              query.purpose == sources::Purpose::kRun ? "build" : "list"});
     TRY_LET(captured, platform::run_and_capture(command, query.time_left.left()));
     if (!captured.succeeded)
       return fail("meson could not build or list the tests of {}:\n{}", directory,

@@ -1,5 +1,6 @@
 #include "sources/pytest/pytest_source.h"
 
+#include "base/paths.h"
 #include "base/text.h"
 #include "platform/files.h"
 #include "platform/scratch_folder.h"
@@ -55,7 +56,7 @@ class PytestSource final : public sources::PlainSource {
 
   Result<> after_tests(const sources::Suite& suite, const platform::Countdown& time_left) override {
     if (!coverage_folder_) return {};
-    TRY_LET(report, cases::report_coverage(whole_, suite.environment, coverage_folder_->path(), time_left));
+    TRY_LET(report, cases::report_coverage(whole_, suite.environment, path_text(coverage_folder_->path()), time_left));
     streams_.out(report.output);
     streams_.error(report.errors);
     return report.succeeded ? Result<>() : fail("pytest-cov failed the run");
@@ -83,7 +84,7 @@ class PytestSource final : public sources::PlainSource {
   Result<> gather_coverage(std::vector<Test>& tests, const Environment& environment) {
     if (call_.is_on_slurm) return fail("--cov cannot be used with --slurm; pass --no-cov to pytest, or use --shard");
     TRY_LET(folder, platform::ScratchFolder::create(environment));
-    for (Test& test : tests) cases::keep_coverage_in(folder.path(), test);
+    for (Test& test : tests) cases::keep_coverage_in(path_text(folder.path()), test);
     coverage_folder_.emplace(std::move(folder));
     return {};
   }

@@ -3,7 +3,6 @@
 #include <memory>
 
 #include "attempt/largest_allocations.h"
-#include "attempt/test_environment.h"
 #include "probes/large_allocation_list.h"
 #include "probes/size_table.h"
 #include "property.h"
@@ -91,26 +90,6 @@ TEST(LargestAllocations, AListThatATestHasScribbledOverNamesNothing) {
   const auto found = attempt::LargestAllocations().at_peak(*account, attempt::LargestAllocations::Among::kAll);
   ASSERT_EQ(found.size(), 1U);
   EXPECT_EQ(found.front().function, "");
-}
-
-TEST(EnableProbe, AddsOnlyItsTicketAndItsFiles) {
-  Environment environment{{"VK_LAYER_PATH", "/theirs"}};
-  attempt::enable_probe(environment, {"/lib/probe.so", "/lib"}, "ticket");
-  EXPECT_EQ(environment, (Environment{{"OPENCL_LAYERS", "/lib/probe.so"},
-                                      {"TESTBERTH_PROBE", "ticket"},
-                                      {"VK_LAYER_PATH", "/theirs"},
-                                      {"XDG_DATA_DIRS", "/lib:/usr/local/share:/usr/share"}}));
-}
-
-TEST(EnableProbe, KeepsWhatTheVariablesSaid) {
-  Environment environment{{"XDG_DATA_DIRS", "/data"},
-                          {"VK_IMPLICIT_LAYER_PATH", "/implicit"},
-                          {"VK_LOADER_LAYERS_DISABLE", "~all~"},
-                          {"VK_LOADER_LAYERS_ENABLE", "*validation"}};
-  attempt::enable_probe(environment, {"/lib/probe.so", "/lib"}, "ticket");
-  EXPECT_EQ(environment["XDG_DATA_DIRS"], "/lib:/data");
-  EXPECT_EQ(environment["VK_IMPLICIT_LAYER_PATH"], "/lib/vulkan/implicit_layer.d:/implicit");
-  EXPECT_EQ(environment["VK_LOADER_LAYERS_ENABLE"], "*validation,VK_LAYER_TESTBERTH_probe");
 }
 
 }  // namespace

@@ -22,8 +22,8 @@ TEST(Rivals, APortThatTheLineNamesMustBeTheOneThatANeighbourHas) {
 TEST(Rivals, WithNoPortInTheLineANeighbourIsNamedOnlyIfTheTestNamesItsPort) {
   const char* line = "server.cpp:120: bind: Address already in use";
   EXPECT_EQ(holder_for(line, {{"a", {.ports = {80}}}, {"idle"}}), "/port 80");
-  EXPECT_EQ(holder_for(line, {{"a", {.ports = {40001}}}}, "serve 40001"), "a/port 40001");
-  EXPECT_EQ(holder_for(line, {{"a", {.ports = {40001}}}}, "serve 140001"), "nobody");
+  EXPECT_EQ(holder_for(line, {{"a", {.ports = {50001}}}}, "serve 50001"), "a/port 50001");
+  EXPECT_EQ(holder_for(line, {{"a", {.ports = {50001}}}}, "serve 150001"), "nobody");
   EXPECT_EQ(holder_for(line, {{"a", {.ports = {80}}}, {"b", {.ports = {81}}}}), "/ports 80, 81");
   EXPECT_EQ(holder_for(line, {{"idle"}}), "nobody");
 }

@@ -1,14 +1,13 @@
 #include "ledger/ledger.h"
 
-#include <gtest/gtest.h>
-#include <sys/stat.h>
+#include <gmock/gmock.h>
 
-#include <atomic>
 #include <filesystem>
 #include <fstream>
 #include <thread>
 
 #include "folder.h"
+#include "platform/files.h"
 #include "platform/system.h"
 #include "property.h"
 
@@ -40,9 +39,9 @@ Bytes seen_by(Ledger& ledger) {
 
 TEST(Ledger, ShowsTheEntriesOfOtherRunsUntilTheyAreGone) {
   const Folder folder;
-  Ledger observer = ledger_in(folder.path() / "ledger");
+  Ledger observer = ledger_in(folder.text("ledger"));
   {
-    Ledger run = ledger_in(folder.path() / "ledger");
+    Ledger run = ledger_in(folder.text("ledger"));
     ASSERT_TRUE(run.publish(entry_with(500, "a long name")));
     EXPECT_EQ(seen_by(observer), 500);
     EXPECT_EQ(seen_by(run), 0);
@@ -51,48 +50,26 @@ TEST(Ledger, ShowsTheEntriesOfOtherRunsUntilTheyAreGone) {
     EXPECT_EQ(observer.others().at(0)->run.leases, entry_with(150).run.leases);
   }
   EXPECT_EQ(seen_by(observer), 0);
-  EXPECT_TRUE(std::filesystem::is_empty(folder.path() / "ledger"));
+  EXPECT_THAT(platform::entry_names(folder.path() / "ledger"), testing::Each("locks"));  // which Windows has
 }
 
 TEST(Ledger, AnEntryWithoutItsLockCountsForNothingAndIsRemoved) {
   const Folder folder;
-  Ledger observer = ledger_in(folder.path());
+  Ledger observer = ledger_in(folder.text());
   std::ofstream(folder.path() / "7.run") << sealed({1, body_of(entry_with(500))});
   EXPECT_EQ(seen_by(observer), 0);
-  ASSERT_TRUE(platform::native_system()->open_lease_store(folder.path()));
-  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  ASSERT_TRUE(platform::native_system()->open_lease_store(folder.text()));
+  EXPECT_THAT(platform::entry_names(folder.path()), testing::Each("locks"));
 }
 
 TEST(Ledger, AReserveLockThatIsNeverLetGoLapsesAndItsOwnerIsTold) {
   const Folder folder;
-  Ledger stopped = ledger_in(folder.path());
-  Ledger run = ledger_in(folder.path());
+  Ledger stopped = ledger_in(folder.text());
+  Ledger run = ledger_in(folder.text());
   EXPECT_TRUE(stopped.store().try_lock());
   while (!run.store().try_lock())
     std::this_thread::sleep_for(std::chrono::duration<double>(run.store().pause_before_next_try()));
   EXPECT_FALSE(stopped.store().unlock());
-}
-
-TEST(Ledger, ItsFolderIsNeverClosedToOtherUsers) {
-  const Folder folder;
-  const std::filesystem::path path = folder.path() / "ledger";
-  std::atomic<bool> was_closed = false;
-  std::jthread onlooker([&](const std::stop_token& stop) {
-    for (struct stat status{}; !stop.stop_requested();) {
-      if (stat(path.c_str(), &status) == 0 && (status.st_mode & 07777U) != 01777) was_closed = true;
-    }
-  });
-  for (int round = 0; round < 300; ++round) {
-    ASSERT_TRUE(platform::native_system()->open_lease_store(path));
-    std::filesystem::remove(path);
-  }
-  EXPECT_FALSE(was_closed);
-}
-
-TEST(Ledger, RefusesASymbolicLink) {
-  const Folder folder;
-  std::filesystem::create_directory_symlink(folder.path(), folder.path() / "link");
-  EXPECT_FALSE(platform::native_system()->open_lease_store(folder.path() / "link"));
 }
 
 TEST(LedgerEntry, NamesCannotAddFields) {

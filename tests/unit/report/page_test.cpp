@@ -15,7 +15,7 @@ using testing::HasSubstr;
 
 std::string file_in(const Folder& folder, const std::string& name, const std::string& content) {
   folder.write(name, content);
-  return folder.path() / name;
+  return folder.text(name);
 }
 
 // Its tests ran one after the other, a second each, and all printed into `log`.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <random>
 
 #include "schedule/simulator.h"
@@ -28,7 +29,7 @@ struct LongTail {
     const auto uniform = [&] { return (static_cast<double>(random()) + 0.5) / 0x1p32; };
     for (TestId id = 0; id < count; ++id) {
       const double radius = std::sqrt(-2 * std::log(uniform()));
-      const Seconds seconds = std::min(std::exp(1.3 * radius * std::cos(2 * M_PI * uniform())), longest);
+      const Seconds seconds = std::min(std::exp(1.3 * radius * std::cos(2 * std::numbers::pi * uniform())), longest);
       const double size = uniform();
       const double gibibytes = size < 0.33 ? 0 : size > 0.95 ? 4.5 + 3 * uniform() : 2 * std::pow(uniform(), 2);
       tests[id] = {.number = static_cast<int>(id + 1), .name = fmt::format("test_{}", id)};

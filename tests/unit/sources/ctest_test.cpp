@@ -25,7 +25,7 @@ std::string describe(const Declarations& declarations) {
 class Reading : public testing::Test {
  protected:
   [[nodiscard]] BuildTree tree(const std::string& configuration = "") const {
-    return open_build_tree(folder.path(), configuration).value();
+    return open_build_tree(folder.text(), configuration).value();
   }
 
   // Both ways must agree.
@@ -121,6 +121,12 @@ TEST_F(Reading, AVariableThatAFileExportsReachesTheTests) {
   EXPECT_EQ(load_suite(tree(), {}, {}).value().environment.at("EXPORTED"), "yes");
 }
 
+TEST_F(Reading, OnlyTheVariablesThatAFileChangesAreExportedHoweverManyLinesTheyHave) {
+  folder.write("CTestTestfile.cmake", R"cmake(set(ENV{NEW} "a;[\n\nb=c"))cmake");
+  const Environment inherited{{"KEY", "one\n\ntwo=2\nNEW=3"}, {"a(b) c", "d"}, {"CTEST_INTERACTIVE_DEBUG_MODE", "1"}};
+  EXPECT_EQ(read_through_ctest(tree(), inherited).value().environment, (Environment{{"NEW", "a;[\n\nb=c"}}));
+}
+
 TEST_F(Reading, ErrorsNameTheFileAndLine) {
   EXPECT_THAT(error_for("add_test(a b)\nadd_test(c \"d)\n\n"), HasSubstr("CTestTestfile.cmake:2: a quoted argument"));
   EXPECT_THAT(error_for("\n\nadd_test(c d\n"), HasSubstr("CTestTestfile.cmake:3: add_test( has no closing"));
@@ -141,11 +147,11 @@ TEST_F(Reading, TheProjectOutlivesTheBuildFolder) {
   folder.write("CMakeCache.txt", "CMAKE_PROJECT_NAME:STATIC=geo\r\nCMAKE_BUILD_TYPE:STRING=Release\r\n");
   folder.write("sub/CTestTestfile.cmake", "");
   folder.write("sub/DartConfiguration.tcl", "# TimeOut: 1\r\nTimeOut: 1500\r\n");
-  const BuildTree sub = open_build_tree(folder.path() / "sub/", "").value();
+  const BuildTree sub = open_build_tree(folder.text("sub/"), "").value();
   EXPECT_EQ(sub.project, "geo");
   EXPECT_EQ(sub.build_type, "release");
   EXPECT_EQ(sub.default_timeout, 1500);
-  EXPECT_EQ(open_build_tree(folder.path() / "sub", "Debug").value().build_type, "debug");
+  EXPECT_EQ(open_build_tree(folder.text("sub"), "Debug").value().build_type, "debug");
 }
 
 }  // namespace
