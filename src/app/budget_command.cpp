@@ -140,7 +140,7 @@ Result<Ending> try_budget_command(const Options& options) {
                 workspace.directory);
   Result<> trouble;
   HistoryStore store(options, workspace, [&](const std::string& message) {
-    if (action != "accept") print_error(report::warning_line(message));
+    if (action != "accept") print_warning(message);
     trouble = fail("{}", message);
   });
   if (action == "propose") return propose_budgets(store, *source);

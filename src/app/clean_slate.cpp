@@ -73,8 +73,7 @@ void CleanSlate::restore(const fs::path& path) const {
     move_away(path, keep_in_ / path.relative_path());
   std::error_code error;
   if (!is_there(path)) fs::rename(aside, path, error);
-  if (is_there(aside))
-    print_error(report::warning_line(fmt::format("{} cannot have its old name back", path_text(aside))));
+  if (is_there(aside)) print_warning(fmt::format("{} cannot have its old name back", path_text(aside)));
 }
 
 }  // namespace testberth::app

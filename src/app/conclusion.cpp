@@ -17,9 +17,9 @@ Ending conclude(const RunRecord& run, const Options& options, const Conclusion& 
   std::ranges::stable_sort(findings, {}, &Finding::kind);
   const Result<> written = write_reports(options, conclusion.reports, run, findings);
   if (const auto updated = conclusion.updates_history_file ? update_history_file(options, run) : Result<>(); !updated)
-    print_error(report::warning_line(updated.error().message));
+    print_warning(updated.error().message);
   console != nullptr ? console->summarize(run, findings) : print(report::memory_summary(run, findings, {}));
-  tell_github_actions(options.environment, run, findings);
+  if (options.style != ConsoleStyle::kCtestOnly) tell_github_actions(options.environment, run, findings);
   if (!written) return refuse(written.error(), kExitFailure);
   const bool has_no_tests = std::ranges::all_of(
       run.tests, [&](const TestRecord& test) { return test.verdict().status == Status::kDisabled; });

@@ -18,8 +18,7 @@ void tell_github_actions(const Environment& environment, const RunRecord& run, c
   if (file.empty()) return;
   // Nobody asked for it, so it changes no exit code.
   if (const auto written = platform::append_file(file, report::github_summary(run, summary)); !written)
-    print_error(
-        report::warning_line(fmt::format("cannot write the job summary {}: {}", file, written.error().message)));
+    print_warning(fmt::format("cannot write the job summary {}: {}", file, written.error().message));
 }
 
 }  // namespace testberth::app

@@ -24,7 +24,7 @@ namespace testberth::app {
 namespace {
 
 void warn_now(const std::string& message) {
-  print_error(report::warning_line(message));
+  print_warning(message);
 }
 
 void add_to_journals(const RunRecord& run, const Inquiry& inquiry, const std::string& copy) {

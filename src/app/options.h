@@ -39,7 +39,7 @@ enum class Command {
   kHandToCtest
 };
 enum class Listing { kNone, kNames, kJson, kLabels };
-enum class ConsoleStyle { kByStream, kCtest, kRich };
+enum class ConsoleStyle { kByStream, kCtest, kCtestOnly, kRich };
 
 // Each is empty unless it was asked for.
 struct ReportFiles {
@@ -77,7 +77,6 @@ struct Options {  // NOLINT(clang-analyzer-optin.performance.Padding): there is 
   std::vector<suite::Setting> command_keys;
 
   suite::Filters filters;
-  bool no_tests_is_error = false;
 
   run::Limits limits;
   bool asks_why = false;
@@ -98,7 +97,8 @@ struct Options {  // NOLINT(clang-analyzer-optin.performance.Padding): there is 
   std::string output_log;
   ReportFiles reports;
 
-  std::set<std::string_view> given;  // the last names of the flags that have been set, in any way
+  std::vector<std::string> warnings;  // of how testberth was called
+  std::set<std::string_view> given;   // the last names of the flags that have been set, in any way
 
   [[nodiscard]] bool is_worker() const { return !worker_folder.empty(); }
   [[nodiscard]] bool is_on_slurm() const { return slurm.workers > 0 || is_worker(); }

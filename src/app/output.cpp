@@ -43,6 +43,7 @@ bool prints_for_people(const Options& options) {
 
 bool is_quiet = false;
 bool defuses = false;
+bool has_own_lines = true;
 platform::Descriptor output_log;
 
 void copy_to_log(std::string_view text) {
@@ -78,6 +79,14 @@ void print_error(std::string_view text) {
   platform::write_to(platform::Stream::kErrors, shown);
 }
 
+void choose_voice(const Options& options) {
+  has_own_lines = options.style != ConsoleStyle::kCtestOnly;
+}
+
+void print_warning(const std::string& message) {
+  if (has_own_lines) print_error(report::warning_line(message));
+}
+
 bool has_lost_reader() {
   return platform::has_written_in_vain() || (!is_quiet && platform::has_no_reader());
 }
@@ -87,8 +96,10 @@ std::unique_ptr<report::Console> make_console(const Options& options, const std:
   const report::Streams streams{print, print_error};
   const bool is_terminal = platform::is_terminal(platform::Stream::kOutput) &&
                            value_of(environment, "TERM") != "dumb" && options.output_log.empty();
-  if (options.style == ConsoleStyle::kCtest || (options.style == ConsoleStyle::kByStream && !is_terminal)) {
-    return std::make_unique<report::CtestConsole>(streams, options.console, tests);
+  if (options.style == ConsoleStyle::kByStream ? !is_terminal : options.style != ConsoleStyle::kRich) {
+    report::ConsoleOptions as_ctest = options.console;
+    as_ctest.has_own_lines = has_own_lines;
+    return std::make_unique<report::CtestConsole>(streams, as_ctest, tests);
   }
   const report::Style style{.colour = wants_colour(environment, is_terminal), .unicode = speaks_utf8(environment)};
   return std::make_unique<report::LiveConsole>(streams, options.console,

@@ -23,4 +23,9 @@ bool has_lost_reader();
 // The live view on a terminal, and ctest's lines anywhere else.
 std::unique_ptr<report::Console> make_console(const Options& options, const std::vector<Test>& tests);
 
+// Once the settings are read, since they may ask for ctest's lines alone.
+void choose_voice(const Options& options);
+
+void print_warning(const std::string& message);
+
 }  // namespace testberth::app

@@ -61,7 +61,8 @@ Ending report_run(const Options& options) {
   const auto source = open_source(options, false);
   suite::Workspace workspace = source ? (*source)->workspace() : suite::Workspace{.directory = options.test_dir};
   workspace.records_folder = records_folder_of(options);
-  Conclusion conclusion{.reports = options.reports, .no_tests_is_error = options.no_tests_is_error};
+  Conclusion conclusion{.reports = options.reports,
+                        .no_tests_is_error = options.console.no_tests == report::NoTests::kError};
   conclusion.reports.journal.clear();  // the settings may name one, for runs
   if (const auto writable = check_reports(options, conclusion.reports); !writable)
     return refuse(writable.error(), kExitUsage);

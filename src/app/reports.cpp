@@ -10,7 +10,7 @@
 
 namespace testberth::app {
 
-Result<> check_reports(const Options& options, const ReportFiles& files) {
+Result<> check_report_names(const Options& options, const ReportFiles& files) {
   namespace fs = std::filesystem;
   std::error_code ignored;
   const auto place_of = [&](const std::string& file) {
@@ -20,9 +20,17 @@ Result<> check_reports(const Options& options, const ReportFiles& files) {
   for (const std::string& journal : options.operands) taken.insert(place_of(journal));
   for (const std::string& file : {files.json, files.journal, files.junit, files.html, files.trace}) {
     if (file.empty()) continue;
-    TRY(platform::check_replaceable(fs::absolute(file, ignored)));
     if (!taken.insert(place_of(file)).second && !platform::destination_of(file).draft.empty())
       return fail("{} is named twice, and a report would replace it", file);
+  }
+  return {};
+}
+
+Result<> check_reports(const Options& options, const ReportFiles& files) {
+  TRY(check_report_names(options, files));
+  std::error_code ignored;
+  for (const std::string& file : {files.json, files.journal, files.junit, files.html, files.trace}) {
+    if (!file.empty()) TRY(platform::check_replaceable(fs::absolute(file, ignored)));
   }
   return {};
 }

@@ -32,9 +32,12 @@ class SuiteRun {
 
   Ending run(Share& share, const std::vector<Budget>& budgets, report::Console& console) {
     const Conclusion conclusion = conclusion_for(share);
-    if (const auto writable = options_.is_worker() ? Result<>() : check_reports(options_, conclusion.reports);
-        !writable)
-      return refuse(writable.error(), kExitUsage);
+    if (!options_.is_worker()) {
+      if (const auto named = check_report_names(options_, conclusion.reports); !named)
+        return refuse(named.error(), kExitUsage);
+      if (const auto writable = check_reports(options_, conclusion.reports); !writable)
+        return refuse(writable.error(), kExitFailure);
+    }
     auto request = request_for(options_, source_.workspace(), share, store_.history());
     if (!request) return refuse(request.error(), kExitUsage);
     request->limits.stop_on_failure |= share.suite.stops_on_failure;
@@ -88,7 +91,8 @@ class SuiteRun {
     reports.limits = share.suite.output_limits;
     if (!reports.junit.empty())
       reports.junit = path_text(std::filesystem::path(source_.workspace().directory) / reports.junit);  // as ctest does
-    return {reports, updates_history_file_, options_.no_tests_is_error && !share.is_spare_shard};
+    return {reports, updates_history_file_,
+            options_.console.no_tests == report::NoTests::kError && !share.is_spare_shard};
   }
 
   // For the questions that come after the run.
@@ -115,9 +119,7 @@ Ending run_or_list(const Options& options) {
   if (!opened) return refuse(opened.error(), kExitUsage);
   sources::TestSource& source = **opened;
   std::unique_ptr<report::Console> console;  // once there are tests to show
-  const auto warn = [&](const std::string& message) {
-    console ? console->warn(message) : print_error(report::warning_line(message));
-  };
+  const auto warn = [&](const std::string& message) { console ? console->warn(message) : print_warning(message); };
   HistoryStore store(options, source.workspace(), warn);
 
   // Shards that run one after the other must all read the same file.

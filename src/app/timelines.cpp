@@ -23,7 +23,7 @@ report::TrendOf trends_for(const Options& options, const RunRecord& run) {
   if (!workspace || !std::filesystem::exists(file, ignored)) return nullptr;
 
   const auto warn = [&](const std::string& message) {
-    if (options.command == Command::kReport) print_error(report::warning_line(message));  // a run has said it
+    if (options.command == Command::kReport) print_warning(message);  // a run has said it
   };
   return [samples = open_database(options.environment, run.began.role, workspace->project, workspace->build_type, warn)
                         .samples(),

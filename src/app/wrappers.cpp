@@ -142,7 +142,7 @@ Step step_so_far(const RunRecord& run, Step step) {
 
 Result<> record_step(const journal::JobLog& log, const Step& step) {
   Result<> written = log.write(step);
-  if (!written) print_error(report::warning_line(written.error().message + "; this step is not on its job's timeline"));
+  if (!written) print_warning(written.error().message + "; this step is not on its job's timeline");
   return written;
 }
 

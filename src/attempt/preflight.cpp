@@ -4,6 +4,7 @@
 
 #include "base/paths.h"
 #include "base/text.h"
+#include "model/executable_places.h"
 #include "platform/command.h"
 
 namespace testberth::attempt {
@@ -17,18 +18,6 @@ bool is_file(const fs::path& path) {
   return fs::exists(status) && !fs::is_directory(status);
 }
 
-std::vector<fs::path> places_for(const fs::path& given, const std::string& configuration) {
-  if (!configuration.empty()) {
-    return {given, given.parent_path() / configuration / given.filename(),
-            fs::path(configuration) / given.relative_path()};
-  }
-  std::vector<fs::path> places{given};
-  for (const char* usual : {"Release", "Debug", "MinSizeRel", "RelWithDebInfo", "Deployment", "Development"}) {
-    places.push_back(given.parent_path() / usual / given.filename());
-  }
-  return places;
-}
-
 tl::unexpected<Verdict> not_run(std::string reason, std::string brief = "") {
   return tl::unexpected(Verdict{.status = Status::kNotRun, .reason = std::move(reason), .brief = std::move(brief)});
 }
@@ -40,12 +29,9 @@ std::optional<std::string> find_executable(const Test& test, const std::string& 
   const fs::path directory = test.directory;
   const fs::path given = test.command.front();
   if (given.is_absolute() && is_file(given)) return path_text(given);  // nearly always, so before any list is made
-  for (const fs::path& name : {given, given.relative_path()}) {
-    for (const fs::path& place : places_for(name, configuration)) {
-      for (const std::string_view suffix : {std::string_view(), platform::kConventions.program_suffix}) {
-        if (const fs::path file = (directory / place) += suffix; is_file(file))
-          return path_text(file.lexically_normal());
-      }
+  for (const std::string& place : places_for_executable(path_text(given), configuration)) {
+    for (const std::string_view suffix : {std::string_view(), platform::kConventions.program_suffix}) {
+      if (const fs::path file = (directory / place) += suffix; is_file(file)) return path_text(file.lexically_normal());
     }
   }
   if (given.has_parent_path()) return std::nullopt;
@@ -74,7 +60,7 @@ tl::expected<std::string, Verdict> preflight(const Test& test, const Start& star
       return not_run("Unable to find required file: " + file, "Required Files Missing");
   }
   auto executable = find_executable(test, configuration, environment);
-  if (!executable) return not_run("Unable to find executable: " + test.command.front(), "Unable to find executable");
+  if (!executable) return not_run(std::string(kNoExecutable) + test.command.front(), "Unable to find executable");
   return std::move(*executable);
 }
 

@@ -17,9 +17,8 @@ inline std::vector<std::string_view> path_words(std::string_view text) {
   constexpr std::string_view kCloses = "\u2019";
   std::vector<std::string_view> words;
   for (size_t begin = 0; (begin = text.find_first_not_of(kBetween, begin)) != std::string_view::npos;) {
-    const std::string_view after_letter = text.substr(begin + 1, 2);
     const bool has_drive = kHasDrives && std::isalpha(static_cast<unsigned char>(text[begin])) != 0 &&
-                           (after_letter == ":/" || after_letter == ":\\");
+                           (text.substr(begin + 1, 2) == ":/" || text.substr(begin + 1, 2) == ":\\");
     std::string_view word = text.substr(begin, text.find_first_of(kBetween, begin + (has_drive ? 2 : 0)) - begin);
     begin += word.size();
     // GNU's tools put a name in these quotes.

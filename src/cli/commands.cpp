@@ -73,7 +73,10 @@ Ending execute(const std::vector<std::string>& arguments, const Environment& env
   if (const auto directed = app::direct_output(*parsed); !directed) return refuse(directed.error(), kExitUsage);
   const auto options = parsed->command == Command::kWhy ? with_last_runs_options(*parsed, environment)
                                                         : with_settings(std::move(*parsed));
-  return options ? carry_out(*options) : refuse(options.error(), kExitUsage);
+  if (!options) return refuse(options.error(), kExitUsage);
+  app::choose_voice(*options);
+  for (const std::string& warning : options->warnings) app::print_warning(warning);
+  return carry_out(*options);
 }
 
 }  // namespace testberth::cli

@@ -1,5 +1,6 @@
 #include "cli/flags.h"
 
+#include <algorithm>
 #include <random>
 
 #include "cli/flag_values.h"
@@ -28,6 +29,26 @@ Result<Seconds> parse_patience(const std::string& text) {
 Result<> ask_for_help(Options& options, const std::string& topic) {
   if (!topic.empty()) options.help_topic = topic;
   return set(options.command, Command::kHelp);
+}
+
+// A second would silently turn a hunt for flaky tests into a retry.
+Result<> set_repeat(Options& options, const std::string& text) {
+  if (options.repeat && options.repeat->times > 1) return fail("it is given twice, perhaps once by a preset");
+  return assign(options.repeat, suite::parse_repeat(text));
+}
+
+// With no step named, ctest takes that of the tests.
+Result<> set_model(Options& options, const std::string& text) {
+  options.ctest.writes_test_xml = true;
+  return assign(options.ctest.dashboard_model,
+                parse_choice<const char*>(
+                    text, {{"Experimental", "Experimental"}, {"Nightly", "Nightly"}, {"Continuous", "Continuous"}}));
+}
+
+Result<> set_dashboard_step(Options& options, const std::string& step) {
+  const bool is_of_tests = step == "ExperimentalTest" || step == "NightlyTest" || step == "ContinuousTest";
+  return is_of_tests ? set_model(options, step.substr(0, step.rfind("Test")))
+                     : set(options.command, Command::kHandToCtest);
 }
 
 Result<> set_key(Options& options, const char* key, const std::string& value) {
@@ -77,7 +98,10 @@ const std::vector<Flag>& all_flags() {
        SETS(set(o.configuration, v)),
        "",
        Scope::kCtest},
-      {{"--test-dir"}, "DIR", "the suite's folder (default: this one)", SETS(assign(o.test_dir, parse_path(v)))},
+      {{"--build-dir", "--test-dir"},
+       "DIR",
+       "the suite's folder (default: this one)",
+       SETS(set(o.test_dir, v.empty() ? "." : v))},
       {{"--preset"}, "NAME", "a test preset from CMakePresets.json", SETS(set(o.preset, v)), "", Scope::kCtest},
       {{"--output-on-failure"},
        "",
@@ -189,11 +213,7 @@ const std::vector<Flag>& all_flags() {
        "the most to keep of a test's output (16MiB)",
        SETS(assign(o.limits.log, parse_amount(v))),
        "TESTBERTH_LOG_LIMIT"},
-      {{"--output-junit"},
-       "FILE",
-       "write JUnit XML",
-       SETS(assign(o.reports.junit, parse_path(v))),
-       "TESTBERTH_OUTPUT_JUNIT"},
+      {{"--output-junit"}, "FILE", "write JUnit XML", SETS(set(o.reports.junit, v)), "TESTBERTH_OUTPUT_JUNIT"},
       {{"--output-json"},
        "FILE",
        "write verdicts, peaks and findings",
@@ -225,10 +245,11 @@ const std::vector<Flag>& all_flags() {
        SETS(assign(o.rules_file, parse_path(v))),
        "TESTBERTH_RULES"},
       {{"--style"},
-       "ctest|rich",
+       "ctest|ctest-only|rich",
        "the console (default: rich on a terminal)",
-       SETS(assign(o.style, parse_choice<app::ConsoleStyle>(
-                                v, {{"ctest", app::ConsoleStyle::kCtest}, {"rich", app::ConsoleStyle::kRich}}))),
+       SETS(assign(o.style, parse_choice<app::ConsoleStyle>(v, {{"ctest", app::ConsoleStyle::kCtest},
+                                                                {"ctest-only", app::ConsoleStyle::kCtestOnly},
+                                                                {"rich", app::ConsoleStyle::kRich}}))),
        "TESTBERTH_STYLE"},
       {{"-h", "--help"}, "[=all]", "show the help", SETS(ask_for_help(o, v))},
       {{"--version"}, "", "show the version", SETS(set(o.command, Command::kVersion))},
@@ -266,80 +287,120 @@ const std::vector<Flag>& all_flags() {
       {{"--exclusive"}, "", "give it its GPU to itself", SETS(set_key(o, "exclusive", "true")), "", Scope::kCommands},
 
       // The rest of ctest's test mode.
-      {{"-I", "--tests-information"}, "RANGE", "", SETS(set(o.filters.indexes, v))},
-      {{"-U", "--union"}, "[ANY]", "", SETS(set(o.filters.is_union, true))},
-      {{"--tests-from-file"}, "FILE", "", SETS(assign(o.filters.names_file, parse_path(v)))},
-      {{"--exclude-from-file"}, "FILE", "", SETS(assign(o.filters.excluded_names_file, parse_path(v)))},
-      {{"-FA", "--fixture-exclude-any"}, "REGEX", "", SETS(set(o.filters.without_any_fixtures, v))},
-      {{"-FS", "--fixture-exclude-setup"}, "REGEX", "", SETS(set(o.filters.without_setups, v))},
-      {{"-FC", "--fixture-exclude-cleanup"}, "REGEX", "", SETS(set(o.filters.without_cleanups, v))},
-      {{"-F"}, "", "", SETS(set(o.ctest.resume, true)), "", Scope::kCtest},
+      {{"-I", "--tests-information"},
+       "RANGE",
+       "only the tests start,end,stride,number...",
+       SETS(set(o.filters.indexes, v))},
+      {{"-U", "--union"}, "[ANY]", "the tests of -I and those of -R", SETS(set(o.filters.is_union, true))},
+      {{"--tests-from-file"}, "FILE", "only the tests that it names, one a line", SETS(set(o.filters.names_file, v))},
+      {{"--exclude-from-file"}, "FILE", "not the tests that it names", SETS(set(o.filters.excluded_names_file, v))},
+      {{"-FA", "--fixture-exclude-any"},
+       "REGEX",
+       "add no tests for fixtures that match",
+       SETS(set(o.filters.without_any_fixtures, v))},
+      {{"-FS", "--fixture-exclude-setup"}, "REGEX", "add no setups for them", SETS(set(o.filters.without_setups, v))},
+      {{"-FC", "--fixture-exclude-cleanup"},
+       "REGEX",
+       "add no cleanups for them",
+       SETS(set(o.filters.without_cleanups, v))},
+      {{"-F"}, "", "go on with a run that was interrupted", SETS(set(o.ctest.resume, true)), "", Scope::kCtest},
       {{"--no-tests"},
        "error|ignore",
-       "",
-       SETS(assign(o.no_tests_is_error, parse_choice<bool>(v, {{"error", true}, {"ignore", false}}))),
+       "what it means if no test is chosen",
+       SETS(assign(o.console.no_tests, parse_choice<report::NoTests>(v, {{"error", report::NoTests::kError},
+                                                                         {"ignore", report::NoTests::kIgnored}}))),
        "CTEST_NO_TESTS_ACTION"},
-      {{"--print-labels"}, "", "", SETS(set(o.listing, app::Listing::kLabels))},
-      {{"--list-presets"}, "", "", SETS(set(o.command, Command::kListPresets)), "", Scope::kCtest},
-      {{"--presets-file"}, "FILE", "", SETS(assign(o.presets_file, parse_path(v))), "", Scope::kCtest},
-      {{"--overwrite"}, "KEY=VALUE", "", SETS(set(o.ctest.overwritten.emplace_back(), v)), "", Scope::kCtest},
-      {{"--repeat"}, "MODE:N", "", SETS(assign(o.repeat, suite::parse_repeat(v)))},
-      {{"--repeat-until-fail"}, "N", "", SETS(assign(o.repeat, suite::parse_repeat("until-fail:" + v)))},
-      {{"--stop-on-failure"}, "", "", SETS(set(o.limits.stop_on_failure, true))},
-      {{"--stop-time"}, "HH:MM:SS", "", SETS(assign(o.limits.stop_after, parse_stop_time(v)))},
-      {{"--test-load"}, "N", "", SETS(assign(o.limits.load, parse_count(v)))},
-      {{"--resource-spec-file"},
+      {{"--print-labels"}, "", "list the labels and run no test", SETS(set(o.listing, app::Listing::kLabels))},
+      {{"--list-presets"}, "", "list the test presets", SETS(set(o.command, Command::kListPresets)), "", Scope::kCtest},
+      {{"--presets-file"},
        "FILE",
-       "",
-       SETS(assign(o.ctest.resource_spec_file, parse_path(v))),
+       "in place of CMakePresets.json",
+       SETS(assign(o.presets_file, parse_path(v))),
        "",
        Scope::kCtest},
-      {{"--schedule-random"}, "", "", SETS(set(o.random_seed, o.random_seed.value_or(std::random_device()())))},
-      {{"--schedule-random-seed"}, "N", "", SETS(assign(o.random_seed, parse_count(v)))},
+      {{"--overwrite"},
+       "KEY=VALUE",
+       "in place of a line of DartConfiguration.tcl",
+       SETS(set(o.ctest.overwritten.emplace_back(), v)),
+       "",
+       Scope::kCtest},
+      {{"--repeat"}, "MODE:N", "until-fail, until-pass or after-timeout", SETS(set_repeat(o, v))},
+      {{"--repeat-until-fail"}, "N", "the same as --repeat until-fail:N", SETS(set_repeat(o, "until-fail:" + v))},
+      {{"--stop-on-failure"}, "", "start no test after one has failed", SETS(set(o.limits.stop_on_failure, true))},
+      {{"--stop-time"},
+       "HH:MM:SS",
+       "stop the tests at this time of day",
+       SETS(assign(o.limits.stop_after, parse_stop_time(v)))},
+      {{"--test-load"},
+       "N",
+       "start no test that would raise the load past N",
+       SETS(assign(o.limits.load, parse_count(v)))},
+      {{"--resource-spec-file"},
+       "FILE",
+       "the resources for RESOURCE_GROUPS",
+       SETS(set(o.ctest.resource_spec_file, v)),
+       "",
+       Scope::kCtest},
+      {{"--schedule-random"},
+       "",
+       "run the tests in a random order",
+       SETS(set(o.random_seed, o.random_seed.value_or(std::random_device()())))},
+      {{"--schedule-random-seed"},
+       "N",
+       "the same, in an order that can be repeated",
+       SETS(assign(o.random_seed, parse_count(v)))},
       {{"--interactive-debug-mode"},
        "0|1",
-       "",
+       "whether tests are told that somebody is there",
        SETS(assign(o.ctest.interactive, suite::parse_switch(v))),
        "",
        Scope::kCtest},
-      {{"-VV", "--extra-verbose", "--debug"}, "", "", SETS(set(o.console.verbose, true))},
-      {{"-Q", "--quiet"}, "", "", SETS(set(o.quiet, true))},
-      {{"-O", "--output-log"}, "FILE", "", SETS(assign(o.output_log, parse_path(v)))},
-      {{"-W", "--max-width"}, "N", "", SETS(assign(o.console.name_width, parse_count(v).map([](int width) {
-         return std::min(width, 10'000);
-       })))},
-      {{"--no-label-summary"}, "", "", SETS(set(o.console.label_summary, false))},
-      {{"--no-subproject-summary"}, "", "", SETS(set(o.console.subproject_summary, false))},
+      {{"-VV", "--extra-verbose", "--debug"}, "", "the same as -V", SETS(set(o.console.verbose, true))},
+      {{"-Q", "--quiet"}, "", "print only errors", SETS(set(o.quiet, true))},
+      {{"-O", "--output-log"}, "FILE", "copy all that is printed there", SETS(set(o.output_log, v))},
+      {{"-W", "--max-width"},
+       "N",
+       "the width for tests' names in ctest's lines",
+       SETS(assign(o.console.name_width, parse_count(v).map([](int width) { return std::min(width, 10'000); })))},
+      {{"--no-label-summary"}, "", "leave out the times by label", SETS(set(o.console.label_summary, false))},
+      {{"--no-subproject-summary"},
+       "",
+       "leave out the times by subproject",
+       SETS(set(o.console.subproject_summary, false))},
       {{"--test-output-size-passed"},
        "BYTES",
-       "",
+       "the most of a passed test's output in XML",
        SETS(assign(o.ctest.passed_output, parse_count(v))),
        "",
        Scope::kCtest},
       {{"--test-output-size-failed"},
        "BYTES",
-       "",
+       "the most of a failed test's output in XML",
        SETS(assign(o.ctest.failed_output, parse_count(v))),
        "",
        Scope::kCtest},
       {{"--test-output-truncation"},
        "MODE",
-       "",
+       "which part is cut: tail, middle or head",
        SETS(assign(o.ctest.truncation, report::parse_truncation(v))),
        "",
        Scope::kCtest},
       {{"-M", "--test-model"},
        "MODEL",
-       "",
-       SETS(assign(o.ctest.dashboard_model,
-                   parse_choice<const char*>(
-                       v, {{"Experimental", "Experimental"}, {"Nightly", "Nightly"}, {"Continuous", "Continuous"}}))),
+       "Experimental, Nightly or Continuous",
+       SETS(set_model(o, v)),
        "",
        Scope::kCtest},
       {{"-T", "--test-action"},
        "ACTION",
-       "",
+       "Test writes Test.xml; others go to ctest",
        SETS(to_lower(v) == "test" ? set(o.ctest.writes_test_xml, true) : set(o.command, Command::kHandToCtest)),
+       "",
+       Scope::kCtest},
+      {{"-D", "--dashboard"},
+       "[STEP]",
+       "ExperimentalTest is -M Experimental -T Test",
+       SETS(set_dashboard_step(o, v)),
        "",
        Scope::kCtest},
 
@@ -347,12 +408,13 @@ const std::vector<Flag>& all_flags() {
       {{"--progress", "--force-new-ctest-process", "--no-compress-output", "--show-line-numbers"}, "", "", SETS({})},
 
       // ctest's other modes.
-      {split("-A -D -S -SP -SR --add-notes --build-and-test --build-dir --collect-instrumentation --dashboard "
-             "--extra-submit --group --http-header --http1.0 --instrument --launch --script --script-new-process "
-             "--source-dir --submit-index --test-timeout --tomorrow-tag --track",
-             ' '),
+      {split(
+           "-A -S -SP -SR --add-notes --build-and-test --collect-instrumentation --extra-submit --group --http-header "
+           "--http1.0 --instrument --launch --script --script-new-process --script-run --source-dir "
+           "--start-instrumentation --submit-index --test-command --test-timeout --tomorrow-tag --track "
+           "--wait-and-collect-instrumentation",
+           ' '),
        "[=ANY]", "", SETS(set(o.command, Command::kHandToCtest)), "", Scope::kCtest},
-
   };
   return kFlags;
 }
@@ -364,6 +426,28 @@ Environment without_own_variables(Environment environment) {
     if (flag.variable.starts_with("TESTBERTH_")) environment.erase(std::string(flag.variable));
   }
   return environment;
+}
+
+std::vector<std::string> warnings_of_variables(const Environment& environment) {
+  constexpr std::string_view kPrefix = "TESTBERTH_";
+  // Those that stand for no flag: the user's, and then what testberth gives to its tests.
+  std::vector<std::string_view> known = split(
+      "JOB LEDGER_DIR NO_CUDA_PROBE NO_VULKAN_PROBE STATE_DIR FULL_BARRIERS LEASE PROBE PYTEST PYTEST_FOLDER "
+      "PYTEST_SEEDED VULKAN_LAYER WORKER",
+      ' ');
+  for (const Flag& flag : all_flags()) {
+    if (flag.variable.starts_with(kPrefix)) known.push_back(flag.variable.substr(kPrefix.size()));
+  }
+  std::vector<std::string> warnings;
+  for (const auto& [name, value] : environment) {
+    if (!is_same_variable(std::string_view(name).substr(0, kPrefix.size()), kPrefix)) continue;
+    const std::string_view rest = std::string_view(name).substr(kPrefix.size());
+    if (std::ranges::any_of(known, [&](std::string_view one) { return is_same_variable(one, rest); })) continue;
+    std::string hint = suggestion(rest, known);
+    if (!hint.empty()) hint.insert(hint.rfind(' ') + 1, kPrefix);
+    warnings.push_back(fmt::format("there is no variable {}{}", name, hint));
+  }
+  return warnings;
 }
 
 }  // namespace testberth::cli

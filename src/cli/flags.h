@@ -33,4 +33,7 @@ const std::vector<Flag>& all_flags();
 // Without the variables that stand in for testberth's own flags, which tests do not inherit.
 Environment without_own_variables(Environment environment);
 
+// One for each TESTBERTH_ variable that means nothing.
+std::vector<std::string> warnings_of_variables(const Environment& environment);
+
 }  // namespace testberth::cli

@@ -1,10 +1,13 @@
-// berth-manual FOLDER: writes the man page and the completions there, from the tables of flags and commands.
+// berth-manual FOLDER: writes the man page, the page of flags and the completions there, from the tables of flags
+// and commands.
 
 #include <cstdio>
 #include <filesystem>
 #include <map>
+#include <utility>
 
 #include "base/text.h"
+#include "cli/descriptions.h"
 #include "cli/help.h"
 #include "platform/files.h"
 
@@ -38,6 +41,43 @@ std::string names_of_all(const std::vector<const Flag*>& flags) {
   return names;
 }
 
+std::string roff_description(std::string_view text) {
+  std::string page = ".IP\n";
+  bool is_verbatim = false;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with(' ') && !std::exchange(is_verbatim, true)) page += ".IP\n.nf\n";
+    page += roff(line) + "\n";
+  }
+  return page + ".fi\n";
+}
+
+std::string flags_page() {
+  std::string page = R"(# Flags
+
+This page is made from the program's own table, as `testberth help all` is. Sizes are like `512M`, `6GiB` or `1.5 gb`, all in powers
+of 1024, or like `25%` of the device. Times are like `90`, `90s` or `1h30m`.
+
+A flag that has a `TESTBERTH_` variable is also a key in the [settings](settings.md), under its own name. The flag wins, then the
+variable. Tests do not inherit these variables; the commands of `exec`, `launch` and `step` do.
+
+| Flag | Meaning | Variable | Commands that take it, besides a run |
+|---|---|---|---|
+)";
+  for (const Flag& flag : all_flags()) {
+    if (flag.help.empty()) continue;
+    std::string commands;
+    for (const Subcommand& command : all_subcommands()) {
+      if (std::ranges::count(command.flags, flag.names.back()) > 0)
+        commands = appended(commands, ", ", std::string(command.name));
+    }
+    const auto cell = [](std::string_view text) { return escaped(text, {{'|', "\\|"}}); };
+    page += fmt::format("| `{}` | {} | {} | {}{} |\n", cell(usage_of(flag)), escaped(flag.help, {{'<', "&lt;"}}),
+                        flag.variable.empty() ? "" : fmt::format("`{}`", flag.variable),
+                        flag.scope == Scope::kCommands ? "only " : "", commands);
+  }
+  return page;
+}
+
 std::string man_page() {
   std::string page = R"(.TH TESTBERTH 1 "" "testberth )" TESTBERTH_VERSION R"("
 .ad l
@@ -60,10 +100,26 @@ and says whose fault a failure or a delay was.
 Sizes are like 512M, 6GiB or 25%, and times like 90, 90s or 1h30m.
 A flag beats its variable, and that beats its key in
 .IR testberth.toml .
+.PP
+On a first run no test's size is known.
+Tests then start freely, and a GPU allocation that does not fit waits until another test has made room.
+Later runs start only what fits.
+A test that failed for want of memory which a neighbour had is run again; one that fails by itself stays failed.
+.SH EXAMPLES
+.TP
+.B testberth \-j8
+Run the tests of this build folder, eight at a time at most.
+.TP
+.B testberth \-j8 \-\-deadline 55m \-\-history tests.history \-\-output\-html report.html
+In CI: end with a report before the job's limit, and carry what was learned to the next job in a file.
+.TP
+.B testberth why
+Find out which other test made those fail that failed in the last run.
 .SH COMMANDS
 )";
   for (const Subcommand& command : all_subcommands()) {
     page += fmt::format(".TP\n\\fB{}\\fR {}\n{}\n", command.name, roff(command.operands), roff(command.help));
+    page += roff_description(description_of(command.name));
     if (!command.flags.empty())
       page += ".br\nFlags: " + roff(join({command.flags.begin(), command.flags.end()}, " ")) + "\n";
   }
@@ -75,7 +131,7 @@ A flag beats its variable, and that beats its key in
   }
   std::vector<const Flag*> ctests = flags_of(nullptr);
   std::erase_if(ctests, [](const Flag* flag) { return !flag->help.empty(); });
-  return page + ".PP\nThese work as in ctest:\n" + roff(names_of_all(ctests)) + R"(
+  return page + ".PP\nThese change nothing:\n" + roff(names_of_all(ctests)) + R"(
 .SH ENVIRONMENT
 .TP
 .B TESTBERTH_STATE_DIR
@@ -86,6 +142,13 @@ the folder through which runs share the machine; by default /tmp/testberth\-ledg
 .TP
 .B TESTBERTH_JOB
 the CI job that steps and runs belong to; by default the CI system's own id
+.SH FILES
+.TP
+.I testberth.toml
+settings, in the build folder or the source folder
+.TP
+.I Testing/Temporary/testberth
+the logs and the journals of the last five runs
 .SH EXIT STATUS
 0 if all went well, 8 if a test failed or did not run or a budget was broken, and 1 for bad usage.
 exec, launch and step end as their command did.
@@ -148,6 +211,7 @@ std::string zsh_completion() {
 
 Result<> write_manual(const std::filesystem::path& folder) {
   TRY(platform::replace_file(folder / "testberth.1", man_page()));
+  TRY(platform::replace_file(folder / "flags.md", flags_page()));
   TRY(platform::replace_file(folder / "testberth.bash", bash_completion()));
   return platform::replace_file(folder / "_testberth", zsh_completion());
 }

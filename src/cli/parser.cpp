@@ -23,6 +23,12 @@ const Flag* find_flag(std::string_view name) {
   return flag == all_flags().end() ? nullptr : &*flag;
 }
 
+// -DNAME=value, a page of CMake's manual, or an option of --build-and-test.
+bool is_for_another_mode(std::string_view name) {
+  return name.starts_with("-D") || name.starts_with("--help-") ||
+         (name.starts_with("--build-") && !name.starts_with("--build-c")) || name == "--build-config-sample";
+}
+
 Result<> apply(const Flag& flag, std::string_view given_as, const std::string& value, Options& options) {
   options.given.insert(flag.names.back());
   const auto applied = flag.apply(options, value);
@@ -77,6 +83,15 @@ class Parser {
   }
 
   Result<> read_command(const std::string& word) {
+    if (word == "help") {
+      if (next_ != end_ && *next_ == "all") {
+        options_.help_topic = *next_++;
+      } else if (next_ != end_) {
+        TRY(read_command(*next_++));
+      }
+      options_.command = Command::kHelp;
+      return {};
+    }
     const auto found = std::ranges::find(all_subcommands(), word, &Subcommand::name);
     if (found == all_subcommands().end()) return read_operand(word);
     subcommand_ = &*found;
@@ -122,7 +137,8 @@ class Parser {
       name = "-j";
       value = word.substr(2);
     }
-    const Flag* flag = find_flag(name.starts_with("-D") || name.starts_with("--help-") ? "-D" : name);
+    const Flag* flag = find_flag(name);
+    if (flag == nullptr && is_for_another_mode(name)) flag = find_flag("-S");
     if (flag == nullptr) return refuse_unknown(name);
     TRY(check_fits_command(*flag, name));
     if (flag->value.empty() && value) return fail("{} takes no value", name);
@@ -130,7 +146,8 @@ class Parser {
     const bool is_optional = flag->value.starts_with('[');
     const bool takes_next = !flag->value.empty() && !flag->value.starts_with("[=") && next_ != end_ &&
                             (is_optional ? !next_->starts_with('-') : find_flag(*next_) == nullptr);
-    if (!value && takes_next) value = *next_++;
+    const bool names_format = name == "--show-only" && next_ != end_ && (*next_ == "json-v1" || *next_ == "human");
+    if (!value && (takes_next || names_format)) value = *next_++;
     if (!value && !flag->value.empty() && !is_optional) return fail("{} needs a value: {} {}", name, name, flag->value);
     return apply(*flag, name, value.value_or(""), options_);
   }
@@ -255,11 +272,13 @@ Result<Options> parse_options(const Words& arguments, const Environment& environ
     TRY(Parser(arguments, options).parse());
   }
   TRY(read_variables(parser, options));
+  options.warnings = warnings_of_variables(options.environment);
   options.began = app::unix_now();
   options.inherited = without_own_variables(options.environment);
   options.slurm.arguments = arguments;
   options.slurm.environment = environment;
   TRY(suite::check_patterns(options.filters));
+  options.console.configuration = options.configuration;
   options.console.filtered_by_name = !options.filters.include.empty() || !options.filters.exclude.empty();
   return options;
 }

@@ -19,7 +19,7 @@ const std::vector<Subcommand>& all_subcommands() {
              "--output-journal "
              "--output-html --output-trace"),
        true},
-      {"launch", Command::kLaunch, "CMD...", "the same, as a compiler or linker launcher", 0,
+      {"launch", Command::kLaunch, "CMD...", "run a compiler or linker once its memory fits", 0,
        flags("--host-limit --hold-limit --reruns --history --rules"), true},
       {"step", Command::kStep, "NAME -- CMD...", "time one step of a CI job", 1, flags("--deadline"), true},
       {"report", Command::kReport, "[JOURNAL...]", "show the last run or build here, or merge shards", SIZE_MAX,

@@ -212,10 +212,12 @@ class TestExaminer {
     const size_t flaky_passes = std::max(static_cast<size_t>(before.flaky_passes), repeated);
     const size_t passes =
         std::max(static_cast<size_t>(before.passes), repeated + before.track.count(TrackRecord::kPassed));
+    const std::string& log = run_.attempt_of(test_.outcomes.front()).log;
     add(FindingKind::kFlaky,
         fmt::format("It passed only when it was repeated, after {}. That is so for {} of its last {} passing runs.",
                     count_of(failures, "failure"), flaky_passes + 1, passes + 1),
-        "Compare the logs of its attempts, beginning with " + run_.attempt_of(test_.outcomes.front()).log);
+        has_output(log) ? "Compare the logs of its attempts, beginning with " + log
+                        : "It printed nothing when it failed. Have it say why, and try --repeat until-fail:20.");
   }
 
   void examine_output(const OutputFacts& output) {

@@ -92,7 +92,8 @@ Finding chance_finding(const RunRecord& run, const Inquiry& inquiry) {
   return {FindingKind::kFlaky, run.tests[inquiry.test].listed.name,
           fmt::format("It fails at random, with no other test beside it: {} of {} times ({}%).", alone.failures,
                       alone.runs, 100 * alone.failures / std::max(alone.runs, 1)),
-          "Look for a race, a clock or a random seed in it. One failure's output is in " + inquiry.log};
+          "Look for a race, a clock or a random seed in it. " +
+              (has_output(inquiry.log) ? "One failure's output is in " + inquiry.log : "It fails without a word.")};
 }
 
 }  // namespace

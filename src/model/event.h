@@ -124,6 +124,11 @@ struct Launched {
 // The empty file, beside the logs, that is the log of every attempt which printed nothing.
 constexpr std::string_view kSilentLog = "no-output.log";
 
+// Whether a log is worth pointing to.
+inline bool has_output(std::string_view log) {
+  return !log.empty() && !log.ends_with(kSilentLog);
+}
+
 struct Sampled {
   AttemptId attempt = 0;
   std::vector<Bytes> used;  // by pool

@@ -64,6 +64,7 @@ struct Test {          // NOLINT(clang-analyzer-optin.performance.Padding): it i
   std::vector<std::string> command;
   std::string directory;
   std::string declared_at;  // the file, and the line if that is known
+  std::string declared_in;  // the build folder that was being read
   std::vector<std::string> labels;
   std::vector<std::string> environment;
   std::vector<std::string> environment_modification;

@@ -21,8 +21,8 @@ struct VariableOrder {
   }
 };
 
-inline bool is_same_variable(std::string_view one, std::string_view other) {
-  return !VariableOrder()(one, other) && !VariableOrder()(other, one);
+inline bool is_same_variable(std::string_view a, std::string_view b) {
+  return !VariableOrder()(a, b) && !VariableOrder()(b, a);
 }
 
 using Environment = std::map<std::string, std::string, VariableOrder>;

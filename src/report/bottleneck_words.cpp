@@ -69,7 +69,9 @@ std::vector<std::string> bottleneck_lines(const RunRecord& run) {
   std::vector lines{fmt::format("Limited by {}.{}", limit_words(found),
                                 help.empty() ? "" : " " + to_upper(help.substr(0, 1)) + help.substr(1) + ".")};
 
-  if (const Prediction* smaller = found.prediction_for(WhatIf::kSmallerTests); smaller != nullptr && smaller->helps) {
+  constexpr Seconds kLeastShown = 0.1;
+  const Prediction* smaller = found.prediction_for(WhatIf::kSmallerTests);
+  if (smaller != nullptr && smaller->helps && found.seconds - smaller->seconds >= kLeastShown) {
     lines.push_back(fmt::format("Halving the {} of {} would save {}.", limit_words(found),
                                 printable(some_of(found.tests)), format_duration(found.seconds - smaller->seconds)));
   }

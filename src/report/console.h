@@ -15,13 +15,18 @@ struct Streams {
   std::function<void(std::string_view)> error;
 };
 
+enum class NoTests { kTold, kIgnored, kError };
+
 struct ConsoleOptions {
+  NoTests no_tests = NoTests::kTold;
   bool verbose = false;
   bool output_on_failure = false;
   bool label_summary = true;
   bool subproject_summary = true;
   size_t name_width = 30;         // at least
   bool filtered_by_name = false;  // ctest -V then lists the tests that passed
+  bool has_own_lines = true;      // beside ctest's
+  std::string configuration;      // as given with -C
 };
 
 // What the user sees while the tests run, and after.

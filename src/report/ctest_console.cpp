@@ -5,6 +5,8 @@
 
 #include "base/overloaded.h"
 #include "base/text.h"
+#include "model/executable_places.h"
+#include "platform/conventions.h"
 #include "report/attempt_log.h"
 #include "report/ctest_words.h"
 #include "report/memory_summary.h"
@@ -12,19 +14,8 @@
 namespace testberth::report {
 namespace {
 
-// ctest prints a name as it is.
-std::string shown_name(const ListedTest& test, const RunBegan& run) {
-  return run.suite_kind == SuiteKind::kCtest ? test.name : printable(test.name);
-}
-
 std::string prefix_of(const RunRecord& run, AttemptId attempt) {
   return fmt::format("{}: ", run.tests[run.attempts[attempt].tests.front()].listed.number);
-}
-
-bool is_at_least(const std::string& version, std::int64_t major, std::int64_t minor) {
-  const auto parts = split(version, '.');
-  return parts.size() == 2 && std::pair(parse_integer(parts[0]), parse_integer(parts[1])) >=
-                                  std::pair(std::optional(major), std::optional(minor));
 }
 
 std::string percentage_line(const RunRecord& run, size_t total, size_t failed) {
@@ -48,10 +39,24 @@ std::string label_times(const RunRecord& run, bool of_subprojects) {
   if (totals.empty()) return "";
   std::string text = of_subprojects ? "\nSubproject Time Summary:" : "\nLabel Time Summary:";
   for (const auto& [label, total] : totals) {
-    text += fmt::format("\n{}{} = {:6.2f} sec*proc ({})", label, std::string(width + 3 - label.size(), ' '),
+    text += fmt::format("\n{}{} = {:6.2f} sec*proc ({})", harmless(label), std::string(width + 3 - label.size(), ' '),
                         total.first, count_of(total.second, "test"));
   }
   return text + "\n";
+}
+
+std::string where_it_was_sought(const std::string& program, const std::string& configuration) {
+  std::string text = fmt::format("Could not find executable {}\nLooked in the following places:\n", harmless(program));
+  for (const std::string& place : places_for_executable(program, configuration))
+    text += fmt::format("{0}\n{0}{1}\n", harmless(place), platform::kConventions.program_suffix);
+  return text;
+}
+
+std::string hints_after_failure(const RunRecord& run) {
+  return fmt::format(
+      "Output from these tests are in: {}/Testing/Temporary/LastTest.log\n"
+      "Use \"--rerun-failed --output-on-failure\" to re-run the failed cases verbosely.\n",
+      run.began.directory);
 }
 
 std::string titled(std::string_view title, const std::string& list) {
@@ -64,7 +69,7 @@ void CtestConsole::show(const RunRecord& run, const Event& event) {
   std::visit(Overloaded{
                  [&](const RunBegan& began) {
                    for (const ListedTest& test : began.tests)
-                     name_width_ = std::max(name_width_, shown_name(test, began).size());
+                     name_width_ = std::max(name_width_, harmless(test.name).size());
                    streams_.out(fmt::format("Test project {}\n", began.directory));
                  },
                  [&](const Start& start) { show_start(run, start); },
@@ -92,8 +97,7 @@ void CtestConsole::show_output(const RunRecord& run, AttemptId attempt, std::str
 std::string CtestConsole::start_line(const RunRecord& run, const TestRecord& test) const {
   return (options_.verbose ? fmt::format("test {}\n", test.listed.number) : "") +
          fmt::format("{:>{}}{:>{}}: {}\n", "Start ", 2 * digits_in(run.tests.size()) + 8, test.listed.number,
-                     digits_in(static_cast<size_t>(run.tests.back().listed.number)),
-                     shown_name(test.listed, run.began));
+                     digits_in(static_cast<size_t>(run.tests.back().listed.number)), harmless(test.listed.name));
 }
 
 void CtestConsole::show_start(const RunRecord& run, const Start& start) const {
@@ -103,7 +107,7 @@ void CtestConsole::show_start(const RunRecord& run, const Start& start) const {
   std::string text = start_line(run, test);
   if (!start.failed_setups.empty()) {
     text += "Failed test dependencies:";
-    for (const TestId setup : start.failed_setups) text += " " + run.tests[setup].listed.name;
+    for (const TestId setup : start.failed_setups) text += " " + harmless(run.tests[setup].listed.name);
     text += "\n";
   }
   streams_.out(text);
@@ -123,9 +127,11 @@ void CtestConsole::show_results(const RunRecord& run, const Settle& settle) {
 void CtestConsole::show_result(const RunRecord& run, const TestRecord& test, const Outcome& outcome,
                                size_t place) const {
   if (!outcome.result) return;
-  const std::string name = shown_name(test.listed, run.began);
+  const std::string name = harmless(test.listed.name);
   const Verdict& verdict = outcome.result->verdict;
   if (test.listed.case_number > 0) streams_.out(start_line(run, test));
+  if (verdict.reason.starts_with(kNoExecutable))
+    streams_.out(where_it_was_sought(verdict.reason.substr(kNoExecutable.size()), options_.configuration));
   if (verdict.status == Status::kNotRun) streams_.error(verdict.reason + "\n");
 
   // Of a test that is repeated, ctest counts only the last run of until-fail, and only the first of the others.
@@ -154,29 +160,32 @@ void CtestConsole::summarize(const RunRecord& run, const std::vector<Finding>& f
     const Verdict verdict = test.verdict();
     if (verdict.is_dropped() && !run.interrupted) continue;  // by --stop-on-failure
     const std::string entry =
-        fmt::format("\t{:3} - {} ({})", test.listed.number, shown_name(test.listed, run.began), status_word(verdict));
+        fmt::format("\t{:3} - {} ({})", test.listed.number, harmless(test.listed.name), status_word(verdict));
     total += verdict.status == Status::kDisabled ? 0 : 1;
     if (fails_the_run(verdict.status)) {
       ++failures;
       const bool with_labels = !test.listed.labels.empty() && is_at_least(run.began.cmake_version, 3, 31);
-      failed += (with_labels ? fmt::format("{:<56} {}", entry, join(test.listed.labels, " ")) : entry) + "\n";
+      failed += (with_labels ? fmt::format("{:<56} {}", entry, harmless(join(test.listed.labels, " "))) : entry) + "\n";
     } else if (verdict.status != Status::kPassed) {
       not_run += entry + "\n";
     } else if (options_.verbose && options_.filtered_by_name) {
-      passed += "\t" + shown_name(test.listed, run.began) + "\n";
+      passed += "\t" + harmless(test.listed.name) + "\n";
     }
   }
   if (total == 0) {
-    if (!findings.empty() || !run.compiles.empty()) streams_.out(memory_summary(run, findings, Style()));
-    return streams_.error("No tests were found!!!\n");
+    if (options_.has_own_lines && (!findings.empty() || !run.compiles.empty()))
+      streams_.out(memory_summary(run, findings, Style()));
+    if (options_.no_tests != NoTests::kIgnored) streams_.error("No tests were found!!!\n");
+    return;
   }
   streams_.out(titled("The following tests passed:", passed) + percentage_line(run, total, failures) +
                (options_.subproject_summary ? label_times(run, true) : "") +
                (options_.label_summary ? label_times(run, false) : "") +
                fmt::format("\nTotal Test time (real) = {:6.2f} sec\n", run.seconds) +
                titled("The following tests did not run:", not_run) + titled("The following tests FAILED:", failed) +
-               memory_summary(run, findings, Style()));
-  if (failures > 0 && run.began.suite_kind == SuiteKind::kCtest) streams_.error("Errors while running CTest\n");
+               (options_.has_own_lines ? memory_summary(run, findings, Style()) : ""));
+  if (failures == 0 || run.began.suite_kind != SuiteKind::kCtest) return;
+  streams_.error("Errors while running CTest\n" + (options_.output_on_failure ? "" : hints_after_failure(run)));
 }
 
 }  // namespace testberth::report

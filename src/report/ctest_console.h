@@ -9,12 +9,14 @@ namespace testberth::report {
 class CtestConsole : public Console {
  public:
   // `tests` are needed only for -V.
-  CtestConsole(Streams streams, const ConsoleOptions& options, const std::vector<Test>& tests)
-      : streams_(std::move(streams)), options_(options), tests_(tests) {}
+  CtestConsole(Streams streams, ConsoleOptions options, const std::vector<Test>& tests)
+      : streams_(std::move(streams)), options_(std::move(options)), tests_(tests) {}
 
   void show(const RunRecord& run, const Event& event) override;
   void show_output(const RunRecord& run, AttemptId attempt, std::string_view output) override;
-  void warn(const std::string& message) override { streams_.error(warning_line(message)); }
+  void warn(const std::string& message) override {
+    if (options_.has_own_lines) streams_.error(warning_line(message));
+  }
   void summarize(const RunRecord& run, const std::vector<Finding>& findings) override;
 
  private:

@@ -1,8 +1,10 @@
 #include "report/ctest_words.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/exceptions.h"
+#include "base/text.h"
 #include "platform/clock.h"
 
 namespace testberth::report {
@@ -118,6 +120,21 @@ std::string command_lines(const Test& test, const std::string& executable) {
   add_list("Environment variables", test.environment);
   add_list("Environment variable modifications", test.environment_modification);
   return lines;
+}
+
+std::string harmless(const std::string& name) {
+  const auto is_control = [](char before, char c) {
+    const auto byte = static_cast<unsigned char>(c);
+    return byte < ' ' || byte == 0x7f || (before == '\xc2' && byte < 0xa0);
+  };
+  const std::string padded = " " + name;
+  return std::ranges::adjacent_find(padded, is_control) == padded.end() ? name : printable(name);
+}
+
+bool is_at_least(const std::string& version, std::int64_t major, std::int64_t minor) {
+  const auto parts = split(version, '.');
+  return parts.size() == 2 && std::pair(parse_integer(parts[0]), parse_integer(parts[1])) >=
+                                  std::pair(std::optional(major), std::optional(minor));
 }
 
 int digits_in(size_t number) {

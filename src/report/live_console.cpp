@@ -138,7 +138,7 @@ void LiveConsole::summarize(const RunRecord& run, const std::vector<Finding>& fi
     if (!fails_the_run(status) || !test.decided || ++listed > kMostFailuresListed) continue;
     const AttemptRecord& attempt = run.attempt_of(test.decisive());
     failures += result_line(run, test, test.decisive(), Fate::kStands);
-    if (!attempt.log.empty())
+    if (has_output(attempt.log))
       failures += std::string(10, ' ') + style_.paint(Colour::kDim, printable(attempt.log)) + "\n";
   }
   if (listed > kMostFailuresListed) failures += fmt::format("{:>8} {} more\n", "and", listed - kMostFailuresListed);

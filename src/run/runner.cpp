@@ -198,6 +198,8 @@ class Runner final : public attempt::Run {
                                      count_of(static_cast<size_t>(launcher_->most_trees()), "test")));
     const int allowed =
         std::min(throttle_.allow(loop_.now(), scheduler_.running(), scheduler_.runnable()), launcher_->most_trees());
+    if (const std::string why = throttle_.why_none_may_start(); !why.empty() && scheduler_.runnable() > 0)
+      warn_once("load", why);
     emit(Tick{allowed});
     handle_events();
     // Tokens that memory kept from being used go back to make.

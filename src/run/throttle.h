@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "base/units.h"
 #include "platform/jobserver.h"
@@ -16,10 +17,14 @@ class Throttle {
   // Takes or gives back tokens toward `wanted`.
   int allow(Seconds now, int running, int wanted);
 
+  // Why --test-load lets no test start, or nothing.
+  [[nodiscard]] std::string why_none_may_start() const;
+
  private:
   std::optional<platform::Jobserver> jobserver_;
   int most_load_;  // 0: any
   int by_load_ = 0;
+  double load_ = 0;
   Seconds next_load_check_ = 0;
 };
 

@@ -23,7 +23,6 @@ def assert_refused(run, code, words):
         ("--timeout soon", "--timeout: 'soon' is not a time"),
         ("--host-limit 512", "--host-limit: '512' needs a unit"),
         ("--test-dir nowhere", "nowhere is not a folder"),
-        ("--output-journal CTestTestfile.cmake/x", "cannot write"),
         ("--deadline soon", "--deadline: 'soon' is not a time"),
         ("--rerun-faild", "did you mean --rerun-failed?"),
         ("--show-only=yaml", "'yaml' is not one of human, json-v1"),

@@ -56,11 +56,11 @@ def test_variables_and_settings_ask_for_page_and_trace(project, command):
     assert "<h1>1 test passed</h1>" in (project.folder / "out/page.html").read_text()
 
 
-@pytest.mark.parametrize("flag", ["--output-html", "--output-trace"])
+@pytest.mark.parametrize("flag", ["--output-html", "--output-journal", "--output-junit", "--output-trace"])
 def test_a_report_that_cannot_be_written_is_found_before_the_tests_start(project, flag):
     project.shell("a", "touch ran")
     run = project.run(flag, "CTestTestfile.cmake/report")
-    assert (run.code, (project.folder / "ran").exists()) == (1, False)
+    assert (run.code, (project.folder / "ran").exists()) == (8, False)
     assert "cannot write" in run.err
 
 

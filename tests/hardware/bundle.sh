@@ -8,7 +8,7 @@ bundle=build/hardware
 objects=build/hardware-objects
 rm -rf $bundle
 mkdir -p $bundle/{bin,testberth} $objects
-tar -xzf build/packages/testberth-*.tar.gz -C $bundle/testberth --strip-components=1
+tar -xzf build/packages/testberth-*-linux-"$(uname -m)".tar.gz -C $bundle/testberth --strip-components=1
 cp tests/hardware/*.py tests/stand_in/stand_in.py $bundle
 
 libraries=/usr/lib/$(uname -m)-linux-gnu

@@ -15,8 +15,8 @@ struct Card {
 
 Card card() {
   Card found;
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing here changes the environment
-  std::istringstream(std::getenv("STAND_IN_NVML_CARD")) >> found.uuid >> found.mib >> found.used_mib;
+  const char* text = std::getenv("STAND_IN_NVML_CARD");  // NOLINT(concurrency-mt-unsafe): nothing here changes it
+  std::istringstream(text == nullptr ? "" : text) >> found.uuid >> found.mib >> found.used_mib;
   return found;
 }
 

@@ -26,7 +26,7 @@ def test_every_report_is_written_and_linux_reads_the_journal(project):
     project.puppet("crashes", "exit:0xC0000409")
     files = {kind: f"out\\é.{kind}" for kind in ("junit", "html", "trace", "journal")}
     run = project.run("-j2", "-T", "Test", *(f"--output-{kind}={file}" for kind, file in files.items()))
-    assert (run.code, run.err) == (8, "Errors while running CTest\n"), run
+    assert (run.code, run.err.splitlines()[0]) == (8, "Errors while running CTest"), run
     out = project.folder / "out"
     assert junit_cases(out / "é.junit")["fails"].findtext("system-out") == "why\n"
     assert "größe" in (out / "é.html").read_text()

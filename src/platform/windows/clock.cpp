@@ -29,7 +29,7 @@ std::optional<Seconds> seconds_until(const std::string& time_of_day) {
   constexpr std::int64_t kDay = std::int64_t{24} * 3600;
   const std::time_t now = std::time(nullptr);
   std::tm local{};
-  localtime_s(&local, &now);
+  if (localtime_s(&local, &now) != 0) return std::nullopt;
   const size_t end = std::min(time_of_day.find_first_of("+-Z"), time_of_day.size());
   const auto offset = end == time_of_day.size() ? _mkgmtime(&local) - now : offset_named(time_of_day.substr(end));
   const auto colons = std::ranges::count(time_of_day.substr(0, end), ':');
@@ -45,7 +45,7 @@ std::optional<Seconds> seconds_until(const std::string& time_of_day) {
 std::string local_time_text(std::int64_t unix_time, const char* format) {
   const std::time_t time = unix_time;
   std::tm local{};
-  localtime_s(&local, &time);
+  if (localtime_s(&local, &time) != 0) return "";
   std::array<char, 128> text{};  // zones have long names here
   return {text.data(), std::strftime(text.data(), text.size(), format, &local)};
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <utility>
 
 #include "base/text.h"
@@ -32,7 +31,8 @@ std::string program_of(const Descriptor& process) {
   std::array<wchar_t, 1024> path{};
   auto size = static_cast<DWORD>(path.size());
   QueryFullProcessImageNameW(handle_of(process), 0, path.data(), &size);
-  return std::filesystem::path(path.data()).filename().string();
+  const std::wstring_view whole = path.data();
+  return narrow(whole.substr(whole.rfind(L'\\') + 1));
 }
 
 std::string libraries_of(const Descriptor& process) {

@@ -17,7 +17,7 @@ std::filesystem::path temporary_files_folder(const Environment& environment) {
 
 Result<std::filesystem::path> make_temporary_folder(const Environment& environment) {
   const std::filesystem::path parent = temporary_files_folder(environment);
-  const std::filesystem::path path = parent / fmt::format("testberth-{:012x}", random_number() >> 16U);
+  std::filesystem::path path = parent / fmt::format("testberth-{:012x}", random_number() >> 16U);
   if (CreateDirectoryW(path.c_str(), nullptr) == 0)
     return fail("cannot create a folder in {}: {}", path_text(parent), last_error().message());
   return path;

@@ -69,6 +69,10 @@ Result<> read_dart_configuration(BuildTree& tree, const std::vector<std::string>
   if (suite::leading_number(value("TimeOut")) > 0) tree.default_timeout = suite::leading_number(value("TimeOut"));
   tree.test_load = static_cast<int>(std::clamp(suite::leading_number(value("TestLoad")), 0.0, 1e6));
   tree.cost_file = value("CostDataFile");
+  if (value("CTestTestCoverageTool") == "LLVM-COV") {
+    const std::string merger = value("CTestTestCoverageMergeExecutable");
+    tree.profile_merger = merger.empty() ? "llvm-profdata" : merger;
+  }
   tree.site = value("Site");
   tree.build_name = value("BuildName");
   tree.subprojects = suite::split_list(value("LabelsForSubprojects"));

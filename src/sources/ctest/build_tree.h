@@ -12,9 +12,10 @@ namespace testberth::ctest {
 
 // What a build folder says about itself, apart from its tests.
 struct BuildTree : suite::Workspace {
-  std::string custom_file;  // CTestCustom.cmake, if there is one
-  std::string cost_file;    // as DartConfiguration.tcl names it
-  std::string ctest;        // as CMakeCache.txt names it, here or in a folder above
+  std::string custom_file;     // CTestCustom.cmake, if there is one
+  std::string cost_file;       // as DartConfiguration.tcl names it
+  std::string ctest;           // as CMakeCache.txt names it, here or in a folder above
+  std::string profile_merger;  // llvm-profdata, if the coverage tool is LLVM-COV
 };
 
 inline std::filesystem::path temporary_in(const std::string& build_folder) {

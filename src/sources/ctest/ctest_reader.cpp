@@ -35,6 +35,9 @@ include("${CMAKE_CURRENT_LIST_DIR}/commands.cmake")
 
 # Macros, so that variables set in one folder reach the next, as they do in ctest. _subdirs is the original.
 macro(subdirs)
+  if(${ARGC} EQUAL 0)
+    message(FATAL_ERROR "subdirs called with incorrect number of arguments")
+  endif()
   foreach(_testberth_folder ${ARGV})
     testberth_enter("${_testberth_folder}")
     _subdirs("${_testberth_folder}")

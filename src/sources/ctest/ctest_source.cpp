@@ -8,6 +8,8 @@
 #include "base/shell_words.h"
 #include "platform/capture.h"
 #include "platform/files.h"
+#include "sources/ctest/coverage_profiles.h"
+#include "sources/ctest/instrumentation.h"
 #include "sources/ctest/load.h"
 #include "sources/ctest/testing_folder.h"
 #include "suite/cmake_values.h"
@@ -39,11 +41,14 @@ class CtestSource final : public sources::TestSource {
       TRY(assign(suite.resources, resource_spec_of(loaded, here_or_in_tree(options_.resource_spec_file))));
     }
     suite.tests = std::move(loaded.tests);
+    if (query.purpose != sources::Purpose::kListing && !tree_.profile_merger.empty())
+      std::ranges::for_each(suite.tests, give_profile_file);
     suite.warnings = std::move(loaded.warnings);
     return suite;
   }
 
   Result<> before_tests(const sources::Suite& suite, const platform::Countdown& time_left) override {
+    if (!tree_.profile_merger.empty()) remove_raw_profiles(suite.tests);
     return run_hooks("CTEST_CUSTOM_PRE_TEST", suite.environment, time_left);
   }
 
@@ -54,10 +59,20 @@ class CtestSource final : public sources::TestSource {
   }
 
   Result<> write_results(const sources::Suite& suite, const RunRecord& run) override {
+    if (is_instrumented(tree_, suite.environment) && !run.interrupted) {
+      const auto hook = instrument(tree_, suite.tests, run, suite.environment);
+      streams_.out(hook ? hook->output : "");
+      streams_.error(hook ? hook->errors : report::warning_line(hook.error().message));
+    }
     return write_testing_folder(options_, tree_, suite, run);
   }
 
   Result<> after_tests(const sources::Suite& suite, const platform::Countdown& time_left) override {
+    if (!tree_.profile_merger.empty()) {
+      for (const std::string& problem :
+           merge_raw_profiles(suite.tests, tree_.profile_merger, suite.environment, time_left))
+        streams_.error(report::warning_line(problem));
+    }
     return run_hooks("CTEST_CUSTOM_POST_TEST", suite.environment, time_left);
   }
 

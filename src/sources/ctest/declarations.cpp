@@ -42,7 +42,8 @@ Result<> Declarations::add_test(std::vector<std::string> arguments, const std::s
   Test test{.occurrence = static_cast<int>(namesakes.size()),
             .name = arguments.front(),
             .directory = directory,
-            .declared_at = std::move(place)};
+            .declared_at = std::move(place),
+            .declared_in = directory};
   arguments.erase(arguments.begin());
   test.command = std::move(arguments);
   namesakes.push_back(tests.size());

@@ -114,6 +114,8 @@ Result<AppliedPreset> apply_preset(const std::string& file, const std::string& n
   try {
     const Preset preset = graph.find("testPresets", name);
     if (!preset.is_usable()) return fail("test preset '{}' is hidden, or its condition does not hold", name);
+    if (!preset.fields().contains("configurePreset"))
+      return fail("test preset '{}' has no configurePreset, which says where the build folder is", name);
     const Preset configure = graph.find("configurePresets", preset.fields().at("configurePreset"));
     const std::filesystem::path folder = configure.expand(configure.fields().value("binaryDir", "."));
     AppliedPreset applied = translate(preset, environment);
