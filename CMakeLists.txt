@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(testberth VERSION 0.1.0 DESCRIPTION "A ctest replacement that knows about memory" LANGUAGES CXX)
+project(testberth VERSION 0.2.0 DESCRIPTION "A ctest replacement that knows about memory" LANGUAGES CXX)
 
 option(TESTBERTH_DEVELOP "Build the tests and the benchmarks, and make warnings errors" ${PROJECT_IS_TOP_LEVEL})
 set(TESTBERTH_SANITIZE "" CACHE STRING "A value for -fsanitize=, for all but the probe and the helpers")

@@ -14,6 +14,7 @@ if(TESTBERTH_SELF_CONTAINED)
   if(fmt_VERSION_MAJOR EQUAL 9)
     add_library(fmt_archive STATIC cmake/fmt_archive.cpp)
     target_include_directories(fmt_archive SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+    target_compile_options(fmt_archive PRIVATE -w) # it is fmt's code
     target_link_libraries(lib::fmt INTERFACE fmt_archive)
   else()
     target_link_libraries(lib::fmt INTERFACE fmt::fmt-header-only)
