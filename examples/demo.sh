@@ -12,10 +12,9 @@ say "Building examples/tensors"
 cmake -S "$(dirname "$0")/tensors" -B "$demo" -G Ninja -DCMAKE_BUILD_TYPE=Release >/dev/null
 cmake --build "$demo"
 
-export VK_DRIVER_FILES=$build/stand_in/driver.json VK_ICD_FILENAMES=$build/stand_in/driver.json
-export STAND_IN_GPU_FILE=$demo/gpu STAND_IN_GPU_MIB=1024
-export TESTBERTH_STATE_DIR=$demo/state TESTBERTH_LEDGER_DIR=$demo/ledger
-rm -rf "$TESTBERTH_STATE_DIR"
+# shellcheck source=examples/small-gpu.sh
+source "$(dirname "$0")/small-gpu.sh" "$build"
+trap 'rm -rf "$testberth_files"' EXIT
 cd "$demo"
 
 say "ctest -j8: each test fits on the GPU, but not all at once"
