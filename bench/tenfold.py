@@ -88,9 +88,9 @@ def main() -> bool:
         "A test that prints 1 GB": flood,
         "`explain` on 300 MB": explain,
     }
-    print_header("Case", "Seconds", "At ten times the size", "Peak, MiB", "At ten times the size")
+    print_header("Case", "Time at ten times the size, as a ratio", "Peak memory, as a ratio", "That peak, MiB")
     for title, case in cases.items():
         with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
             (seconds, mib), (large_seconds, large_mib) = case(Path(first), 1), case(Path(second), 10)
-        print_row(title, f"{seconds:.1f}", f"{large_seconds:.1f}", mib, large_mib)
+        print_row(title, f"{large_seconds / seconds:.1f}", f"{large_mib / mib:.1f}", large_mib)
     return True

@@ -28,5 +28,6 @@ else()
   target_link_libraries(lib::fmt INTERFACE fmt::fmt)
   target_link_libraries(lib::toml INTERFACE tomlplusplus::tomlplusplus)
   target_link_libraries(lib::xml INTERFACE pugixml::pugixml)
-  target_link_libraries(lib::sqlite INTERFACE SQLite::SQLite3)
+  target_include_directories(lib::sqlite INTERFACE ${SQLite3_INCLUDE_DIRS})
+  target_link_libraries(lib::sqlite INTERFACE ${SQLite3_LIBRARIES}) # its target's name depends on CMake's version
 endif()

@@ -19,11 +19,11 @@ Ending conclude(const RunRecord& run, const Options& options, const Conclusion& 
   if (const auto updated = conclusion.updates_history_file ? update_history_file(options, run) : Result<>(); !updated)
     print_warning(updated.error().message);
   console != nullptr ? console->summarize(run, findings) : print(report::memory_summary(run, findings, {}));
-  if (options.style != ConsoleStyle::kCtestOnly) tell_github_actions(options.environment, run, findings);
+  if (has_own_lines()) tell_github_actions(options.environment, run, findings);
   if (!written) return refuse(written.error(), kExitFailure);
   const bool has_no_tests = std::ranges::all_of(
       run.tests, [&](const TestRecord& test) { return test.verdict().status == Status::kDisabled; });
-  const bool has_failed = run.failed() || std::ranges::any_of(findings, &Finding::fails_the_run);
+  const bool has_failed = run.failed() || fail_the_run(findings);
   return {has_failed || !run.complete() || (has_no_tests && conclusion.no_tests_is_error) ? kExitFailure
                                                                                           : kExitSuccess};
 }

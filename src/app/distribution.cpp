@@ -47,7 +47,7 @@ void keep_to_node(run::Request& request, const slurm::Allocation& allocation, re
   run::Limits& limits = request.limits;
   if (allocation.cpus && limits.jobs > *allocation.cpus) {
     const std::string cpus = count_of(static_cast<size_t>(*allocation.cpus), "CPU");
-    if (limits.shared_cores == 0 && limits.jobs != kUnboundedJobs)
+    if (limits.shared_cores == 0 && limits.jobs != run::kUnboundedJobs)
       console.warn(fmt::format("Slurm has granted {}, so -j{} becomes -j{}", cpus, limits.jobs, *allocation.cpus));
     limits.jobs = *allocation.cpus;
     limits.shared_cores = 0;
@@ -86,7 +86,7 @@ TimeLimit keep_to_allocation(run::Request& request, const Options& options, repo
 Result<RunRecord> submit(const Options& options, const run::Request& request, report::Console& console) {
   if (request.tests.empty()) return run::run_tests(request, console);
   slurm::Submission submission = options.slurm;
-  const int jobs = options.limits.shared_cores > 0 ? kUnboundedJobs : options.limits.jobs;
+  const int jobs = options.limits.shared_cores > 0 ? run::kUnboundedJobs : options.limits.jobs;
   if (const auto cpus = slurm::cpu_option(jobs, submission.options, submission.environment))
     submission.options.insert(submission.options.begin(), *cpus);
   return slurm::run_on_slurm(request, submission, {console, print, options.console.verbose});

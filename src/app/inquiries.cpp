@@ -23,16 +23,12 @@
 namespace testberth::app {
 namespace {
 
-void warn_now(const std::string& message) {
-  print_warning(message);
-}
-
 void add_to_journals(const RunRecord& run, const Inquiry& inquiry, const std::string& copy) {
   for (const std::string& journal : {run.folder + "/" + run::kJournalName, copy}) {
     std::error_code ignored;
     if (!run.ended || !std::filesystem::is_regular_file(journal, ignored)) continue;  // else its last line may be torn
     if (const auto added = platform::append_file(journal, journal::encode(run.seconds, inquiry) + "\n"); !added)
-      warn_now(fmt::format("cannot write {}: {}", journal, added.error().message));
+      print_warning(fmt::format("cannot write {}: {}", journal, added.error().message));
   }
 }
 
@@ -120,11 +116,11 @@ Result<Options> options_for_tests_of(const RunRecord& run, Options options) {
 Result<int> inquire_anew(std::vector<TestId>& victims, const Options& given, RunRecord& run) {
   TRY_LET(options, options_for_tests_of(run, given));
   TRY_LET(source, open_source(options, true));
-  HistoryStore store(options, source->workspace(), warn_now);
+  HistoryStore store(options, source->workspace(), print_warning);
   TRY_LET(share, prepare_share(*source, options, store.history()));
   share.suite.tests = tests_as_in(run, std::move(share.suite.tests));
   std::erase_if(victims, [&](TestId id) {
-    if (share.suite.tests[id].disabled) warn_now(run.tests[id].listed.name + " is no longer among the tests");
+    if (share.suite.tests[id].disabled) print_warning(run.tests[id].listed.name + " is no longer among the tests");
     return share.suite.tests[id].disabled;
   });
   TRY_LET(request, request_for(options, source->workspace(), share, store.history()));
@@ -133,7 +129,8 @@ Result<int> inquire_anew(std::vector<TestId>& victims, const Options& given, Run
   const int signal = inquire_into(victims, {options, run, share.suite.tests, request, time_limit}, run);
   if (!store.can_update_file()) return signal;
   const auto add = [&](history::HistoryFile& file) { history::add_tracks(file, run); };
-  if (const auto updated = history::change_file(options.history_file, add); !updated) warn_now(updated.error().message);
+  if (const auto updated = history::change_file(options.history_file, add); !updated)
+    print_warning(updated.error().message);
   return signal;
 }
 
@@ -143,7 +140,9 @@ Result<int> inquire_and_report(const Options& options) {
   TRY_LET(run, journal::read_journal(journal, [](const RunRecord& /*so_far*/, const Event& /*event*/) {}));
   run.folder = path_text(std::filesystem::absolute(journal.parent_path()));
   TRY_LET(victims, chosen_tests(run, options.operands));
-  if (victims.empty() && options.operands.empty()) print("No test failed in the last run.\n");
+  if (victims.empty() && options.operands.empty())
+    print(run.failed() ? "No test ran and failed in the last run. `testberth report` says why some were not run.\n"
+                       : "No test failed in the last run.\n");
   TRY_LET(signal, victims.empty() ? Result<int>(0) : inquire_anew(victims, options, run));
   const Result<> written = write_reports(options, options.reports, run, findings::findings_of(run));
 

@@ -34,8 +34,9 @@ void list_tests(const Options& options, const suite::Workspace& workspace, const
   };
   if (options.listing == Listing::kJson) return print(report::json_listing(tests, executable_of));
   const report::TestToText details = [&](const Test& test) {
-    return report::command_lines(test, executable_of(test)) + expectation_line(test, expectation_of(test, history)) +
-           (test.labels.empty() ? "" : "Labels: " + join(test.labels, " ") + "\n");
+    return report::command_lines(test, executable_of(test)) +
+           (has_own_lines() ? expectation_line(test, expectation_of(test, history)) : "") +
+           (test.labels.empty() ? "" : "Labels: " + report::harmless(join(test.labels, " ")) + "\n");
   };
   print(fmt::format("Test project {}\n", workspace.directory));
   const std::string listing = options.listing == Listing::kLabels

@@ -17,8 +17,6 @@
 
 namespace testberth::app {
 
-constexpr int kUnboundedJobs = 1'000'000;
-
 enum class Command {
   kRun,
   kReport,

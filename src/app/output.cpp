@@ -43,7 +43,7 @@ bool prints_for_people(const Options& options) {
 
 bool is_quiet = false;
 bool defuses = false;
-bool has_own_lines = true;
+bool is_ctest_only = false;
 platform::Descriptor output_log;
 
 void copy_to_log(std::string_view text) {
@@ -80,11 +80,15 @@ void print_error(std::string_view text) {
 }
 
 void choose_voice(const Options& options) {
-  has_own_lines = options.style != ConsoleStyle::kCtestOnly;
+  is_ctest_only = options.style == ConsoleStyle::kCtestOnly;
+}
+
+bool has_own_lines() {
+  return !is_ctest_only;
 }
 
 void print_warning(const std::string& message) {
-  if (has_own_lines) print_error(report::warning_line(message));
+  if (has_own_lines()) print_error(report::warning_line(message));
 }
 
 bool has_lost_reader() {
@@ -98,7 +102,7 @@ std::unique_ptr<report::Console> make_console(const Options& options, const std:
                            value_of(environment, "TERM") != "dumb" && options.output_log.empty();
   if (options.style == ConsoleStyle::kByStream ? !is_terminal : options.style != ConsoleStyle::kRich) {
     report::ConsoleOptions as_ctest = options.console;
-    as_ctest.has_own_lines = has_own_lines;
+    as_ctest.has_own_lines = has_own_lines();
     return std::make_unique<report::CtestConsole>(streams, as_ctest, tests);
   }
   const report::Style style{.colour = wants_colour(environment, is_terminal), .unicode = speaks_utf8(environment)};

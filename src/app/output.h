@@ -25,6 +25,7 @@ std::unique_ptr<report::Console> make_console(const Options& options, const std:
 
 // Once the settings are read, since they may ask for ctest's lines alone.
 void choose_voice(const Options& options);
+bool has_own_lines();
 
 void print_warning(const std::string& message);
 

@@ -9,17 +9,26 @@
 #include "report/junit.h"
 
 namespace testberth::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<std::string> names_in(const ReportFiles& files) {
+  std::vector<std::string> names{files.json, files.journal, files.junit, files.html, files.trace};
+  std::erase(names, "");
+  return names;
+}
+
+}  // namespace
 
 Result<> check_report_names(const Options& options, const ReportFiles& files) {
-  namespace fs = std::filesystem;
   std::error_code ignored;
   const auto place_of = [&](const std::string& file) {
     return fs::weakly_canonical(fs::absolute(file, ignored), ignored);
   };
   std::set<fs::path> taken{place_of(options.history_file)};
   for (const std::string& journal : options.operands) taken.insert(place_of(journal));
-  for (const std::string& file : {files.json, files.journal, files.junit, files.html, files.trace}) {
-    if (file.empty()) continue;
+  for (const std::string& file : names_in(files)) {
     if (!taken.insert(place_of(file)).second && !platform::destination_of(file).draft.empty())
       return fail("{} is named twice, and a report would replace it", file);
   }
@@ -29,8 +38,8 @@ Result<> check_report_names(const Options& options, const ReportFiles& files) {
 Result<> check_reports(const Options& options, const ReportFiles& files) {
   TRY(check_report_names(options, files));
   std::error_code ignored;
-  for (const std::string& file : {files.json, files.journal, files.junit, files.html, files.trace}) {
-    if (!file.empty()) TRY(platform::check_replaceable(fs::absolute(file, ignored)));
+  for (const std::string& file : names_in(files)) {
+    TRY(platform::check_replaceable(fs::absolute(file, ignored)));
   }
   return {};
 }

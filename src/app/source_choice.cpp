@@ -37,7 +37,7 @@ Result<std::unique_ptr<sources::TestSource>> open_source(const Options& options,
     return sources::plain_workspace(directory, SuiteKind::kOther).map(sources::make_source_without_tests);
   TRY_LET(tree,
           ctest::open_build_tree(options.test_dir, options.configuration, options.ctest.overwritten, needs_tests));
-  return ctest::make_source(std::move(tree), options.ctest, {print, print_error});
+  return ctest::make_source(std::move(tree), options.ctest, {print, print_error}, print_warning);
 }
 
 Result<suite::Workspace> workspace_at(const std::string& directory, const std::string& configuration) {

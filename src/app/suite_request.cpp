@@ -3,7 +3,6 @@
 #include "app/explain_command.h"
 #include "app/places.h"
 #include "attempt/test_environment.h"
-#include "platform/jobserver.h"
 
 namespace testberth::app {
 
@@ -12,15 +11,9 @@ Result<run::Request> request_for(const Options& options, const suite::Workspace&
   if (options.limits.validates && !attempt::has_validation_layer(options.environment))
     return fail("--validate needs Khronos' validation layer; in Debian it is vulkan-validationlayers");
   TRY_LET(rules, read_rules(options));
-  run::Limits limits = options.limits;
-  // Under make's jobserver, its tokens alone bound a bare -j.
-  if (limits.shared_cores > 0 && platform::Jobserver::join(share.suite.environment)) {
-    limits.jobs = kUnboundedJobs;
-    limits.shared_cores = 0;
-  }
   return run::Request{.workspace = workspace,
                       .tests = share.suite.tests,
-                      .limits = limits,
+                      .limits = options.limits,
                       .environment = share.suite.environment,
                       .history = history,
                       .resources = share.suite.resources,

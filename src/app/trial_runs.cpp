@@ -184,7 +184,10 @@ std::string TrialRuns::shared_resource(const RunRecord& done, const inquiry::Tri
 
 bool TrialRuns::stop_setting_aside() {
   times_ = {};
-  return !std::exchange(ever_set_aside_, {}).empty();
+  if (std::exchange(ever_set_aside_, {}).empty()) return false;
+  print("\n  (now with nothing set aside, in case it needs that)\n");
+  last_announced_.clear();
+  return true;
 }
 
 std::string TrialRuns::short_name(const std::string& path) const {

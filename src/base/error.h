@@ -1,8 +1,10 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <exception>
 #include <string>
+#include <string_view>
 #include <tl/expected.hpp>
 #include <utility>
 
@@ -19,6 +21,12 @@ using Result = tl::expected<T, Error>;
 template <class... Args>
 [[nodiscard]] tl::unexpected<Error> fail(fmt::format_string<Args...> format, Args&&... args) {
   return tl::unexpected(Error{fmt::format(format, std::forward<Args>(args)...)});
+}
+
+// Without the id in brackets with which the JSON library begins.
+inline std::string_view words_of(const std::exception& error) {
+  const std::string_view what = error.what();
+  return what.starts_with('[') ? what.substr(what.find(' ') + 1) : what;
 }
 
 }  // namespace testberth

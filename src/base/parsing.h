@@ -13,7 +13,7 @@ namespace testberth {
 
 inline Result<int> parse_count(const std::string& text) {
   const std::int64_t count = parse_integer(text).value_or(-1);
-  if (count < 0) return fail("'{}' is not a number", text);
+  if (count < 0) return fail("'{}' is not a whole number", text);
   return static_cast<int>(std::min<std::int64_t>(count, std::numeric_limits<int>::max()));
 }
 

@@ -1,7 +1,7 @@
 #include "base/text.h"
 
-#include <fmt/core.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>
@@ -68,6 +68,10 @@ std::string suggestion(std::string_view given, const std::vector<std::string_vie
     fewest = edits;
     nearest = name;
   }
+  constexpr size_t kShortestPart = 5;
+  const auto has_it = [&](std::string_view name) { return name.find(given) != std::string_view::npos; };
+  if (nearest.empty() && given.size() >= kShortestPart && std::ranges::count_if(names, has_it) == 1)
+    nearest = *std::ranges::find_if(names, has_it);
   return nearest.empty() || nearest == given ? "" : fmt::format("; did you mean {}?", nearest);
 }
 

@@ -79,7 +79,7 @@ The history is what testberth has learned of each test. The actions are:
   export [FILE]        add this build's figures to a file, or print them
   import FILE...       read such files
   forget NAME...       drop the figures of these tests; . matches all
-  prune                forget the tests that the build no longer has
+  prune                forget tests that a CMake or meson build has dropped
   resources [FOLDER]   write RESOURCE_GROUPS for plain ctest
 )"},
       {"budget", R"(

@@ -15,7 +15,7 @@ Result<int> parse_positive(const std::string& text) {
 Result<int> parse_jobs(const std::string& text) {
   if (text.empty()) return std::max(2, static_cast<int>(platform::usable_cpus().size()));
   TRY_LET(count, parse_count(text));
-  return count == 0 ? app::kUnboundedJobs : std::min(count, app::kUnboundedJobs);
+  return count == 0 ? run::kUnboundedJobs : std::min(count, run::kUnboundedJobs);
 }
 
 Result<SizeSpec> parse_limit(const std::string& text) {

@@ -37,7 +37,7 @@ Result<> set_repeat(Options& options, const std::string& text) {
   return assign(options.repeat, suite::parse_repeat(text));
 }
 
-// With no step named, ctest takes that of the tests.
+// With no step named, ctest would run nothing and pass.
 Result<> set_model(Options& options, const std::string& text) {
   options.ctest.writes_test_xml = true;
   return assign(options.ctest.dashboard_model,
@@ -49,6 +49,11 @@ Result<> set_dashboard_step(Options& options, const std::string& step) {
   const bool is_of_tests = step == "ExperimentalTest" || step == "NightlyTest" || step == "ContinuousTest";
   return is_of_tests ? set_model(options, step.substr(0, step.rfind("Test")))
                      : set(options.command, Command::kHandToCtest);
+}
+
+Result<> overwrite(Options& options, const std::string& line) {
+  if (line.find('=') == std::string::npos) return fail("'{}' is not KEY=VALUE", line);
+  return set(options.ctest.overwritten.emplace_back(), line);
 }
 
 Result<> set_key(Options& options, const char* key, const std::string& value) {
@@ -110,7 +115,7 @@ const std::vector<Flag>& all_flags() {
        "CTEST_OUTPUT_ON_FAILURE"},
       {{"--timeout"},
        "TIME",
-       "for tests that have none of their own",
+       "the time limit, where a test has none of its own",
        SETS(assign(o.limits.timeout, parse_duration(v)))},
       {{"--split"},
        "[=scratch]",
@@ -184,7 +189,7 @@ const std::vector<Flag>& all_flags() {
        "TESTBERTH_SLURM_SILENCE"},
       {{"--deadline"},
        "TIME",
-       "end in good order within this of the job's start",
+       "the job's time limit: stop and report before it",
        SETS(assign(o.deadline, parse_duration(v))),
        "TESTBERTH_DEADLINE"},
       {{"--why"}, "", "afterwards, find out why tests failed", SETS(set(o.asks_why, true)), "TESTBERTH_WHY"},
@@ -258,7 +263,7 @@ const std::vector<Flag>& all_flags() {
       // Only for commands.
       {{"--python"},
        "PATH",
-       "whose pytest to run (default: the PATH's)",
+       "the interpreter whose pytest to run",
        SETS(assign(o.python, parse_path(v))),
        "TESTBERTH_PYTHON",
        Scope::kCommands},
@@ -321,7 +326,7 @@ const std::vector<Flag>& all_flags() {
       {{"--overwrite"},
        "KEY=VALUE",
        "in place of a line of DartConfiguration.tcl",
-       SETS(set(o.ctest.overwritten.emplace_back(), v)),
+       SETS(overwrite(o, v)),
        "",
        Scope::kCtest},
       {{"--repeat"}, "MODE:N", "until-fail, until-pass or after-timeout", SETS(set_repeat(o, v))},
@@ -408,12 +413,14 @@ const std::vector<Flag>& all_flags() {
       {{"--progress", "--force-new-ctest-process", "--no-compress-output", "--show-line-numbers"}, "", "", SETS({})},
 
       // ctest's other modes.
-      {split(
-           "-A -S -SP -SR --add-notes --build-and-test --collect-instrumentation --extra-submit --group --http-header "
-           "--http1.0 --instrument --launch --script --script-new-process --script-run --source-dir "
-           "--start-instrumentation --submit-index --test-command --test-timeout --tomorrow-tag --track "
-           "--wait-and-collect-instrumentation",
-           ' '),
+      {split("-A -S -SP -SR --add-notes --build-and-test --build-config-sample --build-exe-dir --build-generator "
+             "--build-generator-platform --build-generator-toolset --build-makeprogram --build-noclean --build-nocmake "
+             "--build-options --build-project --build-run-dir --build-target --build-two-config "
+             "--collect-instrumentation --extra-submit --group --http-header "
+             "--http1.0 --instrument --launch --script --script-new-process --script-run --source-dir "
+             "--start-instrumentation --submit-index --test-command --test-timeout --tomorrow-tag --track "
+             "--wait-and-collect-instrumentation",
+             ' '),
        "[=ANY]", "", SETS(set(o.command, Command::kHandToCtest)), "", Scope::kCtest},
   };
   return kFlags;

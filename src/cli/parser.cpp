@@ -23,10 +23,15 @@ const Flag* find_flag(std::string_view name) {
   return flag == all_flags().end() ? nullptr : &*flag;
 }
 
-// -DNAME=value, a page of CMake's manual, or an option of --build-and-test.
+std::string suggest_command(const std::string& word) {
+  std::vector<std::string_view> names;
+  for (const Subcommand& known : all_subcommands()) names.push_back(known.name);
+  return suggestion(word, names);
+}
+
+// -DNAME=value, or a page of CMake's manual.
 bool is_for_another_mode(std::string_view name) {
-  return name.starts_with("-D") || name.starts_with("--help-") ||
-         (name.starts_with("--build-") && !name.starts_with("--build-c")) || name == "--build-config-sample";
+  return name.starts_with("-D") || name.starts_with("--help-");
 }
 
 Result<> apply(const Flag& flag, std::string_view given_as, const std::string& value, Options& options) {
@@ -87,6 +92,8 @@ class Parser {
       if (next_ != end_ && *next_ == "all") {
         options_.help_topic = *next_++;
       } else if (next_ != end_) {
+        if (std::ranges::count(all_subcommands(), *next_, &Subcommand::name) == 0)
+          return fail("there is no command '{}'{}", *next_, suggest_command(*next_));
         TRY(read_command(*next_++));
       }
       options_.command = Command::kHelp;
@@ -103,10 +110,8 @@ class Parser {
 
   Result<> read_operand(const std::string& word) {
     if (subcommand_ == nullptr) {
-      std::vector<std::string_view> names;
-      for (const Subcommand& known : all_subcommands()) names.push_back(known.name);
       return fail("unexpected word '{}'; choose tests with -R, and the build folder with --test-dir{}", word,
-                  suggestion(word, names));
+                  suggest_command(word));
     }
     if (options_.operands.size() < subcommand_->most_operands) {
       options_.operands.push_back(word);
@@ -155,7 +160,10 @@ class Parser {
   [[nodiscard]] Result<> check_fits_command(const Flag& flag, const std::string& name) const {
     const std::string_view known_as = flag.names.back();
     if (subcommand_ == nullptr)
-      return flag.scope != Scope::kCommands ? Result<>() : fail("{} does not apply to a run of tests", name);
+      return flag.scope != Scope::kCommands
+                 ? Result<>()
+                 : fail("{} does not apply to a run of tests{}", name,
+                        name.ends_with("-memory") ? "; a test's size goes under [[tests]] in testberth.toml" : "");
     return known_as == "--help" || subcommand_->takes(flag) ||
                    (flag.scope == Scope::kInternal && subcommand_->command == Command::kRun)
                ? Result<>()
@@ -192,7 +200,9 @@ Result<> apply_setting(Options& options, const suite::Setting& setting) {
     if (keys.back() == setting.key)
       return apply_unless_given(flag, setting.place + ": " + setting.key, setting.value, options);
   }
-  return fail("{}: there is no setting '{}'{}", setting.place, setting.key, suggestion(setting.key, keys));
+  const bool is_a_flag = find_flag("--" + setting.key) != nullptr;
+  return fail("{}: there is no setting '{}'{}", setting.place, setting.key,
+              is_a_flag ? "; that flag is for the command line only" : suggestion(setting.key, keys));
 }
 
 bool is_answered_at_once(Command command) {

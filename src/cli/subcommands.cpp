@@ -36,7 +36,7 @@ const std::vector<Subcommand>& all_subcommands() {
       {"budget", Command::kBudget, "[accept|propose]", "check the budgets that need no test run", SIZE_MAX,
        flags("--test-dir --build-config --preset --settings --history --output-json --quiet")},
       {"devices", Command::kDevices, "", "the GPUs, and how each is measured", 0, flags("--json --cuda-probe")},
-      {"status", Command::kStatus, "", "who holds and who awaits memory now", 0, flags("--json")},
+      {"status", Command::kStatus, "", "who has and who awaits memory now", 0, flags("--json")},
       {"layer", Command::kLayer, "register|unregister", "on Windows, let the probe into elevated tests", 1, {}},
   };
   return kSubcommands;

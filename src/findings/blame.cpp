@@ -122,7 +122,9 @@ void blame_for_time(const RunRecord& run, std::vector<Finding>& findings) {
 
   const std::string advice =
       has_culprit ? fmt::format("Look at {} instead.", culprit->name)
-                  : "Nothing stands out as late, so the job needs more time, more parallel tests or more shards.";
+      : run.attempts.empty() && run.began.steps.empty()
+          ? "No test had started. Look for a late start, for other jobs that had the memory, or at --test-load."
+          : "Nothing stands out as late, so the job needs more time, more parallel tests or more shards.";
   for (const TestRecord& test : run.tests) {
     if (test.verdict().cause != Cause::kInterrupted || (has_culprit && culprit->test == &test)) continue;
     const Suspect cut_off = suspect_of(run, test);

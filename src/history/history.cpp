@@ -1,6 +1,7 @@
 #include "history/history.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ctime>
 

@@ -133,7 +133,7 @@ Result<std::optional<Entry>> Decoder::decode(std::string_view line) {
     std::visit([&](auto& alternative) { read_lists(fields, alternative, open_attempts_); }, *event);
     return Entry{fields.at("time").get<Seconds>(), std::move(*event)};
   } catch (const std::exception& error) {
-    return fail("this line is not an event: {}", error.what());
+    return fail("this line is not an event: {}", words_of(error));
   }
 }
 

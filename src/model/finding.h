@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
+#include <vector>
 
 #include "base/text.h"
 #include "model/outcome.h"
@@ -57,5 +59,9 @@ struct Finding {
     return text;
   }
 };
+
+inline bool fail_the_run(const std::vector<Finding>& findings) {
+  return std::ranges::any_of(findings, &Finding::fails_the_run);
+}
 
 }  // namespace testberth

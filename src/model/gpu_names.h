@@ -1,7 +1,7 @@
 // What devices are described by, and tests can require: vendors, and the features of core Vulkan.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdint>

@@ -138,4 +138,8 @@ std::string Requirement::lack_of(const Device& device) const {
   return key == "name" ? "is not that" : fmt::format("has {} {}", key, has);
 }
 
+bool meets_all(const Device& device, const std::vector<Requirement>& requirements) {
+  return std::ranges::all_of(requirements, [&](const Requirement& one) { return one.lack_of(device).empty(); });
+}
+
 }  // namespace testberth

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/device.h"
 
@@ -19,5 +20,7 @@ struct Requirement {
   [[nodiscard]] std::string lack_of(const Device& device) const;
   [[nodiscard]] std::string text() const { return key + " " + relation + " " + value; }
 };
+
+bool meets_all(const Device& device, const std::vector<Requirement>& requirements);
 
 }  // namespace testberth

@@ -25,13 +25,17 @@ std::string_view kept_in_place_of_log(const Log& log) {
   return is_lost ? log.kept_end : std::string_view();
 }
 
+bool has_log(const AttemptRecord& attempt) {
+  return !attempt.log.empty() && (!attempt.end || attempt.end->has_output);
+}
+
 Result<> read_log(const Log& log, const platform::Print& consume) {
   const AttemptRecord& attempt = log.attempt;
   if (const std::string_view kept = kept_in_place_of_log(log); !kept.empty()) {
     consume(kept);
     return {};
   }
-  if (attempt.log.empty() || (attempt.end && !attempt.end->has_output)) return {};
+  if (!has_log(attempt)) return {};
   size_t offset = 0;
   return platform::read_pieces(attempt.log, [&](std::string_view piece) {
     const size_t begin = std::clamp(log.begin, offset, offset + piece.size());

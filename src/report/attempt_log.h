@@ -20,6 +20,9 @@ struct Log {
 Log log_of(const RunRecord& run, const Outcome& outcome);
 Log log_of(const RunRecord& run, const AttemptRecord& attempt);
 
+// Whether the attempt may have printed something.
+bool has_log(const AttemptRecord& attempt);
+
 // Its kept end, if the file is cut short or is not on this machine.
 std::string_view kept_in_place_of_log(const Log& log);
 

@@ -18,7 +18,7 @@ std::string limit_words(const Bottleneck& found) {
     case Limit::kOtherJobs:
       return "other jobs on this machine";
     case Limit::kDependencies:
-      return "locks and dependencies";
+      return "locks, dependencies or tests that ran alone";
     case Limit::kGpuTime:
       return "the GPU's time";
     default:
@@ -44,7 +44,7 @@ std::string change_words(WhatIf change, const Bottleneck& found, const RunRecord
     case WhatIf::kNoOtherJobs:
       return "with the machine to itself";
     case WhatIf::kNoDependencies:
-      return "with no locks or dependencies";
+      return "with no such ties between tests";
     default:
       return "";
   }
@@ -64,7 +64,7 @@ std::vector<std::string> bottleneck_lines(const RunRecord& run) {
   }
   const Prediction* more_jobs = found.prediction_for(WhatIf::kTwiceJobs);
   if (more_jobs != nullptr && !more_jobs->helps && found.limit != Limit::kJobs)
-    parts.emplace_back("a higher -j would not help");
+    parts.emplace_back("a higher -j alone would not help");
   const std::string help = join(parts, "; ");
   std::vector lines{fmt::format("Limited by {}.{}", limit_words(found),
                                 help.empty() ? "" : " " + to_upper(help.substr(0, 1)) + help.substr(1) + ".")};

@@ -132,7 +132,7 @@ void CtestConsole::show_result(const RunRecord& run, const TestRecord& test, con
   if (test.listed.case_number > 0) streams_.out(start_line(run, test));
   if (verdict.reason.starts_with(kNoExecutable))
     streams_.out(where_it_was_sought(verdict.reason.substr(kNoExecutable.size()), options_.configuration));
-  if (verdict.status == Status::kNotRun) streams_.error(verdict.reason + "\n");
+  if (verdict.status == Status::kNotRun) streams_.error(harmless_lines(verdict.reason) + "\n");
 
   // Of a test that is repeated, ctest counts only the last run of until-fail, and only the first of the others.
   const auto earlier =

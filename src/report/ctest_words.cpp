@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "base/exceptions.h"
 #include "base/text.h"
@@ -119,7 +120,7 @@ std::string command_lines(const Test& test, const std::string& executable) {
   };
   add_list("Environment variables", test.environment);
   add_list("Environment variable modifications", test.environment_modification);
-  return lines;
+  return harmless_lines(lines);
 }
 
 std::string harmless(const std::string& name) {
@@ -129,6 +130,12 @@ std::string harmless(const std::string& name) {
   };
   const std::string padded = " " + name;
   return std::ranges::adjacent_find(padded, is_control) == padded.end() ? name : printable(name);
+}
+
+std::string harmless_lines(const std::string& text) {
+  std::vector<std::string> lines;
+  for (const auto line : std::views::split(text, '\n')) lines.push_back(harmless({line.begin(), line.end()}));
+  return join(lines, "\n");
 }
 
 bool is_at_least(const std::string& version, std::int64_t major, std::int64_t minor) {

@@ -29,6 +29,7 @@ std::string command_lines(const Test& test, const std::string& executable);
 
 // As it is, like ctest, unless it has a control character that could steer a terminal.
 std::string harmless(const std::string& name);
+std::string harmless_lines(const std::string& text);
 
 // For a version of CMake such as "4.4". False if it is empty.
 bool is_at_least(const std::string& version, std::int64_t major, std::int64_t minor);

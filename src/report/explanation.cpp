@@ -1,6 +1,6 @@
 #include "report/explanation.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

@@ -59,7 +59,7 @@ std::string on_device(const Profile& profile) {
 }  // namespace
 
 std::string history_overview(const std::string& title, const std::vector<Known>& all) {
-  if (all.empty()) return fmt::format("{} has no history yet.\n", title);
+  if (all.empty()) return fmt::format("{} has no history yet. --test-dir names another folder.\n", title);
   std::string counts;
   for (const Role role : {Role::kTest, Role::kStep, Role::kCommand, Role::kCompile}) {
     const auto count = static_cast<size_t>(std::ranges::count(all, role, &Known::role));
@@ -86,7 +86,7 @@ std::string trend_table(const Known& known, const std::vector<PastAttempt>& atte
     text += fmt::format("  {:%Y-%m-%d %H:%M}{}  {}{}\n",
                         fmt::gmtime(std::clamp<std::int64_t>(attempt.unix_time, 0, kLatestPrintable)),
                         columns_of(attempt.took),
-                        attempt.took.lower_bound ? "did not pass"
+                        attempt.took.lower_bound ? "failed or cut short"
                         : attempt.is_flaky       ? "passed when repeated"
                                                  : "passed",
                         on_device(attempt.took));

@@ -1,12 +1,13 @@
 #include "report/inquiry_words.h"
 
 #include "base/text.h"
+#include "model/event.h"
 
 namespace testberth::report {
 
 std::string plain_answer_of(const Inquiry& inquiry) {
   const std::string trials = count_of(static_cast<size_t>(inquiry.trials), "trial");
-  const std::string see_log = inquiry.log.empty() ? "" : " See " + printable(inquiry.log);
+  const std::string see_log = has_output(inquiry.log) ? " See " + printable(inquiry.log) : "";
   switch (inquiry.answer) {
     case Answer::kFailsByItself:
       return fmt::format("It fails by itself: {} of {} times, with no other test beside it.{}", inquiry.alone.failures,

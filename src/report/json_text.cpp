@@ -1,6 +1,6 @@
 #include "report/json_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

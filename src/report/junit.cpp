@@ -1,11 +1,10 @@
 #include "report/junit.h"
 
-#include <fmt/chrono.h>
-
 #include <cmath>
 #include <map>
 
 #include "base/text.h"
+#include "platform/clock.h"
 #include "report/ctest_words.h"
 #include "report/device_report.h"
 #include "report/memory_summary.h"
@@ -95,7 +94,7 @@ std::string junit_report(const RunRecord& run, const OutputLimits& limits) {
   set_attribute(suite, "skipped", std::to_string(counts["notrun"]));
   set_attribute(suite, "hostname", run.began.site);
   set_attribute(suite, "time", fmt::format("{:.0f}", std::floor(run.seconds)));
-  set_attribute(suite, "timestamp", fmt::format("{:%Y-%m-%dT%H:%M:%S}", fmt::localtime(run.began.unix_time)));
+  set_attribute(suite, "timestamp", platform::local_time_text(run.began.unix_time, "%Y-%m-%dT%H:%M:%S"));
   if (const std::string gpus = gpus_in_short(run); !gpus.empty())
     add_property(suite.append_child("properties"), "gpus", gpus);
   for (const TestRecord& test : run.tests) add_case(suite, run, test, limits);

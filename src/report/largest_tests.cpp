@@ -79,8 +79,9 @@ std::string largest_tests_in_short(const RunRecord& run) {
   std::vector<std::string> parts;
   for (const auto& [test, measured, gpu, host] : largest_of(run, 3)) {
     const std::string why = parts.empty() && gpu >= host ? largest_allocation_of(*measured) : "";
-    parts.push_back(fmt::format("{} ({} {}{})", owner_of_figure(run, *test), format_size(std::max(gpu, host)),
-                                gpu >= host ? "GPU" : "host", why.empty() ? "" : ": " + why));
+    std::string sizes = gpu > 0 ? format_size(gpu) + " GPU" : "";
+    if (host > gpu) sizes = appended(sizes, ", ", format_size(host) + " host");
+    parts.push_back(fmt::format("{} ({}{})", owner_of_figure(run, *test), sizes, why.empty() ? "" : ": " + why));
   }
   return parts.empty() ? "" : "Largest tests: " + join(parts, ", ") + ".";
 }

@@ -147,7 +147,7 @@ void LiveConsole::summarize(const RunRecord& run, const std::vector<Finding>& fi
   parts.reserve(counts.size());
   for (const auto& [status, count] : counts)
     parts.push_back(fmt::format("{} {}", count, status == Status::kNotRun ? "not run" : name_of(status)));
-  const bool has_failed = run.failed() || std::ranges::any_of(findings, &Finding::fails_the_run);
+  const bool has_failed = run.failed() || fail_the_run(findings);
   const std::string_view title = run.interrupted || !run.ended ? "Interrupted" : has_failed ? "Failed" : "Done";
   pending_ += memory_summary(run, findings, style_) + (failures.empty() ? "" : "\n" + failures) + "\n" +
               style_.wrap(style_.paint(has_failed || !run.complete() ? Colour::kRed : Colour::kGreen, title) + " ", 2,

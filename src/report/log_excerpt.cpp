@@ -85,10 +85,6 @@ std::optional<LogExcerpt> excerpt_of(const std::string& path, size_t begin, size
 
 }  // namespace
 
-bool has_log(const AttemptRecord& attempt) {
-  return !attempt.log.empty() && (!attempt.end || attempt.end->has_output);
-}
-
 std::optional<LogExcerpt> log_excerpt(const RunRecord& run, const Outcome& outcome, size_t most) {
   const Log log = log_of(run, outcome);
   const AttemptRecord& attempt = log.attempt;

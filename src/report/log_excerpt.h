@@ -17,9 +17,6 @@ struct LogPassage {
 
 using LogExcerpt = std::vector<LogPassage>;
 
-// Whether the attempt may have printed something.
-bool has_log(const AttemptRecord& attempt);
-
 // About `most` bytes of the test's part of the attempt's log. Null if the file is not there.
 std::optional<LogExcerpt> log_excerpt(const RunRecord& run, const Outcome& outcome, size_t most);
 

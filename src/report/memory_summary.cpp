@@ -12,6 +12,7 @@
 namespace testberth::report {
 namespace {
 
+constexpr std::string_view kHeld = "Held until there was room:";
 constexpr std::string_view kNewGpuUsers = "New tests that use a GPU, and declare no size:";
 
 std::string section(const Style& style, std::string_view title, const std::string& body) {
@@ -72,6 +73,23 @@ std::string new_gpu_users(const RunRecord& run) {
       names.push_back(fmt::format("{} ({})", test.listed.name, format_size(gpu)));
   }
   return knows_any && !names.empty() ? printable(some_of(names, 20)) : "";
+}
+
+std::string held_tests(const RunRecord& run) {
+  constexpr Seconds kLeastShown = 0.1;
+  std::vector<std::string> names;
+  Seconds in_all = 0;
+  for (const TestRecord& test : run.tests) {
+    Seconds held = 0;
+    for (const Outcome& outcome : test.outcomes) {
+      const std::optional<Ended>& end = run.attempt_of(outcome).end;
+      if (end && run.speaks_for_attempt(test, outcome)) held += end->measurement.held_seconds;
+    }
+    if (held < kLeastShown) continue;
+    names.push_back(test.listed.name);
+    in_all += held;
+  }
+  return names.empty() ? "" : fmt::format("{} ({} in all)", printable(some_of(names)), format_duration(in_all));
 }
 
 // A test that fails may have been too early to be measured, and then the GPU that it had is worth naming.
@@ -148,11 +166,13 @@ std::string memory_summary(const RunRecord& run, const std::vector<Finding>& fin
   std::string limit;
   for (const std::string& line : bottleneck_lines(run)) limit += style.wrap("", 2, line);
   const std::string newcomers = new_gpu_users(run);
+  const std::string held = held_tests(run);
   const std::string gpus = has_used_a_gpu(run) ? printable(gpus_in_short(run)) : "";
 
   // A healthy run gets three lines at most.
   if (news.empty() && !run.failed()) {
     std::string sizes = largest_tests_in_short(run);
+    if (!held.empty()) sizes = appended(sizes, " ", fmt::format("{} {}.", kHeld, held));
     if (!newcomers.empty()) sizes = appended(sizes, " ", fmt::format("{} {}.", kNewGpuUsers, newcomers));
     if (!gpus.empty()) sizes = appended(sizes, " ", fmt::format("GPUs: {}.", gpus));
     return (sizes.empty() ? "" : style.wrap("", 2, sizes)) + limit;
@@ -160,7 +180,8 @@ std::string memory_summary(const RunRecord& run, const std::vector<Finding>& fin
   const auto indented = [&](const std::string& text) { return text.empty() ? "" : style.wrap("  ", 4, text); };
   return section(style, "GPUs:", indented(gpus)) +
          section(style, "Largest tests, by peak memory:", largest_tests(run, style)) +
-         section(style, kNewGpuUsers, indented(newcomers)) + (limit.empty() ? "" : "\n" + limit) + news;
+         section(style, kHeld, indented(held)) + section(style, kNewGpuUsers, indented(newcomers)) +
+         (limit.empty() ? "" : "\n" + limit) + news;
 }
 
 }  // namespace testberth::report

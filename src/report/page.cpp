@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "report/attempt_log.h"
 #include "report/bottleneck_words.h"
 #include "report/device_report.h"
 #include "report/html_text.h"

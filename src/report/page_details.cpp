@@ -4,6 +4,7 @@
 #include <cmath>
 #include <functional>
 
+#include "report/attempt_log.h"
 #include "report/log_excerpt.h"
 
 namespace testberth::report {

@@ -64,13 +64,14 @@ std::string tenant_line(const MachineStatus& status, const Tenant& tenant) {
   std::string figures;
   if (!tenant.lease.is_queue_claim)
     figures =
-        fmt::format("holds {} and uses {}, for {}", format_size(tenant.share.reserved), format_size(tenant.share.used),
-                    format_duration(std::max(status.now - tenant.lease.since, 0.0)));
+        fmt::format("reserves {} and uses {}, for {}", format_size(tenant.share.reserved),
+                    format_size(tenant.share.used), format_duration(std::max(status.now - tenant.lease.since, 0.0)));
   const bool lacks_room = tenant.share.wanted > std::max<Bytes>(tenant.share.reserved, 1);
   if (tenant.share.wanted > 0)
-    figures = appended(figures, "; ",
-                       fmt::format("awaits {}, for {}", lacks_room ? format_size(tenant.share.wanted) : "its turn",
-                                   format_duration(waited(status, tenant.lease))));
+    figures = appended(
+        figures, "; ",
+        fmt::format("awaits {}, for {}", lacks_room ? format_size(tenant.share.wanted) + " in all" : "its turn",
+                    format_duration(waited(status, tenant.lease))));
   return printable(fmt::format("  {:<8} {} ({}): {}{}", tenant.state(), tenant.lease.name, tenant.run.label, figures,
                                tenant.share.is_exclusive ? "; exclusive" : "")) +
          "\n";

@@ -70,7 +70,9 @@ std::string failure_causes(const RunRecord& run, const Style& style) {
     return test.verdict().status == Status::kFailed && !run.attempt_of(test.decisive()).neighbours.empty();
   };
   if (run.inquiries.empty() && !run.interrupted && std::ranges::any_of(run.tests, may_be_anothers_doing))
-    lines += style.wrap("  ", 2, "To find out whether another test is to blame: testberth why");
+    lines += style.wrap("  ", 2,
+                        std::string(lines.empty() ? "No lack of memory or other known cause was seen. " : "") +
+                            "To find out whether another test is to blame: testberth why");
   const auto may_lack_a_barrier = [&](const TestRecord& test) {
     const std::vector<DeviceUse>& used = run.measurement_of(test).devices;
     return test.verdict().cause == Cause::kTest && !test.decided_by && !used.empty() &&

@@ -67,7 +67,8 @@ void LocalMachine::warn_of_what_cannot_work(const devices::Inventory& inventory)
   }
   for (const auto& [api, is_loaded] : inventory.probe_loaded) {
     if (is_loaded) continue;
-    const std::string why = devices::why_loader_ignores_probe();
+    const bool is_off = api == Gauge::kVulkan && request_.environment.contains("TESTBERTH_NO_VULKAN_PROBE");
+    const std::string why = is_off ? "TESTBERTH_NO_VULKAN_PROBE is set" : devices::why_loader_ignores_probe();
     warn_once("probe", fmt::format("the {0} loader did not load {1}; {0} allocations are neither counted nor held{2}",
                                    api_of(api).title, installation_.probe.library, why.empty() ? "" : ": " + why));
   }

@@ -16,6 +16,8 @@
 
 namespace testberth::run {
 
+constexpr int kUnboundedJobs = 1'000'000;
+
 struct Limits {  // NOLINT(clang-analyzer-optin.performance.Padding): there is one
   int jobs = 1;
   std::optional<Seconds> timeout;

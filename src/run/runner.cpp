@@ -372,10 +372,14 @@ RunRecord run_tests_in(Surroundings surroundings, const Request& request, report
   return Runner(request, std::move(surroundings), console).run();
 }
 
-Result<RunRecord> run_tests(const Request& request, report::Console& console) {
+Result<RunRecord> run_tests(Request request, report::Console& console) {
   TRY_LET(installation, Installation::locate());
   // First, before any descriptor of ours could be taken for one that make did not pass on.
   auto jobserver = request.policy().is_suite ? platform::Jobserver::join(request.environment) : std::nullopt;
+  if (jobserver && request.limits.shared_cores > 0) {  // its tokens alone bound a bare -j
+    request.limits.jobs = kUnboundedJobs;
+    request.limits.shared_cores = 0;
+  }
   const std::unique_ptr<platform::System> system = platform::native_system();
   const auto make_machine = [&](Machine::Links links) {
     return std::make_unique<LocalMachine>(system->loop(), installation, request, std::move(links));

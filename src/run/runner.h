@@ -12,7 +12,7 @@ namespace testberth::run {
 
 // Runs the tests to their end, or until a signal. It fails only if no test could be started at all. Afterwards
 // the process outlasts further signals, so that it can write its reports.
-Result<RunRecord> run_tests(const Request& request, report::Console& console);
+Result<RunRecord> run_tests(Request request, report::Console& console);
 
 // All that a run gets from outside.
 struct Surroundings {

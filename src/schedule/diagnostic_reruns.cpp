@@ -25,10 +25,9 @@ std::vector<DeviceId> other_kinds(const State& state, const Lease& lease, const 
   std::vector<DeviceId> others;
   for (DeviceId id = kHost + 1; id < state.devices.size(); ++id) {
     const Device& device = state.devices[id];
-    const auto is_met = [&](const Requirement& requirement) { return requirement.lack_of(device).empty(); };
     const bool suits = device.is_granted && device.is_listed && device.is_software == first.is_software &&
                        speaks_its_api(device, first, ended.measurement) &&
-                       std::ranges::all_of(state.test_of(lease).requirements, is_met);
+                       meets_all(device, state.test_of(lease).requirements);
     if (suits && !state.pool(id).seen.is_gone && kinds.insert(device.kind).second) others.push_back(id);
   }
   return others;

@@ -32,8 +32,7 @@ std::vector<DeviceId> qualified(const State& state, const std::vector<Requiremen
   const bool takes_software = may_take_software(state, requirements);
   for (DeviceId id = kHost + 1; id < state.devices.size(); ++id) {
     const Device& device = state.devices[id];
-    const auto is_met = [&](const Requirement& requirement) { return requirement.lack_of(device).empty(); };
-    if (is_usable(state, id) && (takes_software || !device.is_software) && std::ranges::all_of(requirements, is_met))
+    if (is_usable(state, id) && (takes_software || !device.is_software) && meets_all(device, requirements))
       by_tier[device.is_software ? 2 : device.shares_host_memory ? 1 : 0].push_back(id);
   }
   // Software devices are all the one CPU, so there is nothing to spread tests over.

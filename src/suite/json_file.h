@@ -27,8 +27,7 @@ auto with_json_file(const std::filesystem::path& path, Use use) -> decltype(use(
     if (!result) return fail("{}: {}", path_text(path), result.error().message);
     return result;
   } catch (const std::exception& error) {
-    const std::string_view what = error.what();
-    return fail("{}: {}", path_text(path), what.starts_with('[') ? what.substr(what.find(' ') + 1) : what);
+    return fail("{}: {}", path_text(path), words_of(error));
   }
 }
 

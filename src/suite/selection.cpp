@@ -67,7 +67,7 @@ struct CompiledFilters {
 Result<Names> names_in(const std::string& file) {
   TRY_LET(text, file.empty() ? std::string() : read_input_file(file));
   Names names;
-  for (const std::string_view line : split(text, '\n')) names.emplace(line);
+  for (const std::string_view line : split(text, '\n')) names.insert({std::string(line), std::string(trim(line))});
   return names;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "base/parsing.h"
 #include "base/paths.h"
@@ -140,6 +141,24 @@ void warn_of_unknown_dependencies(const TestSettings& entry, const std::vector<T
   }
 }
 
+// A label that this build lacks is no mistake, since settings serve many builds. A near miss is one.
+void warn_of_mistaken_labels(const TestSettings& entry, const std::vector<Test>& tests,
+                             std::vector<std::string>& warnings) {
+  const Expression expression = Expression::parse(entry.select.value).value_or(Expression());
+  std::set<std::string_view> labels;
+  for (const Test& test : tests) labels.insert(test.labels.begin(), test.labels.end());
+  for (const std::string& word : expression.labels) {
+    if (labels.contains(word)) continue;
+    const auto in_another_case = std::ranges::find(labels, to_lower(word), to_lower);
+    const std::string lack = fmt::format("{}: no test has the label {}", entry.select.place, word);
+    if (in_another_case != labels.end()) {
+      warnings.push_back(fmt::format("{}; did you mean {}?", lack, *in_another_case));
+    } else if (std::ranges::count(tests, word, &Test::name) > 0) {
+      warnings.push_back(fmt::format("{}; for the test of that name, write name(^{}$)", lack, word));
+    }
+  }
+}
+
 }  // namespace
 
 Result<Settings> read_settings(const std::string& file) {
@@ -148,7 +167,9 @@ Result<Settings> read_settings(const std::string& file) {
   try {
     return settings_of(toml::parse(text, std::string_view(file)), file);
   } catch (const toml::parse_error& error) {
-    return fail("{}: {}", place_of(error.source()), error.description());
+    const bool is_in_a_number = error.description().find("expected digit") != std::string_view::npos;
+    return fail("{}: {}{}", place_of(error.source()), error.description(),
+                is_in_a_number ? "; sizes and times go in quotes" : "");
   }
 }
 
@@ -170,7 +191,10 @@ Result<> apply_settings(const Settings& settings, const Expect& expect, std::vec
 
 std::vector<std::string> idle_settings(const Settings& settings, const std::vector<Test>& tests) {
   std::vector<std::string> warnings;
-  for (const TestSettings& entry : settings.tests) warn_of_unknown_dependencies(entry, tests, warnings);
+  for (const TestSettings& entry : settings.tests) {
+    warn_of_unknown_dependencies(entry, tests, warnings);
+    warn_of_mistaken_labels(entry, tests, warnings);
+  }
   for (const Budget& budget : settings.budgets) {
     if (budget.kind != Budgeted::kTest || !budget.configuration.empty()) continue;
     const auto expression = Expression::parse(budget.pattern);

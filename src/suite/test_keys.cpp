@@ -66,9 +66,11 @@ Result<> set_test_key(Test& test, const std::string& key, const std::string& val
   if (key == "depends") return add_names(test.depends, value);
   if (key == "gpus") return set_gpus(test, value);
   if (key == "requires") return store(key, parse_requirements(value), test.requirements);
+  const std::string hint =
+      suggestion(key, {"select", "gpu-memory", "host-memory", "exclusive", "restartable", "timeout", "repeat", "split",
+                       "env", "gpus", "requires", "cap", "capture", "locks", "depends"});
   return fail("there is no setting '{}' for tests{}", key,
-              suggestion(key, {"select", "gpu-memory", "host-memory", "exclusive", "restartable", "timeout", "repeat",
-                               "split", "env", "gpus", "requires", "cap", "capture", "locks", "depends"}));
+              hint.empty() ? "; one for the whole run goes above the first [[tests]]" : hint);
 }
 
 void set_variable(Test& test, const std::string& assignment) {

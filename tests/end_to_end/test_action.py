@@ -13,6 +13,7 @@ def run_step(project, arguments, deadline=""):
     (script,) = (step["run"] for step in STEPS if "run" in step)
     path = f"{project.program.parent}:{project.environment()['PATH']}"
     variables = project.environment() | {"ARGUMENTS": arguments, "DEADLINE": deadline, "PATH": path}
+    variables["RUNNER_TEMP"] = str(project.folder)
     process = project.spawn("bash", "-eo", "pipefail", "-c", script, env=variables, cwd=project.root)
     return process.communicate(timeout=PATIENCE)[0], process.returncode
 
@@ -25,7 +26,7 @@ def test_it_leaves_the_files_that_the_other_steps_name_and_expands_nothing(proje
         file.name for file in project.root.glob("testberth*")
     }
     assert not (project.root / "x").exists()
-    assert run_step(project, "--test-dir build")[1] == 8
+    assert run_step(project, "--test-dir build -R ''")[1] == 8
 
 
 def test_it_keeps_to_its_deadline(project):

@@ -17,7 +17,7 @@ def assert_refused(run, code, words):
         ("--frobnicate", "unknown flag --frobnicate"),
         ("-Rfoo", "unknown flag -Rfoo"),
         ("build", "unexpected word 'build'"),
-        ("-j many", "'many' is not a number"),
+        ("-j many", "'many' is not a whole number"),
         ("-R", "-R needs a value"),
         ("-R (", "-R: '(' is not a regular expression"),
         ("--timeout soon", "--timeout: 'soon' is not a time"),

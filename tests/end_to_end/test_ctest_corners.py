@@ -32,6 +32,12 @@ def test_an_empty_value_is_none(project, flag):
     assert (run.code, run.err, run.statuses()) == (0, "", {"t": "passed"})
 
 
+def test_a_listed_name_may_have_space_around_it(project):
+    project.add("t", "true")
+    project.write("names", " t \r\n")
+    assert project.run("--tests-from-file", "names").statuses() == {"t": "passed"}
+
+
 def write_preset(project, **fields):
     presets = {
         "version": 6,
@@ -49,6 +55,19 @@ def test_a_preset_may_have_empty_paths_but_needs_its_configure_preset(project):
     write_preset(project)
     run = project.run("--preset", "p")
     assert (run.code, "test preset 'p' has no configurePreset" in run.err) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"configurePreset": 5}, "has no configurePreset"),
+        ({"execution": {"repeat": {"mode": "until-pass"}}}, "'count'"),
+    ],
+)
+def test_a_malformed_preset_is_refused_in_plain_words(project, fields, words):
+    write_preset(project, **{"configurePreset": "c"} | fields)
+    run = project.run("--preset", "p")
+    assert (run.code, words in run.err, "exception" in run.err) == (1, True, False), run
 
 
 def test_a_second_repeat_is_refused(project):
@@ -91,6 +110,8 @@ def test_other_spellings_of_ctests(project):
     assert json.loads(project.run("--show-only", "json-v1").out)["tests"][0]["name"] == "t"
     for words in (["-D", "ExperimentalBuild"], ["-DX=1"], ["--build-noclean"]):
         assert "so it goes to" in project.run(*words).err
+    assert "did you mean --build-dir" in project.run("--build-dr", ".").err.replace("'", "").lower()
+    assert "'TimeOut' is not KEY=VALUE" in project.run("--overwrite", "TimeOut").err
 
 
 @pytest.mark.parametrize("flags", [[], ["--output-on-failure"], ["-C", "Debug"]])
@@ -107,6 +128,7 @@ def test_ctest_only_is_all_of_ctests_lines_and_no_other(project, flags):
         re.sub(r" +\d+\.\d\d sec", "", text) for text in theirs
     ]
     assert run.findings("too-big")
+    assert "Expected need" not in project.run("--style", "ctest-only", "-N", "-V").out
 
 
 def test_a_bare_j_under_make_goes_by_its_tokens_alone(project):
@@ -145,7 +167,8 @@ def test_each_test_gets_a_coverage_profile_of_its_own_and_they_are_merged(projec
 
 def test_an_instrumented_tree_gets_a_record_of_each_test_before_ctest_is_asked_to_fire_its_hook(project):
     project.add("t", "sh", "-c", "exit 3")
-    project.write("ctest", '#!/bin/sh\necho "$@"; cat .cmake/instrumentation/v1/data/test-*.json > handed\n')
+    project.write("ctest", '#!/bin/sh\necho "$@"; cat .cmake/instrumentation/v1/data/test-*.json > handed\n. ./hook')
+    project.write("hook", "echo listed > Testing/Temporary/LastTest.log")
     (project.folder / "ctest").chmod(0o755)
     project.write(
         "CMakeCache.txt",
@@ -157,11 +180,16 @@ def test_an_instrumented_tree_gets_a_record_of_each_test_before_ctest_is_asked_t
     assert "-N" in project.run().out
     record = json.loads((project.folder / "handed").read_text())
     assert (record["role"], record["testName"], record["result"]) == ("test", "t", 3)
+    assert "Test: t" in (project.folder / "Testing/Temporary/LastTest.log").read_text()
+    project.write("hook", "exec sleep 1000")
+    run = project.run("--deadline", "5s")
+    assert (run.statuses(), "postCTest hook did not finish" in run.err) == ({"t": "failed"}, True), run
 
 
 def test_escape_codes_in_names_and_labels_never_reach_the_console(project):
     project.add("a\x1b[2Jb", "false", LABELS="c\x1b[31m", FIXTURES_SETUP="f")
     project.add("user", "true", FIXTURES_REQUIRED="f")
-    for flags in ([], ["-V"], ["-N"], ["--print-labels"], ["--style", "rich"]):
+    project.add("missing", "/no\x1b[2J", "\x1b[1m")
+    for flags in ([], ["-V"], ["-N"], ["-N", "-V"], ["--print-labels"], ["--style", "rich"]):
         run = project.run(*flags)
         assert "\x1b" not in run.out + run.err, flags

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from project import BUILD
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -44,3 +46,38 @@ def test_nothing_points_to_the_log_of_a_test_that_printed_nothing(project):
     project.add("fails", "false")
     run = project.run("--repeat", "until-pass:2", "--style", "rich")
     assert (run.findings("flaky"), "no-output.log" in run.out) == ([("flaky", "flaky")], False)
+
+
+@pytest.mark.parametrize(
+    ("words", "settings", "hint"),
+    [
+        ("help histroy", "", "there is no command 'histroy'; did you mean history?"),
+        ("--gpu-memory 1G", "", "under [[tests]] in testberth.toml"),
+        ("", "host-limit = 1G", "sizes and times go in quotes"),
+        ("", "parallel = 4", "for the command line only"),
+        ("", '[[tests]]\nhost-limit = "1G"', "goes above the first [[tests]]"),
+        ("", '[[tests]]\nselect = "small"\ntimeout = 9', "write name(^small$)"),
+        ("", '[[tests]]\nselect = "GPU"\ntimeout = 9', "no test has the label GPU; did you mean gpu?"),
+        ("--test-dir ..", "", "`testberth pytest`"),
+    ],
+)
+def test_a_newcomers_mistake_gets_a_hint(project, words, settings, hint):
+    project.add("small", "true", LABELS="gpu")
+    project.write("testberth.toml", settings)
+    assert hint in project.run(*words.split()).err
+
+
+def test_a_part_of_one_name_is_taken_for_it(project):
+    project.add("file.py::test_long", "true")
+    project.variables["TESTBERTH_LEDGER"] = "x"
+    assert "did you mean TESTBERTH_LEDGER_DIR?" in project.run().err
+    assert "did you mean file.py::test_long?" in project.run("report", "--log", "test_long").err
+
+
+def test_why_points_to_no_empty_log_and_owns_to_tests_that_were_not_run(project):
+    project.add("silent", "false")
+    project.add("missing", "/no/such/program")
+    project.run()
+    assert project.run("why").out.rstrip().endswith("with no other test beside it.")
+    project.run("-R", "missing")
+    assert "says why some were not run" in project.run("why").out

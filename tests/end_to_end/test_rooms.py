@@ -12,7 +12,7 @@ CHECK = Path(__file__).parents[2] / "src/check_includes.cmake"
     ("file", "header", "complaint"),
     [
         ("a.cpp", '"base/text.h"', None),
-        ("a.cpp", "<fmt/core.h>", None),
+        ("a.cpp", "<fmt/format.h>", None),
         ("a.h", '"run/runner.h"', "report does not use run"),
         ("a.cpp", "<unistd.h>", "an interface in src/platform"),
         ("a.cpp", "<csignal>", "an interface in src/platform"),

@@ -28,6 +28,12 @@ def test_a_healthy_run_on_a_full_gpu_says_in_three_lines_what_would_help(project
     assert own_lines(project.run("report")) == own_lines(run)
 
 
+def test_a_test_that_was_held_is_named(project):
+    project.workload("first", "take:600 mark:full sleep:2")
+    project.workload("second", "await:full take:600")
+    assert "Held until there was room: second (" in own_lines(project.run("-j2"))[0]
+
+
 def test_a_run_that_was_cut_short_has_no_limit(project):
     project.add("fails", "false")
     project.add("dropped", "true")

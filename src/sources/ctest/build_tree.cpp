@@ -109,8 +109,10 @@ Result<BuildTree> open_build_tree(const std::string& directory, const std::strin
   TRY(read_dart_configuration(tree, overwritten));
   const bool has_tests = !test_file_in(tree.directory).empty();
   if (needs_tests && !has_tests) {
-    return fail("{} has no CTestTestfile.cmake; run testberth in a build folder, or name one with --test-dir",
-                tree.directory);
+    return fail(
+        "{} has no CTestTestfile.cmake; run testberth in a build folder, or name one with --test-dir. For a Python "
+        "suite, there is `testberth pytest`",
+        tree.directory);
   }
   tree.custom_file = first_existing(tree.directory, {"CTestCustom.cmake", "CTestCustom.ctest"});
   TRY_LET(cache, cache_above(tree.directory));

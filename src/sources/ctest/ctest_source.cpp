@@ -20,8 +20,8 @@ namespace {
 
 class CtestSource final : public sources::TestSource {
  public:
-  CtestSource(BuildTree tree, Options options, report::Streams streams)
-      : tree_(std::move(tree)), options_(std::move(options)), streams_(std::move(streams)) {}
+  CtestSource(BuildTree tree, Options options, report::Streams streams, Warn warn)
+      : tree_(std::move(tree)), options_(std::move(options)), streams_(std::move(streams)), warn_(std::move(warn)) {}
 
   [[nodiscard]] const suite::Workspace& workspace() const override { return tree_; }
 
@@ -59,11 +59,9 @@ class CtestSource final : public sources::TestSource {
   }
 
   Result<> write_results(const sources::Suite& suite, const RunRecord& run) override {
-    if (is_instrumented(tree_, suite.environment) && !run.interrupted) {
-      const auto hook = instrument(tree_, suite.tests, run, suite.environment);
-      streams_.out(hook ? hook->output : "");
-      streams_.error(hook ? hook->errors : report::warning_line(hook.error().message));
-    }
+    has_snippets_ = is_instrumented(tree_, suite.environment) && !run.interrupted;
+    if (const auto written = has_snippets_ ? write_snippets(tree_, suite.tests, run) : Result<>(); !written)
+      warn_(written.error().message);
     return write_testing_folder(options_, tree_, suite, run);
   }
 
@@ -71,9 +69,11 @@ class CtestSource final : public sources::TestSource {
     if (!tree_.profile_merger.empty()) {
       for (const std::string& problem :
            merge_raw_profiles(suite.tests, tree_.profile_merger, suite.environment, time_left))
-        streams_.error(report::warning_line(problem));
+        warn_(problem);
     }
-    return run_hooks("CTEST_CUSTOM_POST_TEST", suite.environment, time_left);
+    Result<> ran = run_hooks("CTEST_CUSTOM_POST_TEST", suite.environment, time_left);
+    if (has_snippets_) hand_over_snippets(suite.environment, time_left);
+    return ran;
   }
 
  private:
@@ -141,17 +141,26 @@ class CtestSource final : public sources::TestSource {
     return {};
   }
 
+  void hand_over_snippets(const Environment& environment, const platform::Countdown& time_left) const {
+    const auto hook = fire_hook(tree_, environment, time_left);
+    if (!hook) return warn_("the instrumentation's postCTest hook did not finish: " + hook.error().message);
+    streams_.out(hook->output);
+    streams_.error(hook->errors);
+  }
+
   BuildTree tree_;
   Options options_;
   report::Streams streams_;
+  Warn warn_;
+  bool has_snippets_ = false;
   std::map<std::string, std::string> variables_;  // of the suite that was listed
   platform::Descriptor checkpoint_;
 };
 
 }  // namespace
 
-std::unique_ptr<sources::TestSource> make_source(BuildTree tree, Options options, report::Streams streams) {
-  return std::make_unique<CtestSource>(std::move(tree), std::move(options), std::move(streams));
+std::unique_ptr<sources::TestSource> make_source(BuildTree tree, Options options, report::Streams streams, Warn warn) {
+  return std::make_unique<CtestSource>(std::move(tree), std::move(options), std::move(streams), std::move(warn));
 }
 
 }  // namespace testberth::ctest

@@ -9,7 +9,9 @@
 
 namespace testberth::ctest {
 
+using Warn = std::function<void(const std::string& message)>;
+
 // The tests of a CMake build folder. What its hooks print goes to `streams`.
-std::unique_ptr<sources::TestSource> make_source(BuildTree tree, Options options, report::Streams streams);
+std::unique_ptr<sources::TestSource> make_source(BuildTree tree, Options options, report::Streams streams, Warn warn);
 
 }  // namespace testberth::ctest

@@ -51,8 +51,7 @@ bool is_instrumented(const BuildTree& tree, const Environment& environment) {
           has_query(users_cmake_folder(environment) / "instrumentation/v1/query"));
 }
 
-Result<platform::Captured> instrument(const BuildTree& tree, const std::vector<Test>& tests, const RunRecord& run,
-                                      const Environment& environment) {
+Result<> write_snippets(const BuildTree& tree, const std::vector<Test>& tests, const RunRecord& run) {
   const fs::path data = instrumentation_in(tree) / "data";
   std::error_code ignored;
   fs::create_directories(data, ignored);
@@ -62,11 +61,22 @@ Result<platform::Captured> instrument(const BuildTree& tree, const std::vector<T
     const std::string time = platform::local_time_text(run.began.unix_time, "%Y-%m-%dT%H-%M-%S-0000");
     TRY(platform::replace_file(data / fmt::format("test-{}-{}.json", digest_of(snippet), time), snippet));
   }
-  // A listing fires the hook too, and runs nothing.
+  return {};
+}
+
+// A listing fires the hook too, and runs nothing. But it would replace the log of our run.
+Result<platform::Captured> fire_hook(const BuildTree& tree, const Environment& environment,
+                                     const platform::Countdown& time_left) {
   platform::Command listing{
       {real_ctest(tree.ctest, environment), "-N", "-Q"}, assignments_of(environment), tree.directory};
   if (!tree.configuration.empty()) listing.arguments.insert(listing.arguments.end(), {"-C", tree.configuration});
-  return platform::run_and_capture(listing);
+  const fs::path log = temporary_in(tree.directory) / "LastTest.log";
+  const fs::path aside = temporary_in(tree.directory) / "LastTest.kept";
+  std::error_code ignored;
+  fs::rename(log, aside, ignored);
+  auto done = platform::run_and_capture(listing, time_left.left());
+  fs::rename(aside, log, ignored);
+  return done;
 }
 
 }  // namespace testberth::ctest

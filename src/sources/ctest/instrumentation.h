@@ -13,8 +13,10 @@ namespace testberth::ctest {
 // Whether the project or the user has asked CMake for it.
 bool is_instrumented(const BuildTree& tree, const Environment& environment);
 
-// Writes the tests' files, and has the real ctest fire the postCTest hook. That replaces LastTest.log.
-Result<platform::Captured> instrument(const BuildTree& tree, const std::vector<Test>& tests, const RunRecord& run,
-                                      const Environment& environment);
+Result<> write_snippets(const BuildTree& tree, const std::vector<Test>& tests, const RunRecord& run);
+
+// Has the real ctest fire postCTest.
+Result<platform::Captured> fire_hook(const BuildTree& tree, const Environment& environment,
+                                     const platform::Countdown& time_left);
 
 }  // namespace testberth::ctest

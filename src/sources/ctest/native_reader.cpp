@@ -140,7 +140,7 @@ class Reader {
     }
     if (words.empty()) return beyond_subset(command);
     if (command.name == "set") return set(command, words);
-    if (command.name == "subdirs" && !words.empty()) {  // with none it is an error, which ctest is left to word
+    if (command.name == "subdirs") {
       for (const std::string& subdirectory : words) TRY(enter(subdirectory));
     } else if (command.name == "add_subdirectory") {
       TRY(enter(words.front()));

@@ -186,7 +186,7 @@ suite::Json PresetGraph::inherited(const std::string& kind, const std::string& n
 
 Preset PresetGraph::find(const std::string& kind, const std::string& name) const {
   suite::Json fields = inherited(kind, name, 0);
-  if (kind == "testPresets" && fields.contains("configurePreset")) {
+  if (kind == "testPresets" && fields.value("configurePreset", suite::Json()).is_string()) {
     const suite::Json configure = inherited("configurePresets", fields["configurePreset"], 0);
     suite::Json passed_on{{"generator", configure.value("generator", "")}};
     if (fields.value("inheritConfigureEnvironment", true))

@@ -98,7 +98,7 @@ Result<std::vector<PresetName>> list_presets(const std::string& file, const Envi
       const Preset preset = graph.find("testPresets", name);
       if (preset.is_usable()) usable.push_back({name, preset.fields().value("displayName", "")});
     } catch (const std::exception& error) {
-      return fail("test preset '{}': {}", name, error.what());
+      return fail("test preset '{}': {}", name, words_of(error));
     }
   }
   return usable;
@@ -114,15 +114,15 @@ Result<AppliedPreset> apply_preset(const std::string& file, const std::string& n
   try {
     const Preset preset = graph.find("testPresets", name);
     if (!preset.is_usable()) return fail("test preset '{}' is hidden, or its condition does not hold", name);
-    if (!preset.fields().contains("configurePreset"))
-      return fail("test preset '{}' has no configurePreset, which says where the build folder is", name);
+    if (!preset.fields().value("configurePreset", suite::Json()).is_string())
+      return fail("test preset '{}' has no configurePreset, the name of the preset that made its build folder", name);
     const Preset configure = graph.find("configurePresets", preset.fields().at("configurePreset"));
     const std::filesystem::path folder = configure.expand(configure.fields().value("binaryDir", "."));
     AppliedPreset applied = translate(preset, environment);
     applied.arguments.push_back("--test-dir=" + path_text(graph.source_folder() / folder));
     return applied;
   } catch (const std::exception& error) {
-    return fail("test preset '{}': {}", name, error.what());
+    return fail("test preset '{}': {}", name, words_of(error));
   }
 }
 
