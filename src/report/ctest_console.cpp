@@ -59,6 +59,36 @@ std::string hints_after_failure(const RunRecord& run) {
       run.began.directory);
 }
 
+struct VerdictLists {
+  std::string passed;
+  std::string not_run;
+  std::string failed;
+  size_t total = 0;
+  size_t failures = 0;
+};
+
+VerdictLists list_by_verdict(const RunRecord& run) {
+  VerdictLists lists;
+  for (const TestRecord& test : run.tests) {
+    const Verdict verdict = test.verdict();
+    if (verdict.is_dropped() && !run.interrupted) continue;  // by --stop-on-failure
+    const std::string name = harmless(test.listed.name);
+    const std::string entry = fmt::format("\t{:3} - {} ({})", test.listed.number, name, status_word(verdict));
+    lists.total += verdict.status == Status::kDisabled ? 0 : 1;
+    if (fails_the_run(verdict.status)) {
+      ++lists.failures;
+      const bool with_labels = !test.listed.labels.empty() && is_at_least(run.began.cmake_version, 3, 31);
+      lists.failed +=
+          (with_labels ? fmt::format("{:<56} {}", entry, harmless(join(test.listed.labels, " "))) : entry) + "\n";
+    } else if (verdict.status == Status::kPassed) {
+      lists.passed += "\t" + name + "\n";
+    } else {
+      lists.not_run += entry + "\n";
+    }
+  }
+  return lists;
+}
+
 std::string titled(std::string_view title, const std::string& list) {
   return list.empty() ? "" : fmt::format("\n{}\n{}", title, list);
 }
@@ -151,35 +181,15 @@ void CtestConsole::show_result(const RunRecord& run, const TestRecord& test, con
 }
 
 void CtestConsole::summarize(const RunRecord& run, const std::vector<Finding>& findings) {
-  std::string passed;
-  std::string not_run;
-  std::string failed;
-  size_t total = 0;
-  size_t failures = 0;
-  for (const TestRecord& test : run.tests) {
-    const Verdict verdict = test.verdict();
-    if (verdict.is_dropped() && !run.interrupted) continue;  // by --stop-on-failure
-    const std::string entry =
-        fmt::format("\t{:3} - {} ({})", test.listed.number, harmless(test.listed.name), status_word(verdict));
-    total += verdict.status == Status::kDisabled ? 0 : 1;
-    if (fails_the_run(verdict.status)) {
-      ++failures;
-      const bool with_labels = !test.listed.labels.empty() && is_at_least(run.began.cmake_version, 3, 31);
-      failed += (with_labels ? fmt::format("{:<56} {}", entry, harmless(join(test.listed.labels, " "))) : entry) + "\n";
-    } else if (verdict.status != Status::kPassed) {
-      not_run += entry + "\n";
-    } else if (options_.verbose && options_.filtered_by_name) {
-      passed += "\t" + harmless(test.listed.name) + "\n";
-    }
-  }
+  const auto [passed, not_run, failed, total, failures] = list_by_verdict(run);
   if (total == 0) {
     if (options_.has_own_lines && (!findings.empty() || !run.compiles.empty()))
       streams_.out(memory_summary(run, findings, Style()));
     if (options_.no_tests != NoTests::kIgnored) streams_.error("No tests were found!!!\n");
     return;
   }
-  streams_.out(titled("The following tests passed:", passed) + percentage_line(run, total, failures) +
-               (options_.subproject_summary ? label_times(run, true) : "") +
+  streams_.out(titled("The following tests passed:", options_.verbose && options_.filtered_by_name ? passed : "") +
+               percentage_line(run, total, failures) + (options_.subproject_summary ? label_times(run, true) : "") +
                (options_.label_summary ? label_times(run, false) : "") +
                fmt::format("\nTotal Test time (real) = {:6.2f} sec\n", run.seconds) +
                titled("The following tests did not run:", not_run) + titled("The following tests FAILED:", failed) +

@@ -10,8 +10,11 @@ namespace testberth::report {
 class LiveConsole : public Console {
  public:
   // `style` is asked for at each frame, since the window may be resized. With no columns, no frame is drawn.
-  LiveConsole(Streams streams, const ConsoleOptions& options, std::function<Style()> style)
-      : streams_(std::move(streams)), options_(options), current_style_(std::move(style)), style_(current_style_()) {}
+  LiveConsole(Streams streams, ConsoleOptions options, std::function<Style()> style)
+      : streams_(std::move(streams)),
+        options_(std::move(options)),
+        current_style_(std::move(style)),
+        style_(current_style_()) {}
 
   void show(const RunRecord& run, const Event& event) override;
   void show_output(const RunRecord& run, AttemptId attempt, std::string_view output) override;
