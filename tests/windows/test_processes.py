@@ -44,8 +44,7 @@ def test_100_random_kills_leave_no_process_and_a_journal_that_can_be_reported(pr
         journal = journals / f"{number}/journal.jsonl"
         wait_until(lambda journal=journal: journal.exists() and b'"device"' in journal.read_bytes())
         time.sleep(chance.uniform(0, 0.5))
-        process.kill()
-        process.communicate(timeout=PATIENCE)
+        project.kill(process)
         wait_until(lambda: not project.living())
         report = project.run("report")
         assert (report.code, len(report.report["tests"])) == (8, 12), report

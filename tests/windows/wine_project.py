@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import subprocess
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from stand_in import Gpu
 LINUX_BUILD = BUILD.parent / "release"
 LOADERS = Path(os.environ["MINGW_LIBRARIES"]) / "loaders"
 OUR_PROGRAMS = ("testberth", "berth-survey", "puppet", "gpu_puppet", "cl.exe", "mspdbsrv")
+WINE_LOADER = "wine64"  # what a process is called until Wine has mapped its program
 
 
 def windows(path):
@@ -73,25 +75,37 @@ class WineProject(Project):
         lines = file.read_text().splitlines() if file.exists() else []
         return sorted((float(time), process, what) for time, process, what in map(str.split, lines))
 
-    def living(self):
+    def living(self, names=OUR_PROGRAMS):
         """The names of the programs that were started from here, by their ids on Linux."""
         mark = f"OCL_ICD_VENDORS={self.folder}\0".encode()
         found = {}
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 name = (process / "comm").read_text().strip()
-                if (
-                    name.startswith(OUR_PROGRAMS)
-                    and mark in (process / "environ").read_bytes()
-                    and is_alive(process.name)
-                ):
+                if name.startswith(names) and mark in (process / "environ").read_bytes() and is_alive(process.name):
                     found[int(process.name)] = name
         return found
+
+    def kill(self, process):
+        """Returns once nothing that it started holds its streams.
+
+        Wine cannot end a process that has yet to tell the server its id on Linux. If its job is closed just then, the
+        loader waits for the server's reply for ever, having run nothing of the program. Only those are ended here.
+        """
+        process.kill()
+        try:
+            process.communicate(timeout=5)
+        except subprocess.TimeoutExpired:
+            self.kill_living(WINE_LOADER)
+            process.communicate(timeout=PATIENCE)
+
+    def kill_living(self, *names):
+        for process in self.living(names):
+            with suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
 
     def end(self):
         for process in self.processes:
             process.kill()
             process.wait()
-        for process in self.living():
-            with suppress(ProcessLookupError):
-                os.kill(process, signal.SIGKILL)
+        self.kill_living(*OUR_PROGRAMS, WINE_LOADER)
