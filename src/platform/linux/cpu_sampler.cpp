@@ -10,6 +10,7 @@
 
 #include "base/text.h"
 #include "platform/linux/proc.h"
+#include "platform/sampling.h"
 
 namespace testberth::platform {
 namespace {
@@ -40,7 +41,7 @@ std::int64_t written_by(const std::vector<pid_t>& processes) {
 
 void CpuSampler::sample(Seconds age, const std::vector<pid_t>& processes, bool is_due) {
   const Seconds interval = age - age_;
-  if (interval < (is_due ? 0.05 : std::clamp(age_, 0.4, 2.0)) || processes.empty()) return;
+  if (interval < least_cpu_interval(age_, is_due) || processes.empty()) return;
   Seconds computed = 0;
   Seconds longest_wait = 0;  // threads wait side by side
   std::map<pid_t, Seconds> waited_by_thread;
@@ -56,7 +57,6 @@ void CpuSampler::sample(Seconds age, const std::vector<pid_t>& processes, bool i
   }
   const double load = std::abs(computed - std::exchange(computed_, computed)) / interval;
   demand_ = load + longest_wait / interval;
-  constexpr double kIdleLoad = 0.05;
   const std::int64_t written = load < kIdleLoad ? written_by(processes) : -1;
   is_idle_ = std::exchange(written_, written) == written && written >= 0;
   waited_ += longest_wait;

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "platform/linux/proc.h"
+#include "platform/sampling.h"
 
 namespace testberth::platform {
 namespace {
@@ -62,7 +63,7 @@ MemoryUse MemorySampler::sample(Seconds age, bool wants_loaded_files) {
   MemoryUse use;
   if (wants_loaded_files && age >= next_maps_check_ && std::exchange(mapped_then_, mapped) != mapped) {
     for (const pid_t pid : processes_) use.loaded_files.push_back(proc_file(pid, "maps"));
-    next_maps_check_ = age + std::min(age / 2, 2.0);
+    next_maps_check_ = next_library_check(age);
   }
   use.resident = total - largest < 32 * kMiB ? total : std::max(largest, total - shared_twice(age, total));
   return use;

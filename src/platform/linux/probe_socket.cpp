@@ -2,12 +2,13 @@
 
 #include <sys/mman.h>
 
-#include <map>
+#include <optional>
 #include <utility>
 
 #include "platform/files.h"
 #include "platform/linux/error_text.h"
 #include "platform/linux/message.h"
+#include "platform/probe_callers.h"
 #include "probes/linux/socket_address.h"
 #include "probes/slot_locks.h"
 
@@ -31,25 +32,14 @@ class MappedAccount final : public SharedAccount {
   probe::Account* account_;
 };
 
-class SocketCall final : public ProbeCall {
- public:
-  SocketCall(EventLoop& loop, Descriptor connection) : loop_(loop), connection_(std::move(connection)) {}
+bool receive_question(const Descriptor& connection, probe::Question& question) {
+  return receive_message(connection.get(), question);
+}
 
-  void answer(const probe::Answer& answer, const SharedAccount* account) override {
-    const auto* mapped = dynamic_cast<const MappedAccount*>(account);
-    send_message(connection_.get(), answer, mapped == nullptr ? -1 : mapped->fd());
-  }
-
-  // A probe sends nothing after its question.
-  void on_hangup(std::function<void()> callback) override {
-    hangup_ = loop_.when_readable(connection_, std::move(callback));
-  }
-
- private:
-  EventLoop& loop_;
-  Descriptor connection_;
-  Subscription hangup_;
-};
+void send_answer(const Descriptor& connection, const probe::Answer& answer, const SharedAccount* account) {
+  const auto* mapped = dynamic_cast<const MappedAccount*>(account);
+  send_message(connection.get(), answer, mapped == nullptr ? -1 : mapped->fd());
+}
 
 class ProbeSocket final : public ProbeChannel {
  public:
@@ -60,7 +50,7 @@ class ProbeSocket final : public ProbeChannel {
     listener_ = Descriptor(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
     if (bind(listener_.get(), address.get(), address.length) != 0 || ::listen(listener_.get(), SOMAXCONN) != 0)
       return fail("cannot open a socket for the probe: {}", error_text());
-    handler_ = std::move(handler);
+    callers_.emplace(loop_, ProbeCallers::Transport{receive_question, send_answer}, std::move(handler));
     listening_ = loop_.when_readable(listener_, [this] { accept_caller(); });
     return {};
   }
@@ -75,31 +65,15 @@ class ProbeSocket final : public ProbeChannel {
   }
 
  private:
-  struct Caller {
-    Descriptor connection;
-    Subscription watch;
-  };
-
   void accept_caller() {
     Descriptor connection(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
-    if (!connection) return;
-    const int fd = connection.get();
-    Subscription watch = loop_.when_readable(connection, [this, fd] { hear(fd); });
-    callers_[fd] = {std::move(connection), std::move(watch)};
-  }
-
-  void hear(int fd) {
-    Descriptor connection = std::move(callers_.at(fd).connection);
-    callers_.erase(fd);
-    probe::Question question;
-    if (receive_message(fd, question)) handler_(question, std::make_unique<SocketCall>(loop_, std::move(connection)));
+    if (connection) callers_->add(std::move(connection));
   }
 
   EventLoop& loop_;
-  Handler handler_;
   Descriptor listener_;
   Subscription listening_;
-  std::map<int, Caller> callers_;
+  std::optional<ProbeCallers> callers_;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "base/signals.h"
 #include "platform/clock.h"
 #include "platform/outlets.h"
+#include "platform/sampling.h"
 #include "platform/windows/members.h"
 #include "platform/windows/ports.h"
 #include "platform/windows/spawn.h"
@@ -27,9 +28,8 @@ bool send_break(DWORD group) {
 class JobClock {
  public:
   void sample(Seconds age, const Job& job, bool is_due = false) {
-    constexpr double kIdleLoad = 0.05;
     const Seconds interval = age - age_;
-    if (interval < (is_due ? 0.05 : std::clamp(age_, 0.4, 2.0))) return;
+    if (interval < least_cpu_interval(age_, is_due)) return;
     const Job::Totals before = std::exchange(totals_, job.totals());
     age_ = age;
     if (totals_.computed == 0) return;
@@ -149,7 +149,7 @@ class JobTree final : public ProcessTree {
     MemoryUse use{members_.measure()};
     if (wants_loaded_files && age >= next_library_check_) {
       use.loaded_files = members_.loaded_files();
-      next_library_check_ = age + std::min(age / 2, 2.0);
+      next_library_check_ = next_library_check(age);
     }
     return use;
   }

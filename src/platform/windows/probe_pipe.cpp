@@ -1,9 +1,10 @@
 #include "platform/windows/probe_pipe.h"
 
-#include <map>
+#include <optional>
 #include <utility>
 
 #include "platform/helper_process.h"
+#include "platform/probe_callers.h"
 #include "platform/windows/overlapped.h"
 #include "probes/windows/names.h"
 
@@ -28,26 +29,15 @@ class NamedAccount final : public SharedAccount {
   probe::Account* account_;
 };
 
-class PipeCall final : public ProbeCall {
- public:
-  PipeCall(EventLoop& loop, Descriptor connection) : loop_(loop), connection_(std::move(connection)) {}
+bool receive_question(const Descriptor& connection, probe::Question& question) {
+  return read_waiting(connection, {reinterpret_cast<char*>(&question), sizeof question}) == sizeof question;
+}
 
-  void answer(const probe::Answer& answer, const SharedAccount* account) override {
-    const auto* named = dynamic_cast<const NamedAccount*>(account);
-    const probe::Reply reply{answer, named == nullptr ? probe::AccountId() : named->id()};
-    send_all(connection_, &reply, sizeof reply);
-  }
-
-  // A probe sends nothing after its question.
-  void on_hangup(std::function<void()> callback) override {
-    hangup_ = loop_.when_readable(connection_, std::move(callback));
-  }
-
- private:
-  EventLoop& loop_;
-  Descriptor connection_;
-  Subscription hangup_;
-};
+void send_answer(const Descriptor& connection, const probe::Answer& answer, const SharedAccount* account) {
+  const auto* named = dynamic_cast<const NamedAccount*>(account);
+  const probe::Reply reply{answer, named == nullptr ? probe::AccountId() : named->id()};
+  send_all(connection, &reply, sizeof reply);
+}
 
 class ProbePipe final : public ProbeChannel {
  public:
@@ -55,7 +45,7 @@ class ProbePipe final : public ProbeChannel {
 
   Result<> listen(const std::string& name, Handler handler) override {
     name_ = probe::pipe_name(name).data();
-    handler_ = std::move(handler);
+    callers_.emplace(loop_, ProbeCallers::Transport{receive_question, send_answer}, std::move(handler));
     listener_ = create_named_pipe(name_, PIPE_ACCESS_DUPLEX | FILE_FLAG_FIRST_PIPE_INSTANCE);
     if (!listener_) return fail("cannot open a pipe for the probe: {}", last_error().message());
     await_caller();
@@ -72,11 +62,6 @@ class ProbePipe final : public ProbeChannel {
   }
 
  private:
-  struct Caller {
-    Descriptor connection;
-    Subscription watch;
-  };
-
   void await_caller() {
     accepting_.emplace(listener_).accept();
     listening_ = loop_.when_signalled(accepting_->event(), [this] { accept_caller(); });
@@ -87,26 +72,15 @@ class ProbePipe final : public ProbeChannel {
     accepting_.reset();
     Descriptor connection = std::exchange(listener_, create_named_pipe(name_, PIPE_ACCESS_DUPLEX));
     if (listener_) await_caller();
-    const int number = connection.get();
-    Subscription watch = loop_.when_readable(connection, [this, number] { hear(number); });
-    callers_[number] = {std::move(connection), std::move(watch)};
-  }
-
-  void hear(int number) {
-    Descriptor connection = std::move(callers_.at(number).connection);
-    callers_.erase(number);
-    probe::Question question;
-    if (read_waiting(connection, {reinterpret_cast<char*>(&question), sizeof question}) == sizeof question)
-      handler_(question, std::make_unique<PipeCall>(loop_, std::move(connection)));
+    callers_->add(std::move(connection));
   }
 
   HandleLoop& loop_;
   std::string name_;
-  Handler handler_;
   Descriptor listener_;
   std::optional<Overlapped> accepting_;
   Subscription listening_;
-  std::map<int, Caller> callers_;
+  std::optional<ProbeCallers> callers_;
 };
 
 }  // namespace
