@@ -144,6 +144,10 @@ std::string without_bom_and_crlf(std::string_view text) {
   return clean += text;
 }
 
+bool has_crlf_line_ends(std::string_view text) {
+  return text.substr(0, text.find('\n')).ends_with('\r');
+}
+
 std::string printable(std::string_view text) {
   std::string safe;
   while (!text.empty()) {

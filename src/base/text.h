@@ -38,6 +38,9 @@ std::optional<std::int64_t> number_after(std::string_view text, std::string_view
 // Drops a leading byte-order mark and the CR of each CRLF.
 std::string without_bom_and_crlf(std::string_view text);
 
+// By its first line.
+bool has_crlf_line_ends(std::string_view text);
+
 constexpr bool continues_a_character(char byte) {
   return (static_cast<unsigned char>(byte) & 0xc0U) == 0x80;
 }

@@ -1,6 +1,7 @@
 #include "history/file_update.h"
 
 #include "base/paths.h"
+#include "base/text.h"
 #include "platform/file_lock.h"
 #include "platform/files.h"
 
@@ -22,7 +23,7 @@ Result<std::string> changeable_text(const std::filesystem::path& path) {
 
 // As git checks a file out on Windows. To change its line ends would show as a change of every line.
 std::string with_line_ends_of(std::string_view old, std::string_view text) {
-  if (!old.substr(0, old.find('\n')).ends_with('\r')) return std::string(text);
+  if (!has_crlf_line_ends(old)) return std::string(text);
   std::string converted;
   for (const char c : text) converted += c == '\n' ? std::string_view("\r\n") : std::string_view(&c, 1);
   return converted;

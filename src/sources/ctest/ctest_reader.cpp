@@ -150,7 +150,7 @@ Result<Declarations> read_through_ctest(const BuildTree& tree, const Environment
     return fail("{}", first_error(ctest.errors));
   }
   TRY_LET(store, platform::read_bounded(scratch.path() / "record"));
-  const bool is_in_text_mode = std::string_view(store).substr(0, store.find('\n')).ends_with('\r');  // as on Windows
+  const bool is_in_text_mode = has_crlf_line_ends(store);  // as on Windows
   TRY_LET(declarations, replay(is_in_text_mode ? without_bom_and_crlf(store) : store, environment, time_left));
   // A test file may have set(ENV{...}), which ctest's tests inherit.
   std::erase_if(declarations.environment,
