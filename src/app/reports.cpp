@@ -35,13 +35,17 @@ Result<> check_report_names(const Options& options, const ReportFiles& files) {
   return {};
 }
 
-Result<> check_reports(const Options& options, const ReportFiles& files) {
-  TRY(check_report_names(options, files));
+Result<> check_reports_writable(const ReportFiles& files) {
   std::error_code ignored;
   for (const std::string& file : names_in(files)) {
     TRY(platform::check_replaceable(fs::absolute(file, ignored)));
   }
   return {};
+}
+
+Result<> check_reports(const Options& options, const ReportFiles& files) {
+  TRY(check_report_names(options, files));
+  return check_reports_writable(files);
 }
 
 Result<> write_reports(const Options& options, const ReportFiles& files, const RunRecord& run,

@@ -10,7 +10,10 @@ namespace testberth::app {
 // That no report would replace another, or a file that the command reads.
 Result<> check_report_names(const Options& options, const ReportFiles& files);
 
-// The same, and that each can be written. A report that cannot be written should not cost a whole run to find out.
+// A report that cannot be written should not cost a whole run to find out.
+Result<> check_reports_writable(const ReportFiles& files);
+
+// Both, for a command that ends alike on either.
 Result<> check_reports(const Options& options, const ReportFiles& files);
 
 // One that fails does not keep the others from being written.

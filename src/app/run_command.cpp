@@ -35,7 +35,7 @@ class SuiteRun {
     if (!options_.is_worker()) {
       if (const auto named = check_report_names(options_, conclusion.reports); !named)
         return refuse(named.error(), kExitUsage);
-      if (const auto writable = check_reports(options_, conclusion.reports); !writable)
+      if (const auto writable = check_reports_writable(conclusion.reports); !writable)
         return refuse(writable.error(), kExitFailure);
     }
     auto request = request_for(options_, source_.workspace(), share, store_.history());

@@ -30,9 +30,9 @@ std::optional<std::string> find_executable(const Test& test, const std::string& 
   const fs::path given = test.command.front();
   if (given.is_absolute() && is_file(given)) return path_text(given);  // nearly always, so before any list is made
   for (const std::string& place : places_for_executable(path_text(given), configuration)) {
-    for (const std::string_view suffix : {std::string_view(), platform::kConventions.program_suffix}) {
-      if (const fs::path file = (directory / place) += suffix; is_file(file)) return path_text(file.lexically_normal());
-    }
+    constexpr std::string_view kSuffix = platform::kConventions.program_suffix;
+    fs::path file = directory / place;
+    if (is_file(file) || (!kSuffix.empty() && is_file(file += kSuffix))) return path_text(file.lexically_normal());
   }
   if (given.has_parent_path()) return std::nullopt;
   const auto found = platform::programs_named(test.command.front(), value_of(environment, "PATH"), directory);

@@ -36,14 +36,12 @@ bool Job::has(HANDLE process) const {
 }
 
 Job::Totals Job::totals() const {
-  JOBOBJECT_BASIC_ACCOUNTING_INFORMATION times{};
+  JOBOBJECT_BASIC_AND_IO_ACCOUNTING_INFORMATION used{};
   JOBOBJECT_EXTENDED_LIMIT_INFORMATION sizes{};
-  QueryInformationJobObject(handle(), JobObjectBasicAccountingInformation, &times, sizeof times, nullptr);
+  QueryInformationJobObject(handle(), JobObjectBasicAndIoAccountingInformation, &used, sizeof used, nullptr);
   QueryInformationJobObject(handle(), JobObjectExtendedLimitInformation, &sizes, sizeof sizes, nullptr);
-  JOBOBJECT_BASIC_AND_IO_ACCOUNTING_INFORMATION transfers{};
-  QueryInformationJobObject(handle(), JobObjectBasicAndIoAccountingInformation, &transfers, sizeof transfers, nullptr);
-  return {static_cast<Seconds>(times.TotalUserTime.QuadPart + times.TotalKernelTime.QuadPart) / 1e7,
-          static_cast<Bytes>(transfers.IoInfo.WriteTransferCount), static_cast<Bytes>(sizes.PeakJobMemoryUsed)};
+  return {static_cast<Seconds>(used.BasicInfo.TotalUserTime.QuadPart + used.BasicInfo.TotalKernelTime.QuadPart) / 1e7,
+          static_cast<Bytes>(used.IoInfo.WriteTransferCount), static_cast<Bytes>(sizes.PeakJobMemoryUsed)};
 }
 
 }  // namespace testberth::platform

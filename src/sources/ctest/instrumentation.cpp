@@ -55,10 +55,10 @@ Result<> write_snippets(const BuildTree& tree, const std::vector<Test>& tests, c
   const fs::path data = instrumentation_in(tree) / "data";
   std::error_code ignored;
   fs::create_directories(data, ignored);
+  const std::string time = platform::local_time_text(run.began.unix_time, "%Y-%m-%dT%H-%M-%S-0000");
   for (const AttemptRecord& attempt : run.attempts) {
     if (!attempt.end || !attempt.launched) continue;
     const std::string snippet = snippet_of(run, attempt, tests[attempt.tests.front()], tree.configuration);
-    const std::string time = platform::local_time_text(run.began.unix_time, "%Y-%m-%dT%H-%M-%S-0000");
     TRY(platform::replace_file(data / fmt::format("test-{}-{}.json", digest_of(snippet), time), snippet));
   }
   return {};
