@@ -13,9 +13,8 @@ def make_project(tmp_path):
         return made[-1]
 
     yield make
-    for process in (process for one in made for process in one.processes):
-        process.kill()
-        process.wait()
+    for one in made:
+        one.end()
 
 
 @pytest.fixture

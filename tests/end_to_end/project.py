@@ -130,6 +130,11 @@ class Project:
     def run(self, *arguments, **options):
         return self.finish(self.start(*arguments, **options))
 
+    def end(self):
+        for process in self.processes:
+            process.kill()
+            process.wait()
+
     def pid_in(self, name):
         """Waits until a test has written a process id to this file."""
         file = self.folder / name

@@ -53,16 +53,13 @@ inline HANDLE start_puppet(std::string steps, DWORD flags = 0) {
   return start(own_path(), steps, flags);
 }
 
-// A line is "SECONDS PROCESS WHAT", by a clock that all processes share.
+// A line is "SECONDS PROCESS WHAT", by a clock that all processes share. Each has its own file, since under Wine two
+// that append at once can overwrite each other.
 inline void note(Value what) {
   const std::chrono::duration<double> now = std::chrono::steady_clock::now().time_since_epoch();
-  const std::string line =
-      std::to_string(now.count()) + " " + std::to_string(GetCurrentProcessId()) + " " + what + "\n";
-  HANDLE log =
-      CreateFileA("notes.txt", FILE_APPEND_DATA, FILE_SHARE_READ | FILE_SHARE_WRITE, nullptr, OPEN_ALWAYS, 0, nullptr);
-  DWORD written = 0;
-  WriteFile(log, line.data(), static_cast<DWORD>(line.size()), &written, nullptr);
-  CloseHandle(log);
+  const std::string process = std::to_string(GetCurrentProcessId());
+  const std::string line = std::to_string(now.count()) + " " + process + " " + what + "\n";
+  std::ofstream(process + ".notes", std::ios::app | std::ios::binary) << line;
 }
 
 inline void fill_host(Value size) {

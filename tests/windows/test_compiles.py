@@ -52,7 +52,8 @@ def test_six_heavy_compiles_keep_to_a_limit(project, tools):
 
     project.variables["TESTBERTH_HOST_LIMIT"] = "600M"
     for build in ("first", "second"):
-        (project.folder / "notes.txt").unlink()
+        for file in project.folder.glob("*.notes"):
+            file.unlink()
         for name, process in [(name, launch(project, tools, "/c", f"/Fo{name}.obj", f"{name}.cpp")) for name in names]:
             assert (process.communicate(timeout=PATIENCE), process.returncode) == ((f"{name}.cpp\n", ""), 0)
             assert (project.folder / f"{name}.obj").read_text() == "whole product"
@@ -87,10 +88,11 @@ def test_a_response_file_in_utf_16_names_the_products_and_the_workers_of_mp_coun
 
 @pytest.mark.parametrize("ending", ["finishes", "is killed", "lacks memory"])
 def test_the_shared_pdb_server_outlives_the_compile_that_started_it(project, tools, ending):
+    source(project, "child.cpp", "mark:child await:go")
     source(
         project,
         "first.cpp",
-        "child:await:go sleep:1 mark:first await:go"
+        "child:child.cpp await:child sleep:1 mark:first await:go"
         + f" bytes:{b'error C1060'.hex()} exit:2" * (ending == "lacks memory"),
     )
     source(project, "second.cpp", "mark:second await:finish")
@@ -110,7 +112,8 @@ def test_the_shared_pdb_server_outlives_the_compile_that_started_it(project, too
 
 
 def test_a_server_that_has_only_just_started_is_spared_too(project, tools):
-    source(project, "a.cpp", "child:await:never raise:0xC0000005")
+    source(project, "child.cpp", "await:never")
+    source(project, "a.cpp", "child:child.cpp raise:0xC0000005")
     for count in range(1, 11):
         project.variables["_MSPDBSRV_ENDPOINT_"] = str(count)
         assert launch(project, tools, "/c", "/FS", "a.cpp").wait(PATIENCE) == 5

@@ -71,8 +71,7 @@ class WineProject(Project):
 
     def notes(self):
         """What puppets have noted, in order: (seconds, process, what)."""
-        file = self.folder / "notes.txt"
-        lines = file.read_text().splitlines() if file.exists() else []
+        lines = [line for file in self.folder.glob("*.notes") for line in file.read_text().splitlines()]
         return sorted((float(time), process, what) for time, process, what in map(str.split, lines))
 
     def living(self, names=OUR_PROGRAMS):
@@ -105,7 +104,5 @@ class WineProject(Project):
                 os.kill(process, signal.SIGKILL)
 
     def end(self):
-        for process in self.processes:
-            process.kill()
-            process.wait()
+        super().end()
         self.kill_living(*OUR_PROGRAMS, WINE_LOADER)

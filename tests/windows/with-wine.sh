@@ -27,4 +27,6 @@ fi
 # Wine's own services must be up before the tests, or they would keep a test's pipes open.
 wineserver -p
 wine wineboot >/dev/null 2>&1 </dev/null
-"$@"
+# Debian's Wine has no preloader, so a heap at a random address now and then covers one that Windows fixes, and that
+# process exits with 1.
+setarch -R "$@"
